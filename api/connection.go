@@ -1,0 +1,88 @@
+package api
+
+// ConnectionType is the family of a source.
+type ConnectionType string
+
+// The connection types.
+const (
+	TypeDB     ConnectionType = "DB"
+	TypeAPI    ConnectionType = "API"
+	TypeFile   ConnectionType = "FILE"
+	TypeCustom ConnectionType = "CUSTOM"
+)
+
+// Connection says how an agent reaches a source. Only the section that Type
+// names is set.
+type Connection struct {
+	Type      ConnectionType    `json:"Type"`
+	Operator  string            `json:"operator,omitzero"`
+	Timezone  string            `json:"timezone,omitzero"`
+	PlainKeys []string          `json:"plainKeys,omitzero"`
+	DB        *DBConnection     `json:"DB,omitzero"`
+	API       *APIConnection    `json:"API,omitzero"`
+	File      *FileConnection   `json:"FILE,omitzero"`
+	Custom    *CustomConnection `json:"CUSTOM,omitzero"`
+}
+
+// ConnectionOptions are the fields that every section has.
+type ConnectionOptions struct {
+	SourceSystem     string `json:"sourceSystem"`
+	AddServiceColVal string `json:"AddServiceColVal"`
+	ColumnDelimiter  string `json:"ColumnDelimiter"`
+	LineDelimiter    string `json:"LineDelimiter"`
+}
+
+// DBConnection reaches a relational database.
+type DBConnection struct {
+	ConnectionOptions
+	Database         string `json:"DBNm"`
+	Alias            string `json:"DBAlias"`
+	Host             string `json:"DBServerAddr"`
+	Port             string `json:"DBServerPort"`
+	User             string `json:"DBUsr"`
+	Password         string `json:"DBUsrPwd"`
+	Encrypted        string `json:"DBEncryptedConnection"`
+	TrustCertificate string `json:"DBTrustCertificate"`
+}
+
+// APIConnection reaches an HTTP endpoint.
+type APIConnection struct {
+	ConnectionOptions
+	URL        string            `json:"APIUrl"`
+	AuthMethod string            `json:"APIAuthMethod"`
+	TokenURL   string            `json:"APITokenUrl"`
+	Headers    map[string]string `json:"APIHeader"`
+	Properties map[string]string `json:"APIConnectionProperties"`
+}
+
+// FileConnection reaches a file system or an object store.
+type FileConnection struct {
+	ConnectionOptions
+	StorageType string            `json:"StorageType"`
+	Name        string            `json:"StorageName"`
+	Region      string            `json:"StorageRegion"`
+	Host        string            `json:"StorageServerAddr"`
+	Port        string            `json:"StorageServerPort"`
+	User        string            `json:"StorageUsr"`
+	Password    string            `json:"StorageUsrPwd"`
+	BasePath    string            `json:"StorageBasePath"`
+	Properties  map[string]string `json:"StorageConnectionProperties"`
+}
+
+// CustomConnection reaches a queue, or a source that only its agent knows.
+type CustomConnection struct {
+	ConnectionOptions
+	Properties map[string]string `json:"CustomConnectionProperties"`
+}
+
+// EncryptRequest asks for an envelope that only SourceSystem can use.
+type EncryptRequest struct {
+	SourceSystem string `json:"sourceSystem"`
+	Value        string `json:"value"`
+}
+
+// Encrypted holds an envelope.
+type Encrypted struct {
+	Value    string  `json:"value"`
+	Warnings []Fault `json:"warnings,omitzero"`
+}

@@ -1,0 +1,60 @@
+package api
+
+import "encoding/json"
+
+// Definition describes one export: what to read, when, and what to call it.
+type Definition struct {
+	SourceSystem string `json:"sourceSystem,omitzero"`
+	Alias        string `json:"alias,omitzero"`
+
+	DatabaseName string   `json:"databaseName,omitzero"`
+	FromClause   string   `json:"fromClause,omitzero"`
+	InclTables   []string `json:"inclTables,omitzero"`
+	WhereClause  string   `json:"whereClause,omitzero"`
+	SQLOverride  string   `json:"sqlOverride,omitzero"`
+	FilterColumn string   `json:"filterColumn,omitzero"`
+	FilterType   string   `json:"filterType,omitzero"`
+
+	APIURL          string            `json:"apiUrl,omitzero"`
+	APIPath         string            `json:"apiPath,omitzero"`
+	FilePath        string            `json:"filePath,omitzero"`
+	FileName        string            `json:"fileName,omitzero"`
+	FilterCondition map[string]string `json:"filterCondition,omitzero"`
+
+	Suffix         string         `json:"suffix,omitzero"`
+	DateTimeFormat string         `json:"dateTimeFormat,omitzero"`
+	OutputFormat   string         `json:"outputFormat,omitzero"`
+	InclColumns    []string       `json:"inclColumns,omitzero"`
+	ExclColumns    []string       `json:"exclColumns,omitzero"`
+	StopAtRow      int64          `json:"stopAtRow,omitzero"`
+	Substitutions  []Substitution `json:"substitutions,omitzero"`
+	EnableCDC      int            `json:"enableCDC,omitzero"`
+
+	ScheduleCycle      string `json:"scheduleCycle,omitzero"`
+	ScheduleInterval   int    `json:"scheduleCycleInterval,omitzero"`
+	ScheduleStartTime  string `json:"scheduleDoNotStartBeforeTime,omitzero"`
+	ScheduleDayOfMonth int    `json:"scheduleDayOfMonth,omitzero"`
+	ScheduleStartDate  string `json:"scheduleStartDate,omitzero"`
+	Timezone           string `json:"timezone,omitzero"`
+	CatchUp            string `json:"catchUp,omitzero"`
+	MaxAttempts        int    `json:"maxAttempts,omitzero"`
+	RetryDelaySeconds  *int   `json:"retryDelaySeconds,omitzero"`
+
+	Metadata json.RawMessage `json:"metadata,omitzero"`
+
+	// LastFilterValue and LastExecution seed the state of a new export.
+	LastFilterValue string           `json:"lastFilterValue,omitzero"`
+	LastExecution   string           `json:"lastExecution,omitzero"`
+	State           *DefinitionState `json:"state,omitzero"`
+}
+
+// Substitution derives or defaults a column while exporting.
+type Substitution struct {
+	Column  string `json:"column"`
+	Type    string `json:"type"`
+	Replace string `json:"replace"`
+	Alias   string `json:"alias,omitzero"`
+}
+
+// SubstitutionTransform marks a Substitution whose Replace is code.
+const SubstitutionTransform = "transform"

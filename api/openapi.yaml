@@ -1,0 +1,903 @@
+openapi: 3.0.3
+info:
+  title: AME
+  version: 0.1.0
+  description: |
+    The Active Metadata Engine stores source connections and exports, and serves
+    them, with their watermarks, to agents.
+
+    Press **Authorize** and paste a token; `ame serve` prints where the first one
+    is. Save the example connection and then the example definition, and the other
+    examples work on those. `x-roles` lists the roles that may call an operation.
+
+    A body is JSON whatever its Content-Type says, in UTF-8 or in UTF-16 with a
+    byte order mark, of at most 1 MiB and 32 levels. Field names and keywords match
+    in any letter case, a number may come as text, and a lone value stands for a
+    list of one. The schemas here show the spelling that is stored and served.
+servers:
+  - url: /
+security:
+  - token: []
+tags:
+  - { name: Connections, description: How agents reach a source. }
+  - { name: Definitions, description: What each export reads and when. }
+  - { name: Watermarks, description: How far each export has read. }
+  - { name: Systems, description: The sources that connections and exports belong to. }
+  - { name: Access, description: Tokens and the audit log. }
+  - { name: Server, description: Health and metrics. }
+
+paths:
+  /api/v3/encrypt:
+    post:
+      tags: [Connections]
+      operationId: encrypt
+      summary: Seal a secret for one system
+      description: Given an envelope, it returns one layer under the current key. The system need not exist yet.
+      x-roles: [editor, admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [sourceSystem, value]
+              properties:
+                sourceSystem: { type: string }
+                value: { type: string }
+            example: { sourceSystem: Shop, value: example-password }
+      responses:
+        "200":
+          description: The envelope.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [value]
+                properties:
+                  value: { type: string, pattern: "^ame:v1:[0-9a-f]{8}:[A-Za-z0-9_-]+$" }
+                  warnings: { $ref: "#/components/schemas/Faults" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/ingest/connection/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Connections]
+      operationId: saveConnection
+      summary: Save a connection
+      description: |
+        Replaces the whole document, and creates the system if need be. A secret
+        may be plaintext or an envelope, and is stored with one layer either way.
+        `Type` never changes (409).
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/ifMatch"
+        - $ref: "#/components/parameters/mustBeNew"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Connection" }
+            example:
+              Type: DB
+              timezone: Europe/Stockholm
+              DB:
+                DBNm: shop
+                DBServerAddr: db.example.test
+                DBServerPort: "5432"
+                DBUsr: ingest
+                DBUsrPwd: example-password
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
+        "201": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      tags: [Connections]
+      operationId: getConnection
+      summary: Read a connection
+      description: Secrets come as envelopes that are bound to their field and destination. The answer can be posted back.
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/ifNoneMatch"
+      responses:
+        "200": { $ref: "#/components/responses/Connection" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      tags: [Connections]
+      operationId: deleteConnection
+      summary: Delete a connection
+      description: Answers 409 while the system has exports.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/ifMatch"
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/ingest/connection/for/{system}/decrypted:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    get:
+      tags: [Connections]
+      operationId: getDecryptedConnection
+      summary: Read a connection with its secrets open
+      description: Each read is in the audit log. Answers 409, naming the key, if a secret's key is missing.
+      x-roles: [agent]
+      responses:
+        "200": { $ref: "#/components/responses/Connection" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/ingest/connection/for/{system}/history:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    get:
+      tags: [Connections]
+      operationId: getConnectionHistory
+      summary: List a connection's revisions
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": { $ref: "#/components/responses/Revisions" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/definition/for/{system}/{alias}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    post:
+      tags: [Definitions]
+      operationId: saveDefinition
+      summary: Save an export
+      description: |
+        Replaces the whole document and never moves the watermark. Answers 409 if
+        the system has no connection. Adding or changing a `transform` substitution
+        needs an admin, or a token made with `allowCode`.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/watermark"
+        - $ref: "#/components/parameters/ifMatch"
+        - $ref: "#/components/parameters/mustBeNew"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Definition" }
+            example:
+              fromClause: public.orders
+              filterColumn: id
+              suffix: "[__SCHEDULEDTIME_AS_EPOCH__]"
+              scheduleCycle: daily
+              scheduleDoNotStartBeforeTime: "02:00:00"
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
+        "201": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      tags: [Definitions]
+      operationId: getDefinition
+      summary: Read an export
+      x-roles: [viewer, editor, admin, agent]
+      parameters:
+        - $ref: "#/components/parameters/ifNoneMatch"
+      responses:
+        "200":
+          description: The export with its watermark. It can be posted back.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ServedDefinition" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      tags: [Definitions]
+      operationId: deleteDefinition
+      summary: Delete an export
+      description: Its watermark goes with it, and its history stays.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/ifMatch"
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/definition/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    get:
+      tags: [Definitions]
+      operationId: listDefinitions
+      summary: Read all of a system's exports
+      x-roles: [viewer, editor, admin, agent]
+      parameters:
+        - $ref: "#/components/parameters/ifNoneMatch"
+      responses:
+        "200":
+          description: The exports with their watermarks, by alias.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/ServedDefinition" } }
+        "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/definition/for/{system}/{alias}/history:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    get:
+      tags: [Definitions]
+      operationId: getDefinitionHistory
+      summary: List an export's revisions
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": { $ref: "#/components/responses/Revisions" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/watermark/for/{system}/{alias}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    get:
+      tags: [Watermarks]
+      operationId: getWatermark
+      summary: Read a watermark
+      x-roles: [viewer, editor, admin, agent]
+      parameters:
+        - $ref: "#/components/parameters/ifNoneMatch"
+      responses:
+        "200": { $ref: "#/components/responses/Watermark" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    post:
+      tags: [Watermarks]
+      operationId: advanceWatermark
+      summary: Advance a watermark
+      description: |
+        Backwards is 409 and equal is fine. An old `stateVersion` is 409, and after
+        an editor's move it must be given until one POST succeeds.
+      x-roles: [agent]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                lastFilterValue: { type: string }
+                lastExecution: { type: string, description: The run's scheduled time. Without an offset it is in the export's zone. }
+                stateVersion: { type: integer, format: int64 }
+            example: { lastFilterValue: "4711" }
+      responses:
+        "200": { $ref: "#/components/responses/Watermark" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    put:
+      tags: [Watermarks]
+      operationId: setWatermark
+      summary: Set a watermark to anything
+      x-roles: [editor, admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [reason]
+              properties:
+                lastFilterValue: { type: string }
+                lastExecution: { type: string }
+                reason: { type: string }
+                stateVersion: { type: integer, format: int64, description: "If given and old, the answer is 409." }
+            example: { lastFilterValue: "4000", reason: Read the corrected orders again }
+      responses:
+        "200": { $ref: "#/components/responses/Watermark" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      tags: [Watermarks]
+      operationId: resetWatermark
+      summary: Make the next run a first run
+      x-roles: [editor, admin]
+      parameters:
+        - { name: reason, in: query, schema: { type: string }, description: For the watermark's history. }
+      responses:
+        "200": { $ref: "#/components/responses/Watermark" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/watermark/for/{system}/{alias}/history:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    get:
+      tags: [Watermarks]
+      operationId: getWatermarkHistory
+      summary: List a watermark's moves
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: The moves, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/WatermarkMove" } }
+                  next: { $ref: "#/components/schemas/Next" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/ingest/system:
+    get:
+      tags: [Systems]
+      operationId: listSystems
+      summary: List the systems
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: The systems in the token's reach, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/System" } }
+                  next: { $ref: "#/components/schemas/Next" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/ingest/system/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Systems]
+      operationId: saveSystem
+      summary: Create or describe a system
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/ifMatch"
+        - $ref: "#/components/parameters/mustBeNew"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                description: { type: string }
+            example: { description: The web shop's order database. }
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
+        "201": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      tags: [Systems]
+      operationId: getSystem
+      summary: Read a system
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/ifNoneMatch"
+      responses:
+        "200":
+          description: The system.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/System" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      tags: [Systems]
+      operationId: deleteSystem
+      summary: Delete a system and its connection
+      description: Answers 409 while the system has exports.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/ifMatch"
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/auth/token:
+    post:
+      tags: [Access]
+      operationId: createToken
+      summary: Make a token
+      description: An admin that is limited to systems can make tokens only within those.
+      x-roles: [admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, role]
+              properties:
+                name: { type: string }
+                role: { $ref: "#/components/schemas/Role" }
+                systems: { type: array, items: { type: string }, description: None means all. An agent needs at least one. }
+                allowCode: { type: boolean }
+                expires: { type: string, description: "A span such as 12h or 90d, or a date or time." }
+            example: { name: shop-agent, role: agent, systems: [Shop], expires: 90d }
+      responses:
+        "201":
+          description: The token, whose text cannot be read again.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Token" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      tags: [Access]
+      operationId: listTokens
+      summary: List the tokens
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: The tokens, oldest first, without their text.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Token" } }
+                  next: { $ref: "#/components/schemas/Next" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/auth/token/{id}:
+    delete:
+      tags: [Access]
+      operationId: revokeToken
+      summary: Revoke a token
+      description: It stops working on every replica with the next request.
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/audit:
+    get:
+      tags: [Access]
+      operationId: listAudit
+      summary: List who did what
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/systemFilter"
+        - $ref: "#/components/parameters/aliasFilter"
+        - { name: actor, in: query, schema: { type: string }, description: A token's name. }
+        - { name: action, in: query, schema: { type: string }, description: Such as definition.updated or connection.decrypted. }
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: The entries, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } }
+                  next: { $ref: "#/components/schemas/Next" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /healthz:
+    get:
+      tags: [Server]
+      operationId: health
+      summary: Whether the process is up
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Healthy" }
+
+  /readyz:
+    get:
+      tags: [Server]
+      operationId: ready
+      summary: Whether the database answers
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Healthy" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /metrics:
+    get:
+      tags: [Server]
+      operationId: metrics
+      summary: Prometheus metrics
+      x-roles: [viewer, editor, admin]
+      responses:
+        "200":
+          description: The text exposition format.
+          content:
+            text/plain:
+              schema: { type: string }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /openapi.yaml:
+    get:
+      tags: [Server]
+      operationId: spec
+      summary: This description
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.0.3.
+          content:
+            application/yaml: {}
+
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer, bearerFormat: JWT }
+
+  headers:
+    ETag:
+      description: For If-None-Match, which sees any change, and If-Match, which sees only a change of configuration.
+      schema: { type: string }
+
+  parameters:
+    system:
+      name: system
+      in: path
+      required: true
+      description: One word of letters, digits, `_` and `-`. Letter case does not matter.
+      schema: { type: string }
+      example: Shop
+    alias:
+      name: alias
+      in: path
+      required: true
+      description: 'A file name, without `/ \ : * ? " < > | %`. Letter case does not matter.'
+      schema: { type: string }
+      example: Shop.Orders
+    id:
+      { name: id, in: path, required: true, description: An id from the answer that created or listed it., schema: { type: string } }
+    dryRun:
+      { name: dryRun, in: query, description: Check everything and store nothing., schema: { type: boolean } }
+    watermark:
+      name: watermark
+      in: query
+      description: What to do with the watermark when `fromClause`, `filterColumn` or `filterType` changes. Without it, that is 409.
+      schema: { type: string, enum: [keep, reset] }
+    ifMatch:
+      { name: If-Match, in: header, description: An ETag. The answer is 412 if the configuration has changed since., schema: { type: string } }
+    mustBeNew:
+      { name: If-None-Match, in: header, description: "With `*`, the answer is 412 if the document exists.", schema: { type: string } }
+    ifNoneMatch:
+      { name: If-None-Match, in: header, description: An ETag. The answer is 304 if nothing has changed since., schema: { type: string } }
+    limit:
+      { name: limit, in: query, description: The size of a page; 100 if left out., schema: { type: integer, minimum: 1, maximum: 1000 } }
+    cursor:
+      { name: cursor, in: query, description: The `next` of the page before., schema: { type: string } }
+    systemFilter:
+      { name: system, in: query, description: Only this system., schema: { type: string } }
+    aliasFilter:
+      { name: alias, in: query, description: Only this export., schema: { type: string } }
+    from:
+      { name: from, in: query, description: "The start, included: a date or an RFC 3339 time.", schema: { type: string } }
+    to:
+      { name: to, in: query, description: "The end, not included.", schema: { type: string } }
+
+  responses:
+    Refused:
+      description: |
+        400 unreadable, 401 no valid token, 403 not allowed, 404 not found, 409
+        conflicts with state, 412 stale If-Match, 413 over a limit, 422 breaks a
+        contract. Every fault is listed, with its fix.
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Unavailable:
+      description: The database is away. A write may or may not have been stored.
+      headers:
+        Retry-After: { required: true, schema: { type: integer } }
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    NotModified:
+      description: Nothing has changed.
+    Done:
+      description: Done.
+    Healthy:
+      description: It is.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status]
+            properties:
+              status: { type: string, enum: [ok] }
+    Saved:
+      description: 201 if the document is new; 200 otherwise, and for a dry run.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/SaveResult" }
+    Connection:
+      description: The connection.
+      headers:
+        ETag: { $ref: "#/components/headers/ETag" }
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Connection" }
+    Watermark:
+      description: The state.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Watermark" }
+    Revisions:
+      description: The revisions, newest first, with their secrets masked.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [items]
+            properties:
+              items: { type: array, items: { $ref: "#/components/schemas/Revision" } }
+              next: { $ref: "#/components/schemas/Next" }
+
+  schemas:
+    Time: { type: string, format: date-time }
+    Next: { type: string, description: "The cursor of the next page, if there is one." }
+    Strings: { type: array, items: { type: string } }
+    Pairs: { type: object, additionalProperties: { type: string } }
+    YesNo: { type: string, enum: ["yes", "no"] }
+    Role: { type: string, enum: [viewer, editor, admin, agent] }
+    ConnectionType: { type: string, enum: [DB, API, FILE, CUSTOM] }
+
+    Problem:
+      type: object
+      additionalProperties: false
+      required: [title, status, detail, errors]
+      properties:
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string }
+        errors: { $ref: "#/components/schemas/Faults" }
+        requestId: { type: string }
+    Faults:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [pointer, code, message]
+        properties:
+          pointer: { type: string, description: A JSON pointer into the request; empty for all of it. }
+          code: { type: string, minLength: 1 }
+          message: { type: string, minLength: 1 }
+
+    SaveResult:
+      type: object
+      additionalProperties: false
+      required: [result, revision, warnings, encrypted]
+      properties:
+        result: { type: string, enum: [created, updated, unchanged] }
+        revision: { type: integer, format: int64 }
+        warnings: { $ref: "#/components/schemas/Faults" }
+        encrypted: { type: array, items: { type: string }, description: The pointers whose values were taken as plaintext. }
+        changes: { $ref: "#/components/schemas/Changes" }
+        dryRun: { type: boolean }
+        watermark: { type: string, enum: [keep, reset] }
+        operator: { type: string }
+        operatorSource: { type: string, enum: [named, port, url, default] }
+    Changes:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [pointer]
+        properties:
+          pointer: { type: string }
+          from: { nullable: true }
+          to: { nullable: true }
+          note: { type: string, description: Stands in for a secret's values. }
+    Revision:
+      type: object
+      additionalProperties: false
+      required: [revision, at, actor, action, changes]
+      properties:
+        revision: { type: integer, format: int64 }
+        at: { $ref: "#/components/schemas/Time" }
+        actor: { type: string }
+        action: { type: string, enum: [created, updated, deleted] }
+        changes: { $ref: "#/components/schemas/Changes" }
+        document: { type: object }
+
+    System:
+      type: object
+      additionalProperties: false
+      required: [system, description, exports]
+      properties:
+        system: { type: string }
+        description: { type: string }
+        type: { $ref: "#/components/schemas/ConnectionType" }
+        operator: { type: string }
+        exports: { type: integer, format: int64 }
+
+    Connection:
+      type: object
+      additionalProperties: false
+      required: [Type]
+      properties:
+        Type: { $ref: "#/components/schemas/ConnectionType" }
+        operator: { type: string, description: "Left out, it is detected from the port or the URL." }
+        timezone: { type: string }
+        plainKeys: { $ref: "#/components/schemas/Strings" }
+        DB:
+          type: object
+          additionalProperties: false
+          required: [DBNm, DBServerAddr, DBServerPort, DBUsr, DBUsrPwd]
+          properties:
+            sourceSystem: { type: string }
+            DBNm: { type: string }
+            DBAlias: { type: string }
+            DBServerAddr: { type: string }
+            DBServerPort: { type: string }
+            DBUsr: { type: string }
+            DBUsrPwd: { type: string }
+            DBEncryptedConnection: { $ref: "#/components/schemas/YesNo" }
+            DBTrustCertificate: { $ref: "#/components/schemas/YesNo" }
+            AddServiceColVal: { type: string }
+            ColumnDelimiter: { type: string }
+            LineDelimiter: { type: string }
+
+    Definition:
+      type: object
+      additionalProperties: false
+      required: [suffix]
+      properties:
+        sourceSystem: { type: string }
+        alias: { type: string }
+        databaseName: { type: string, description: From the connection. }
+        fromClause: { type: string }
+        inclTables: { $ref: "#/components/schemas/Strings" }
+        whereClause: { type: string }
+        sqlOverride: { type: string }
+        filterColumn: { type: string }
+        filterType: { type: string, enum: [number, timestamp, opaque] }
+        suffix: { type: string }
+        dateTimeFormat: { type: string }
+        outputFormat: { type: string, enum: [json, csv, binary] }
+        inclColumns: { $ref: "#/components/schemas/Strings" }
+        exclColumns: { $ref: "#/components/schemas/Strings" }
+        stopAtRow: { type: integer }
+        substitutions:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [column, type]
+            properties:
+              column: { type: string }
+              type: { type: string, enum: ["null", transform] }
+              replace: { type: string }
+              alias: { type: string }
+        enableCDC: { type: integer, enum: [0, 1] }
+        scheduleCycle: { type: string, enum: [never, minute, hourly, daily, monthly] }
+        scheduleCycleInterval: { type: integer, minimum: 1 }
+        scheduleDoNotStartBeforeTime: { type: string, pattern: '^\d\d:\d\d:\d\d$' }
+        scheduleDayOfMonth: { type: integer, minimum: 1, maximum: 31 }
+        scheduleStartDate: { type: string, format: date }
+        timezone: { type: string }
+        catchUp: { type: string, enum: [all, latest] }
+        maxAttempts: { type: integer, minimum: 1 }
+        retryDelaySeconds: { type: integer, minimum: 0 }
+        metadata: { type: object, additionalProperties: true }
+        lastFilterValue: { type: string, description: "The watermark. Posted, it only seeds a new export." }
+        lastExecution: { type: string, description: Seeds a new export; served under state. }
+        state:
+          type: object
+          description: Passed over when posted.
+          additionalProperties: false
+          required: [lastExecution, stateVersion, timezone, connectionRevision]
+          properties:
+            lastExecution: { $ref: "#/components/schemas/Time" }
+            stateVersion: { type: integer, format: int64 }
+            timezone: { type: string }
+            connectionRevision: { type: integer, format: int64 }
+    ServedDefinition:
+      allOf:
+        - $ref: "#/components/schemas/Definition"
+        - type: object
+          required:
+            [sourceSystem, alias, dateTimeFormat, outputFormat, inclColumns, exclColumns, stopAtRow, substitutions, enableCDC,
+             scheduleCycle, scheduleCycleInterval, scheduleDoNotStartBeforeTime, lastFilterValue, state]
+
+    Watermark:
+      type: object
+      required: [lastFilterValue, lastExecution, stateVersion]
+      properties:
+        lastFilterValue: { type: string, description: '"0" before the first run, and "" with no filterColumn.' }
+        lastExecution: { type: string, format: date-time, description: "1900-01-01T00:00:00Z before the first run." }
+        stateVersion: { type: integer, format: int64, description: Changes when anyone but an agent moves the state. }
+    WatermarkMove:
+      allOf:
+        - $ref: "#/components/schemas/Watermark"
+        - type: object
+          required: [previous, action, actor, at]
+          properties:
+            previous: { $ref: "#/components/schemas/Watermark" }
+            reason: { type: string }
+            action: { type: string, enum: [watermark.seeded, watermark.advanced, watermark.set, watermark.reset] }
+            actor: { type: string }
+            at: { $ref: "#/components/schemas/Time" }
+
+    Token:
+      type: object
+      additionalProperties: false
+      required: [id, name, role, systems, allowCode, createdAt]
+      properties:
+        id: { type: string }
+        token: { type: string, description: Only in the answer that creates it. }
+        name: { type: string }
+        role: { $ref: "#/components/schemas/Role" }
+        systems: { $ref: "#/components/schemas/Strings" }
+        allowCode: { type: boolean }
+        createdAt: { $ref: "#/components/schemas/Time" }
+        expiresAt: { $ref: "#/components/schemas/Time" }
+        revokedAt: { $ref: "#/components/schemas/Time" }
+    AuditEntry:
+      type: object
+      additionalProperties: false
+      required: [id, at, actor, action, detail]
+      properties:
+        id: { type: integer, format: int64 }
+        at: { $ref: "#/components/schemas/Time" }
+        actor: { type: string }
+        tokenId: { type: string }
+        action: { type: string }
+        system: { type: string }
+        alias: { type: string }
+        detail: { type: object }
+        requestId: { type: string }

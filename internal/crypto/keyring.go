@@ -1,0 +1,63 @@
+// Package crypto seals secrets into envelopes and opens them again.
+// docs/secrets.md gives the format, which stored data depends on.
+package crypto
+
+import (
+	"crypto/cipher"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/crypto/chacha20poly1305"
+)
+
+const (
+	keyPrefix  = "amekey1_"
+	keyIDBytes = 4
+)
+
+// encoding is strict so that a value has one spelling and any damage shows.
+var encoding = base64.RawURLEncoding.Strict()
+
+// Keyring seals with its first key and opens with any of them.
+type Keyring struct {
+	sealingID string
+	ciphers   map[string]cipher.AEAD
+}
+
+// GenerateKey makes a new key, as text.
+func GenerateKey() string {
+	key := make([]byte, chacha20poly1305.KeySize)
+	rand.Read(key)
+	return keyPrefix + encoding.EncodeToString(key)
+}
+
+// ParseKeys reads keys separated by commas or white space.
+func ParseKeys(text string) (*Keyring, error) {
+	ring := &Keyring{ciphers: map[string]cipher.AEAD{}}
+	for i, keyText := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
+		encoded, prefixed := strings.CutPrefix(keyText, keyPrefix)
+		key, decodeErr := encoding.DecodeString(encoded)
+		aead, sizeErr := chacha20poly1305.NewX(key)
+		if !prefixed || decodeErr != nil || sizeErr != nil {
+			return nil, fmt.Errorf("key %d is not a whole key from `ame keygen`", i+1)
+		}
+		digest := sha256.Sum256(append([]byte("ame key id:"), key...))
+		id := hex.EncodeToString(digest[:keyIDBytes])
+		ring.ciphers[id] = aead
+		if i == 0 {
+			ring.sealingID = id
+		}
+	}
+	if len(ring.ciphers) == 0 {
+		return nil, errors.New("there is no key; make one with `ame keygen`")
+	}
+	return ring, nil
+}
+
+// SealingID names the key that new envelopes are sealed under.
+func (k *Keyring) SealingID() string { return k.sealingID }

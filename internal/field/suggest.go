@@ -1,0 +1,45 @@
+package field
+
+import (
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxTypoBytes keeps the edit distance, which is quadratic, off long input.
+const maxTypoBytes = 64
+
+// Suggest says which of the known names a mistyped one probably means, or
+// lists them all.
+func Suggest(typed string, known []string) string {
+	if nearest := Nearest(typed, known); nearest != "" {
+		return "Did you mean " + nearest + "?"
+	}
+	if len(known) == 0 {
+		return "Remove it."
+	}
+	return "Use one of: " + strings.Join(known, ", ") + "."
+}
+
+func suggestChoice(typed string, choices []string) string {
+	list := "Use one of: " + strings.Join(choices, ", ") + "."
+	if nearest := Nearest(typed, choices); nearest != "" {
+		return "Did you mean " + nearest + "? " + list
+	}
+	return list
+}
+
+// Nearest gives the known name closest to a typed one, or "" if none is close.
+func Nearest(typed string, known []string) string {
+	typed = fold(typed)
+	if len(typed) > maxTypoBytes {
+		return ""
+	}
+	nearest, least := "", len(typed)/2+1
+	for _, name := range known {
+		if distance := levenshtein.ComputeDistance(typed, fold(name)); distance < least {
+			nearest, least = name, distance
+		}
+	}
+	return nearest
+}

@@ -1,0 +1,65 @@
+// Package model holds the names, coded errors and small values that every
+// layer shares. It does no I/O.
+package model
+
+import (
+	"errors"
+	"fmt"
+
+	"example.com/ame/api"
+)
+
+// Kind is the class of an Error. Each interface maps it to its own status.
+type Kind int
+
+// The kinds of error.
+const (
+	Internal Kind = iota
+	Unreadable
+	Unauthenticated
+	Forbidden
+	NotFound
+	WrongMethod
+	Conflict
+	StaleRevision
+	TooLarge
+	Invalid
+	Unavailable
+)
+
+// Error is a failure whose text is safe to show to the caller.
+type Error struct {
+	Kind   Kind
+	Detail string
+	Faults []api.Fault
+	// Cause is for the log only.
+	Cause error
+}
+
+func (e *Error) Error() string {
+	if e.Cause != nil {
+		return e.Detail + " (" + e.Cause.Error() + ")"
+	}
+	return (&api.Problem{Detail: e.Detail, Errors: e.Faults}).Error()
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Errorf makes an Error with one fault that concerns the whole request.
+func Errorf(kind Kind, code, format string, args ...any) *Error {
+	return ErrorAt(kind, "", code, format, args...)
+}
+
+// ErrorAt makes an Error with one fault at a JSON pointer.
+func ErrorAt(kind Kind, pointer, code, format string, args ...any) *Error {
+	message := fmt.Sprintf(format, args...)
+	return &Error{Kind: kind, Detail: message, Faults: []api.Fault{{Pointer: pointer, Code: code, Message: message}}}
+}
+
+// KindOf gives the class of err: Internal unless it wraps an Error.
+func KindOf(err error) Kind {
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return coded.Kind
+	}
+	return Internal
+}

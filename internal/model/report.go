@@ -1,0 +1,69 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/ame/api"
+)
+
+// maxFaults keeps the answer to a megabyte of mistakes readable.
+const maxFaults = 500
+
+// Report gathers every error and warning of one request.
+type Report struct {
+	Errors   []api.Fault
+	Warnings []api.Fault
+	omitted  int
+}
+
+// Fail records an error.
+func (r *Report) Fail(pointer, code, format string, args ...any) {
+	if r.Full() {
+		r.omitted++
+		return
+	}
+	r.Errors = appendFault(r.Errors, pointer, code, format, args...)
+}
+
+// Warn records a warning.
+func (r *Report) Warn(pointer, code, format string, args ...any) {
+	if len(r.Warnings) < maxFaults {
+		r.Warnings = appendFault(r.Warnings, pointer, code, format, args...)
+	}
+}
+
+func appendFault(faults []api.Fault, pointer, code, format string, args ...any) []api.Fault {
+	fault := api.Fault{Pointer: pointer, Code: code, Message: fmt.Sprintf(format, args...)}
+	if slices.Contains(faults, fault) {
+		return faults
+	}
+	return append(faults, fault)
+}
+
+// Full reports whether further errors are only counted.
+func (r *Report) Full() bool { return len(r.Errors) >= maxFaults }
+
+// Failed reports whether pointer has an error, so that a rule need not add
+// one that merely follows from it.
+func (r *Report) Failed(pointer string) bool {
+	return slices.ContainsFunc(r.Errors, func(f api.Fault) bool { return f.Pointer == pointer })
+}
+
+// Err gives the errors as one Invalid error, or nil if there are none.
+func (r *Report) Err() error { return r.ErrOf(Invalid) }
+
+// ErrOf is Err for another kind of error.
+func (r *Report) ErrOf(kind Kind) error {
+	if len(r.Errors) == 0 {
+		return nil
+	}
+	detail := r.Errors[0].Message
+	switch {
+	case r.omitted > 0:
+		detail = fmt.Sprintf("The request has %d faults; the first %d are listed.", maxFaults+r.omitted, maxFaults)
+	case len(r.Errors) > 1:
+		detail = fmt.Sprintf("The request has %d faults, each listed with its fix.", len(r.Errors))
+	}
+	return &Error{Kind: kind, Detail: detail, Faults: r.Errors}
+}

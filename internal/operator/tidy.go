@@ -1,0 +1,57 @@
+package operator
+
+import (
+	"net/netip"
+	"regexp"
+	"strings"
+	"time"
+
+	"example.com/ame/internal/schedule"
+)
+
+func tidyZone(text string) (stored, fix string) {
+	zone, ok := schedule.Zone(text)
+	if !ok {
+		return "", "must be an IANA zone, such as Europe/Stockholm, America/New_York or UTC."
+	}
+	return zone.String(), ""
+}
+
+func tidyClock(text string) (stored, fix string) {
+	for _, layout := range []string{time.TimeOnly, "15:04"} {
+		if clock, err := time.Parse(layout, text); err == nil && clock.Nanosecond() == 0 {
+			return clock.Format(time.TimeOnly), ""
+		}
+	}
+	return "", "must be a time of day on the 24-hour clock, such as 02:00:00."
+}
+
+func tidyDate(text string) (stored, fix string) {
+	date, ok := schedule.ParseTime(text, time.UTC)
+	if !ok || date.Format(time.TimeOnly) != "00:00:00" || date.Year() < 1970 {
+		return "", "must be a date from 1970 on, written as 2026-08-12."
+	}
+	return date.Format(time.DateOnly), ""
+}
+
+var (
+	hostName     = regexp.MustCompile(`^(?:(?i:tcp:)?[\pL\pN_.-]+|\((?i:local|localdb)\))(?:\\[\pL\pN_$#-]+)?$`)
+	hostWithPort = regexp.MustCompile(`(?:,\s*\d+|^[^:]*:\d+(?:/.*)?|\]:\d+)$`)
+)
+
+// hostBeside checks a host whose port has a field of its own.
+func hostBeside(portField string) func(string) (stored, fix string) {
+	return func(text string) (stored, fix string) {
+		socketDirectory := strings.HasPrefix(text, "/")
+		if socketDirectory || len(text) < 300 && hostName.MatchString(text) {
+			return text, ""
+		}
+		if _, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(text, "["), "]")); err == nil {
+			return text, ""
+		}
+		if hostWithPort.MatchString(text) && !strings.Contains(text, "://") {
+			return "", "holds a port. Keep the host here and put the port in " + portField + "."
+		}
+		return "", "must be a host name or an IP address alone, such as db.example.test, with no scheme, user or path."
+	}
+}

@@ -1,0 +1,192 @@
+package schedule
+
+import (
+	"cmp"
+	"time"
+
+	"example.com/ame/api"
+)
+
+// The cycles.
+const (
+	Never   = "never"
+	Minute  = "minute"
+	Hourly  = "hourly"
+	Daily   = "daily"
+	Monthly = "monthly"
+)
+
+// Cycles lists the cycles.
+var Cycles = []string{Never, Minute, Hourly, Daily, Monthly}
+
+const day = 24 * time.Hour
+
+// Schedule yields the slots of one export. They fall in numbered periods: a
+// day, or for the monthly cycle a month.
+type Schedule struct {
+	cycle      string
+	interval   int
+	startTime  time.Duration
+	dayOfMonth int
+	// anchor is the date that intervals count from.
+	anchor time.Time
+	// earliest is the start of an explicit scheduleStartDate, or zero.
+	earliest time.Time
+	zone     *time.Location
+}
+
+// Of gives the schedule of a checked definition whose schedule was first
+// saved at firstSaved.
+func Of(definition *api.Definition, zone *time.Location, firstSaved time.Time) Schedule {
+	s := Schedule{
+		cycle:      cmp.Or(definition.ScheduleCycle, Never),
+		interval:   max(definition.ScheduleInterval, 1),
+		dayOfMonth: max(definition.ScheduleDayOfMonth, 1),
+		anchor:     date(firstSaved.In(zone)),
+		zone:       zone,
+	}
+	if clock, err := time.Parse(time.TimeOnly, definition.ScheduleStartTime); err == nil {
+		s.startTime = clock.Sub(date(clock))
+	}
+	if definition.ScheduleStartDate != "" {
+		s.anchor, _ = time.Parse(time.DateOnly, definition.ScheduleStartDate) // checked when it was saved
+		s.earliest = Wall(s.anchor, zone)
+	}
+	return s
+}
+
+// Step is the time between the slots of one day, or 0 for a longer cycle.
+func (s Schedule) Step() time.Duration {
+	switch s.cycle {
+	case Minute:
+		return time.Duration(s.interval) * time.Minute
+	case Hourly:
+		return time.Duration(s.interval) * time.Hour
+	default:
+		return 0
+	}
+}
+
+// LongestGap is the most clock time between two slots, or 0 with no slots.
+func (s Schedule) LongestGap() time.Duration {
+	switch s.cycle {
+	case Never:
+		return 0
+	case Daily:
+		return time.Duration(s.interval) * day
+	case Monthly:
+		return time.Duration(s.interval) * 31 * day
+	}
+	lastSlot := s.startTime + (day - 1 - s.startTime).Truncate(s.Step())
+	return max(day-lastSlot+s.startTime, min(s.Step(), day))
+}
+
+// AtOrAfter gives the first slot that is not before t, or zero if there is none.
+func (s Schedule) AtOrAfter(t time.Time) time.Time {
+	if s.cycle == Never {
+		return time.Time{}
+	}
+	if t.Before(s.earliest) {
+		t = s.earliest
+	}
+	// A slot that the clocks jumped over can fall in the period after its own.
+	for period := s.periodOf(t) - 1; ; period++ {
+		slot, end := s.slots(period)
+		if step := s.Step(); step > 0 && slot.Before(t) {
+			slot = slot.Add((t.Sub(slot) + step - 1).Truncate(step))
+		}
+		if !slot.Before(t) && slot.Before(end) && !s.periodDate(period).Before(s.firstDate()) {
+			return slot
+		}
+	}
+}
+
+// After gives the first slot after t, or zero if there is none.
+func (s Schedule) After(t time.Time) time.Time { return s.AtOrAfter(t.Add(time.Nanosecond)) }
+
+// AtOrBefore gives the last slot that is not after t, or zero if there is none.
+func (s Schedule) AtOrBefore(t time.Time) time.Time {
+	if s.cycle == Never {
+		return time.Time{}
+	}
+	for period := s.periodOf(t) + 1; !s.periodDate(period).Before(s.firstDate()); period-- {
+		slot, end := s.slots(period)
+		if slot.After(t) || !slot.Before(end) {
+			continue
+		}
+		if step := s.Step(); step > 0 {
+			slot = slot.Add(min(t.Sub(slot), end.Sub(slot)-1).Truncate(step))
+		}
+		return slot
+	}
+	return time.Time{}
+}
+
+// Before gives the last slot before t, or zero if there is none.
+func (s Schedule) Before(t time.Time) time.Time { return s.AtOrBefore(t.Add(-time.Nanosecond)) }
+
+// Has reports whether t is a slot.
+func (s Schedule) Has(t time.Time) bool { return s.AtOrAfter(t).Equal(t) }
+
+// ClockOf gives the clock reading that t stands for: its own, unless t is a
+// daily or monthly slot that ran late because the clocks jumped over it.
+func (s Schedule) ClockOf(t time.Time) time.Time {
+	if s.cycle == Daily || s.cycle == Monthly {
+		for _, period := range []int{s.periodOf(t), s.periodOf(t) - 1} {
+			if slot, _ := s.slots(period); slot.Equal(t) {
+				return s.periodDate(period).Add(s.startTime)
+			}
+		}
+	}
+	return Clock(t.In(s.zone))
+}
+
+// slots gives the first slot of a period, and the instant that its slots end before.
+func (s Schedule) slots(period int) (first, end time.Time) {
+	midnight := s.periodDate(period)
+	first = Wall(midnight.Add(s.startTime), s.zone)
+	if s.Step() == 0 {
+		return first, first.Add(time.Nanosecond)
+	}
+	return first, Wall(midnight.Add(day), s.zone)
+}
+
+func (s Schedule) firstDate() time.Time {
+	if s.earliest.IsZero() {
+		return time.Time{}
+	}
+	return s.anchor
+}
+
+func (s Schedule) periodDate(period int) time.Time {
+	switch s.cycle {
+	case Monthly:
+		first := time.Date(s.anchor.Year(), s.anchor.Month()+time.Month(period*s.interval), 1, 0, 0, 0, 0, time.UTC)
+		return first.AddDate(0, 0, min(s.dayOfMonth, first.AddDate(0, 1, -1).Day())-1)
+	case Daily:
+		return s.anchor.AddDate(0, 0, period*s.interval)
+	default:
+		return s.anchor.AddDate(0, 0, period)
+	}
+}
+
+func (s Schedule) periodOf(t time.Time) int {
+	today := date(t.In(s.zone))
+	days := int((today.Unix() - s.anchor.Unix()) / int64(day/time.Second))
+	switch s.cycle {
+	case Monthly:
+		return floorDivide(12*(today.Year()-s.anchor.Year())+int(today.Month()-s.anchor.Month()), s.interval)
+	case Daily:
+		return floorDivide(days, s.interval)
+	default:
+		return days
+	}
+}
+
+func floorDivide(a, b int) int { return (a - (a%b+b)%b) / b }
+
+// date gives t's calendar date as midnight in UTC.
+func date(t time.Time) time.Time {
+	year, month, dayOfMonth := t.Date()
+	return time.Date(year, month, dayOfMonth, 0, 0, 0, 0, time.UTC)
+}

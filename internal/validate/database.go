@@ -1,0 +1,177 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/sqltext"
+	"example.com/ame/internal/timetoken"
+)
+
+// maxQuotedSQL is the most of a user's SQL that a message repeats.
+const maxQuotedSQL = 300
+
+func (c definitionCheck) database() {
+	c.table("/fromClause", "fromClause", c.FromClause)
+	for i, table := range c.InclTables {
+		c.table(document.Index("/inclTables", i), "The table", table)
+	}
+	if c.OutputFormat == "binary" {
+		c.report.Fail("/outputFormat", "invalid", "binary copies files, and a database has none. Use json or csv.")
+	}
+	if c.FilterType != "" && c.FilterColumn == "" && !c.report.Failed("/filterColumn") {
+		c.report.Warn("/filterType", "ignored", "filterType is kept, but has no effect without a filterColumn.")
+	}
+	c.columns(c.filterColumn())
+	for _, template := range c.Templates {
+		switch template.Pointer {
+		case "/whereClause":
+			c.whereClause(template)
+		case "/sqlOverride":
+			c.sqlOverride(template)
+		}
+	}
+}
+
+func (c definitionCheck) table(pointer, label, text string) {
+	if text == "" {
+		return
+	}
+	dialect := c.Operator.Dialect
+	path, fix := dialect.ReadPath(text)
+	if fix == "" {
+		fix = fragmentFix(dialect, path.Rest)
+	}
+	lower := strings.ToLower(strings.TrimLeft(text, "( \t\r\n"))
+	switch {
+	case strings.HasPrefix(lower, "select ") || strings.HasPrefix(lower, "from "):
+		fix = "must name a table, view or function. Put a whole query in sqlOverride."
+	case fix != "":
+	case len(path.Parts) < 2:
+		fix = "needs its schema, as in dbo.Customers or public.orders: agents split it at the dot to look up column types."
+	case slices.ContainsFunc(path.Parts, holdsSQL):
+		fix = "must be one name. Put a join or a filter in whereClause or sqlOverride, or quote the name if this is how it is spelled."
+	}
+	if fix != "" {
+		c.report.Fail(pointer, "invalid", "%s %s", label, fix)
+	}
+}
+
+// holdsSQL reports whether an unquoted name is more likely SQL than a name.
+func holdsSQL(part sqltext.Part) bool {
+	if part.Quoted {
+		return false
+	}
+	words := strings.Fields(strings.ToLower(part.Name))
+	return strings.ContainsAny(part.Name, ";=,\r\n") || strings.Contains(part.Name, "[__") ||
+		len(words) > 2 && (slices.Contains(words, "join") || slices.Contains(words, "where") || slices.Contains(words, "as"))
+}
+
+// fragmentFix checks SQL that is placed in the middle of a query.
+func fragmentFix(dialect *sqltext.Dialect, sql string) string {
+	lexemes, fix := dialect.Scan(sql)
+	if fix == "" && slices.ContainsFunc(lexemes, func(l sqltext.Lexeme) bool { return l.Is(";") || l.Kind == sqltext.LineComment }) {
+		fix = "holds a ; or a line comment, which would cut off the rest of the query. Remove it."
+	}
+	return fix
+}
+
+func (c definitionCheck) filterColumn() sqltext.Column {
+	if c.FilterColumn == "" {
+		return sqltext.Column{}
+	}
+	column, fix := c.Operator.Dialect.ReadColumn(c.FilterColumn)
+	if fix == "" {
+		fix = fragmentFix(c.Operator.Dialect, column.SQL)
+	}
+	if fix == "" && (column.Star || strings.Contains(c.FilterColumn, ",") && column.Source.Name == "" && !strings.Contains(c.FilterColumn, "(")) {
+		fix = "must be one column, whose values only increase."
+	}
+	if fix != "" {
+		c.report.Fail("/filterColumn", "invalid", "filterColumn %s", fix)
+		return sqltext.Column{}
+	}
+	return column
+}
+
+func (c definitionCheck) columns(filter sqltext.Column) {
+	selected := filter.Source.Name == "" || c.SQLOverride != ""
+	for i, text := range c.InclColumns {
+		if text == "" {
+			continue
+		}
+		column, fix := c.Operator.Dialect.ReadColumn(text)
+		if fix != "" {
+			c.report.Fail(document.Index("/inclColumns", i), "invalid", "The column %s", fix)
+		}
+		selected = selected || column.Star || strings.EqualFold(column.Output, filter.Source.Name)
+	}
+	if !selected {
+		c.report.Warn("/filterColumn", "not_selected", "%s is not among inclColumns under that name, so the agent cannot see how far it has read. Add it.", c.FilterColumn)
+	}
+}
+
+func (c definitionCheck) whereClause(template instruction.Template) {
+	fail := func(format string, args ...any) { c.report.Fail("/whereClause", "sql", "whereClause "+format, args...) }
+	if template.SQLFix != "" {
+		fail("%s", template.SQLFix)
+		return
+	}
+	where := c.Operator.Dialect.ReadWhere(template.Text, template.Lexemes)
+	incremental := c.FilterColumn != ""
+	switch {
+	case len(template.Lexemes) == 0:
+		return
+	case !where.HasWhere && (incremental || !where.StartsWithClause):
+		fail("is placed in the query as it is, so it must start with WHERE: WHERE %s", shorten(strings.TrimSpace(template.Text)))
+	case template.Lexemes[0].Is("select"):
+		fail("holds a whole query. Put it in sqlOverride.")
+	case where.Dangling:
+		fail("ends before its condition does. Complete it, or leave whereClause empty.")
+	case where.MoreStatements:
+		fail("holds a second statement after a ;. Remove it.")
+	case incremental && where.Semicolon:
+		fail("ends in ;, and the incremental filter is appended after it. Remove the ;.")
+	}
+	if !incremental {
+		return
+	}
+	const appended = "The incremental filter is appended with AND"
+	switch {
+	case where.Tail != "":
+		fail("has %s after its condition. "+appended+", so the condition must come last. Remove it, or use sqlOverride.", where.Tail)
+	case where.LooseOr != "":
+		fail("has %s outside parentheses. "+appended+", and would bind to the last part only. Write: WHERE (%s)",
+			where.LooseOr, shorten(strings.TrimRight(where.Condition, "; ")))
+	}
+	if where.EndsInLineComment {
+		fail("ends in a line comment. " + appended + ", and would become part of it. Use /* */.")
+	}
+}
+
+func (c definitionCheck) sqlOverride(template instruction.Template) {
+	switch {
+	case template.SQLFix != "":
+		c.report.Fail("/sqlOverride", "sql", "sqlOverride %s", template.SQLFix)
+	case !slices.ContainsFunc(template.Lexemes, func(l sqltext.Lexeme) bool { return !l.Comment() }):
+		c.report.Fail("/sqlOverride", "sql", `sqlOverride holds no query. Write one, or set it to "".`)
+	case template.Lexemes[0].Is("where"):
+		c.report.Fail("/sqlOverride", "sql", "sqlOverride replaces the whole query. Put a filter in whereClause.")
+	}
+	if strings.TrimSpace(c.WhereClause) != "" {
+		c.report.Warn("/whereClause", "ignored", "whereClause is kept, but sqlOverride replaces the whole query. Move the filter into it.")
+	}
+	if c.FilterColumn != "" && !c.SelectsBy(timetoken.LastFilterValue) {
+		c.report.Warn("/sqlOverride", "not_incremental",
+			"No incremental filter is added to sqlOverride, so each run reads everything again. Add: %s > [__LASTFILTERVALUE__]", c.FilterColumn)
+	}
+}
+
+func shorten(sql string) string {
+	if len(sql) > maxQuotedSQL {
+		return strings.ToValidUTF8(sql[:maxQuotedSQL], "") + "…"
+	}
+	return sql
+}

@@ -1,0 +1,141 @@
+package validate
+
+import (
+	"time"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/operator"
+	"example.com/ame/internal/schedule"
+	"example.com/ame/internal/timetoken"
+)
+
+// CheckedDefinition is a definition in its stored form, but with its secrets open.
+type CheckedDefinition struct {
+	Document *document.Node
+	Secrets  []Secret
+	// Export has masks in place of the secrets.
+	Export *instruction.Export
+	// Seed is the state that the document proposes.
+	Seed Position
+}
+
+// definitionCheck is what the rules for a definition share.
+type definitionCheck struct {
+	*instruction.Export
+	report *model.Report
+}
+
+// Definition checks an export against its connection's operator.
+func Definition(typed *document.Node, alias model.Name, source model.Source, open Opener, now time.Time, report *model.Report) *CheckedDefinition {
+	stored := operator.ByID(source.Operator).Export.Read(typed, report)
+	matchName(stored.Get("sourceSystem"), "/sourceSystem", source.System, report)
+	matchName(stored.Get("alias"), "/alias", alias, report)
+	checked := &CheckedDefinition{Document: stored}
+	checked.Secrets = openSecrets(stored, func(string, *document.Node) bool { return false }, open, report)
+
+	stored.Remove("state")
+	definition := new(api.Definition)
+	decode(stored, definition, report)
+	stored.Remove(operator.ServedOnly...)
+	definition.Alias = alias.Text
+	checked.Export = instruction.New(definition, source, now)
+
+	c := definitionCheck{checked.Export, report}
+	c.copiedFields()
+	c.tokens()
+	c.suffix()
+	c.schedule(typed, now)
+	c.rowSelection()
+	c.substitutions()
+	if c.Operator.Type == api.TypeDB {
+		c.database()
+	}
+	checked.Seed = c.seed(now)
+	return checked
+}
+
+func (c definitionCheck) copiedFields() {
+	if db := c.Source.Connection.DB; db != nil && c.DatabaseName != "" && c.DatabaseName != db.Database {
+		c.report.Warn("/databaseName", "from_connection", "databaseName comes from the connection, whose DBNm is %s. Change it there, or leave it out here.", db.Database)
+	}
+	if web := c.Source.Connection.API; web != nil && c.APIURL != "" && c.APIURL != web.URL {
+		c.report.Warn("/apiUrl", "from_connection", "apiUrl comes from the connection's APIUrl. Change it there, or leave it out here.")
+	}
+}
+
+// rowSelection refuses the mixes of CDC, limits and filters that lose rows.
+func (c definitionCheck) rowSelection() {
+	const reportedAsDeletes = "would be reported as deletes. Set enableCDC to 0, or "
+	switch {
+	case c.EnableCDC == 0 || c.Operator.Type != api.TypeDB:
+	case c.FilterColumn != "":
+		c.report.Fail("/enableCDC", "conflict", "With a filterColumn, the rows of earlier runs "+reportedAsDeletes+"remove filterColumn.")
+	case c.Windowed():
+		c.report.Fail("/enableCDC", "conflict", "With a time value in the query, the rows outside its window "+reportedAsDeletes+"remove the time value.")
+	case c.StopAtRow > 0:
+		c.report.Fail("/enableCDC", "conflict", "With stopAtRow, the rows left behind "+reportedAsDeletes+"set stopAtRow to -1.")
+	}
+	switch {
+	case c.StopAtRow == 0:
+		c.report.Fail("/stopAtRow", "invalid", "stopAtRow 0 would read nothing. Use -1 to read everything.")
+	case c.StopAtRow > 0 && c.ReadsState():
+		c.report.Fail("/stopAtRow", "conflict",
+			"With a filterColumn or a LASTEXECUTION window, the rows that stopAtRow leaves behind would be skipped for good. Set stopAtRow to -1.")
+	case c.StopAtRow > 0 && c.Operator.Type == api.TypeDB:
+		c.report.Warn("/stopAtRow", "counts_chunks", "On a database stopAtRow counts %s, so %d stops after %d rows.", c.Operator.RowUnit, c.StopAtRow, c.StopAtRow*25000)
+	}
+}
+
+func (c definitionCheck) substitutions() {
+	for i, substitution := range c.Substitutions {
+		pointer := document.Index("/substitutions", i) + "/replace"
+		if substitution.Type == api.SubstitutionTransform && substitution.Replace == "" && !c.report.Failed(pointer) {
+			c.report.Fail(pointer, "required", "A transform needs its expression in replace, such as str(SSN)[:4].")
+		}
+	}
+}
+
+func (c definitionCheck) schedule(typed *document.Node, now time.Time) {
+	step := c.Schedule.Step()
+	switch {
+	case c.ScheduleCycle == schedule.Never && typed.Get("scheduleCycle").Empty():
+		c.report.Warn("/scheduleCycle", "unscheduled", "With no scheduleCycle the export runs only when asked. Set one, or say never.")
+	case step > 24*time.Hour:
+		c.report.Fail("/scheduleCycleInterval", "invalid", "The slots of a %s cycle restart each day, so the interval cannot exceed a day. Use the daily cycle.", c.ScheduleCycle)
+		return
+	case c.ScheduleCycle == schedule.Monthly && c.ScheduleInterval > 120:
+		c.report.Fail("/scheduleCycleInterval", "invalid", "A monthly interval is at most 120.")
+		return
+	case step > 0 && step < 15*time.Minute:
+		c.report.Warn("/scheduleCycleInterval", "frequent", "Runs less than 15 minutes apart put a steady load on the source. Use a longer interval if you can.")
+	}
+	c.offeredCycle()
+	if c.ScheduleDayOfMonth > 1 && c.ScheduleCycle != schedule.Monthly {
+		c.report.Warn("/scheduleDayOfMonth", "ignored", "scheduleDayOfMonth is kept, but only the monthly cycle uses it.")
+	}
+	if c.CatchUp == operator.CatchUpLatest && c.SelectsBy(timetoken.ScheduledTime) && !c.SelectsBy(timetoken.LastExecution) {
+		c.report.Warn("/catchUp", "skips_windows", "Each slot reads its own window, so with latest the windows of missed slots are never read. Use all unless you mean that.")
+	}
+	c.lookBack()
+	c.distinctNames(now)
+}
+
+// seed reads the state in a definition. "0" and the first LASTEXECUTION are
+// what AME serves before a first run, so they seed nothing.
+func (c definitionCheck) seed(now time.Time) Position {
+	value := c.LastFilterValue
+	if value == "0" || value == c.WatermarkType().Initial() {
+		value = ""
+	}
+	if value != "" && c.FilterColumn == "" {
+		c.report.Warn("/lastFilterValue", "ignored", "lastFilterValue is passed over, because there is no filterColumn.")
+		value = ""
+	}
+	if c.LastExecution == "0" {
+		c.LastExecution = ""
+	}
+	return ReadPosition(c.Export, value, c.LastExecution, now, c.report)
+}

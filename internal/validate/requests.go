@@ -1,0 +1,139 @@
+package validate
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/field"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/schedule"
+)
+
+// EncryptFields are those of an api.EncryptRequest.
+var EncryptFields = field.List{
+	{Name: "sourceSystem", Kind: field.Text, Use: field.Required, Help: "Name the system that may use the envelope."},
+	{Name: "value", Kind: field.Verbatim, Use: field.Required, Help: "Give the secret to encrypt."},
+}
+
+var positionFields = field.List{
+	{Name: "lastFilterValue", Kind: field.Verbatim},
+	{Name: "lastExecution", Kind: field.Text},
+	{Name: "stateVersion", Kind: field.Integer, Max: math.MaxInt64, Sparse: true},
+}
+
+// AdvanceFields are those of an api.WatermarkAdvance.
+var AdvanceFields = positionFields
+
+// ReasonField says why someone stepped in.
+var ReasonField = field.Field{Name: "reason", Kind: field.Text, Tidy: note(1000), Help: "Say why, for the watermark's history."}
+
+// OverrideFields are those of an api.WatermarkOverride.
+var OverrideFields = append(field.List{ReasonField}, positionFields...).
+	With(func(f *field.Field) { f.Use = field.Required }, "reason")
+
+// note checks free text that is stored and shown as it is.
+func note(maxCharacters int) func(string) (stored, fix string) {
+	return func(text string) (stored, fix string) {
+		switch {
+		case utf8.RuneCountInString(text) > maxCharacters:
+			return "", fmt.Sprintf("must be at most %d characters.", maxCharacters)
+		case !Public(text, "", new(model.Report)):
+			return "", "holds an envelope or a URL with a password, and is no place for a secret. Remove it."
+		}
+		return text, ""
+	}
+}
+
+// label checks the name of a token or an agent.
+func label(text string) (stored, fix string) {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return "", "must be one line, with no control characters."
+	}
+	return note(200)(text)
+}
+
+var systemFields = field.List{
+	{Name: "system", Kind: field.Text},
+	{Name: "sourceSystem", Kind: field.Text},
+	{Name: "description", Kind: field.Text, Tidy: note(10_000)},
+	// What GET adds, so that its answer can be posted back.
+	{Name: "type", Kind: field.Text},
+	{Name: "operator", Kind: field.Text},
+	{Name: "exports", Kind: field.Text},
+}
+
+// SystemDescription reads the body that creates or describes a system.
+func SystemDescription(body []byte, system model.Name) (string, error) {
+	typed, err := document.Parse(body)
+	if err != nil {
+		return "", err
+	}
+	var report model.Report
+	description := System(typed, system, &report)
+	return description, report.Err()
+}
+
+// System checks a system's document, and gives its description.
+func System(typed *document.Node, system model.Name, report *model.Report) string {
+	stored := systemFields.Read(typed, report)
+	matchName(stored.Get("system"), "/system", system, report)
+	matchName(stored.Get("sourceSystem"), "/sourceSystem", system, report)
+	return stored.Get("description").Value()
+}
+
+var tokenFields = field.List{
+	{Name: "name", Kind: field.Text, Use: field.Required, Tidy: label, Help: "Name who holds the token, for the audit log."},
+	{Name: "role", Kind: field.Keyword, Use: field.Required, Help: "Use viewer, editor, admin or agent.",
+		Choices: []string{string(api.RoleViewer), string(api.RoleEditor), string(api.RoleAdmin), string(api.RoleAgent)}},
+	{Name: "systems", Kind: field.Names},
+	{Name: "allowCode", Kind: field.Bool, Default: "false"},
+	{Name: "expires", Kind: field.Text},
+}
+
+// Token reads a request for a token that is made at now.
+func Token(body []byte, now time.Time) (token api.Token, err error) {
+	typed, err := document.Parse(body)
+	if err != nil {
+		return token, err
+	}
+	var report model.Report
+	var request api.TokenRequest
+	decode(tokenFields.Read(typed, &report), &request, &report)
+	token = api.Token{Name: request.Name, Role: request.Role, Systems: []string{}, AllowCode: request.AllowCode, CreatedAt: now}
+	for i, system := range request.Systems {
+		name, err := model.SystemName(system)
+		if pointer := document.Index("/systems", i); err != nil && !report.Failed(pointer) {
+			report.Fail(pointer, "invalid_name", "%s", err)
+		}
+		token.Systems = append(token.Systems, name.Text)
+	}
+	if token.Role == api.RoleAgent && len(token.Systems) == 0 {
+		report.Fail("/systems", "required", "An agent's token must be limited to systems. Name at least one.")
+	}
+	if token.AllowCode && (token.Role == api.RoleViewer || token.Role == api.RoleAgent) {
+		report.Fail("/allowCode", "conflict", "Only an editor or an admin saves definitions, so allowCode means nothing for the %s role. Leave it out.", token.Role)
+	}
+	if request.Expires != "" {
+		token.ExpiresAt = expiry(request.Expires, now, &report)
+	}
+	return token, report.Err()
+}
+
+func expiry(text string, now time.Time, report *model.Report) *time.Time {
+	at, _ := schedule.ParseTime(text, time.UTC)
+	if span, ok := model.ParseSpan(text); ok {
+		at = now.Add(span)
+	}
+	if !at.After(now) {
+		report.Fail("/expires", "invalid", "expires must be a span such as 12h or 90d, or a time in the future such as 2030-01-31.")
+	}
+	// A JWT counts whole seconds.
+	at = at.UTC().Add(time.Second - 1).Truncate(time.Second)
+	return &at
+}

@@ -1,0 +1,105 @@
+package validate
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/model"
+)
+
+// Opener gives what an envelope of the document's system holds.
+type Opener func(envelope string) (model.Secret, error)
+
+// Secret is a value that must be sealed before its document is stored.
+type Secret struct {
+	Pointer string
+	// Node is the value's place in the document; its text is the plaintext.
+	Node *document.Node
+	// Binding is what to seal it with.
+	Binding model.Binding
+	// Plain is set if it came as plaintext and not in an envelope.
+	Plain bool
+}
+
+var (
+	mask = regexp.MustCompile(`(?i)^\s*(?:[*•●∗·]{3,}|[<\[(](?:redacted|hidden|masked|sensitive|secret|stored)[>\])])\s*$`)
+	// Fernet, Vault, SOPS, Jasypt, Ansible, Spring, AWS KMS, OpenSSL, Windows DPAPI, age and PGP.
+	foreignCiphertext = regexp.MustCompile(`^(?:gAAAAA[\w-]{20}|vault:v\d+:|ENC[\[(]|\$ANSIBLE_VAULT|\{cipher\}|AQICAH|U2FsdGVkX1|01000000d08c9ddf|AQAAANCMnd8|-----BEGIN (?:AGE ENCRYPTED|PGP MESSAGE))`)
+	urlWithPassword   = regexp.MustCompile(`://[^/?#\s:'"]*:[^/\s@'"]+@`)
+)
+
+// OpenSecret gives the one plaintext that text stands for: itself, or what its
+// envelope holds. Anything that is neither is reported.
+func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret model.Secret, ok bool) {
+	switch {
+	case model.HoldsEnvelope(text):
+		secret, err := open(text)
+		if err != nil {
+			report.Fail(pointer, "envelope", "The value cannot be used: %s. Post the whole envelope with nothing around it, or enter the secret again.", reason(err))
+		}
+		return secret, err == nil
+	case mask.MatchString(text):
+		report.Fail(pointer, "masked", "This is a mask, not the secret. Enter the real value, or post the envelope that GET returns.")
+		return secret, false
+	case foreignCiphertext.MatchString(text):
+		report.Warn(pointer, "foreign_ciphertext", "This looks like another product's ciphertext. The agent gets it as it is: if it is one, enter the real secret instead.")
+	}
+	return model.Secret{Value: text}, true
+}
+
+func reason(err error) string {
+	if coded, ok := errors.AsType[*model.Error](err); ok {
+		return coded.Detail
+	}
+	return err.Error()
+}
+
+// openSecrets opens, in place, the values that isSecret picks, and makes sure
+// that no other value holds a credential. Each Binding is the one that the
+// value came with.
+func openSecrets(stored *document.Node, isSecret func(pointer string, node *document.Node) bool, open Opener, report *model.Report) []Secret {
+	var secrets []Secret
+	stored.Strings("", func(pointer string, node *document.Node) {
+		switch {
+		case node.Text == "":
+		case isSecret(pointer, node):
+			secret, ok := OpenSecret(node.Text, pointer, open, report)
+			if ok {
+				secrets = append(secrets, Secret{pointer, node, secret.Binding, !model.HoldsEnvelope(node.Text)})
+			}
+			node.Text = secret.Value
+		case !Public(node.Text, pointer, report):
+			node.Text = ""
+		}
+	})
+	return secrets
+}
+
+// Public checks text that is stored and shown as it is.
+func Public(text, pointer string, report *model.Report) bool {
+	switch {
+	case model.HoldsEnvelope(text):
+		report.Fail(pointer, "envelope", "This field is not a secret, so nothing would open the envelope in it. Enter the plain value.")
+	case strings.Contains(text, "://") && urlWithPassword.MatchString(text):
+		report.Fail(pointer, "password_in_url", "This holds a URL with a password, which would be stored in the clear. Move the credential to a secret field.")
+	default:
+		return true
+	}
+	return false
+}
+
+// bind ties each secret to its field and destination, and refuses one that
+// was read back from another.
+func bind(secrets []Secret, destination []string, report *model.Report) {
+	for i := range secrets {
+		secret := &secrets[i]
+		came := secret.Binding
+		secret.Binding = model.Bind(secret.Pointer, destination)
+		if came != (model.Binding{}) && came != secret.Binding {
+			report.Fail(secret.Pointer, "envelope_bound",
+				"This envelope was read from another field, or from a connection with another host, port, URL or certificate check. Enter the credential again.")
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/sqltext"
+	"example.com/ame/internal/timetoken"
+)
+
+func (c definitionCheck) tokens() {
+	for _, template := range c.Templates {
+		for _, misfit := range template.Misfits {
+			if misfit.Fix == "" {
+				misfit.Fix = "Here it needs its underscores: write " + misfit.String() + "."
+			}
+			c.report.Fail(template.Pointer, "time_value", "%s is not a time value. %s", template.Text[misfit.Start:misfit.End], misfit.Fix)
+		}
+		for _, token := range template.Tokens {
+			c.token(template, token)
+		}
+	}
+	if c.Windowed() && c.Source.ChosenZone(c.Definition) == "" && !c.report.Failed("/timezone") {
+		c.report.Warn("/timezone", "utc_assumed", "No time zone is set, so time values are in UTC. If the source keeps local time, set timezone here or on the connection.")
+	}
+}
+
+func (c definitionCheck) token(template instruction.Template, token timetoken.Token) {
+	written := template.Text[token.Start:token.End]
+	fail := func(format string, args ...any) {
+		c.report.Fail(template.Pointer, "time_value", written+" "+format, args...)
+	}
+	if token.Older {
+		c.report.Warn(template.Pointer, "older_spelling", "%s is an older spelling. It resolves, but write %s.", written, token)
+	}
+	format, inSQL := token.FormatOr(c.Format()), template.Place == instruction.InSQL
+	switch {
+	case token.Moment == timetoken.LastFilterValue && template.Place == instruction.InSuffix:
+		fail("cannot name a file. Use a time value.")
+	case token.Moment == timetoken.LastFilterValue && c.FilterColumn == "":
+		fail("needs a filterColumn, whose highest value the agent reports.")
+	case token.Moment == timetoken.LastFilterValue && template.Around(token).Kind == sqltext.OddString:
+		fail("cannot be escaped in this kind of string. Put it in plain single quotes.")
+	case token.Moment == timetoken.LastFilterValue:
+	case format.Hive() && template.Place != instruction.InFilePath:
+		fail("is a partition path, which belongs in filePath only. Use a format such as DATE here.")
+	case inSQL && template.Quotes(token) && strings.ContainsAny(string(format), `'"\$`):
+		fail("would break its SQL string, because dateTimeFormat holds a quote, a backslash or a $. Remove that, or give the value an _AS_ format.")
+	case inSQL && !template.Quotes(token) && !format.Numeric():
+		fail("resolves to %s, which SQL reads only as a string. Put it in single quotes: '%s'.", format.Example(), written)
+	}
+}
+
+func (c definitionCheck) suffix() {
+	if c.report.Failed("/suffix") {
+		return
+	}
+	example := timetoken.Replace(c.Suffix, c.Templates[0].Tokens, func(t timetoken.Token) string { return t.FormatOr(c.Format()).Example() })
+	switch {
+	case strings.ContainsAny(example, `/\`) || strings.Contains(example, ".."):
+		c.report.Fail("/suffix", "invalid", `A suffix is part of a file name and cannot hold a path. Remove / \ and .. from it and from the dateTimeFormat that it uses.`)
+	case strings.ContainsFunc(example, unicode.IsControl):
+		c.report.Fail("/suffix", "invalid", "A suffix is part of a file name. Remove the line break or control character.")
+	case len(c.Alias)+len(example) > maxFileNameStem:
+		c.report.Fail("/suffix", "too_long", "The alias and the suffix together exceed %d bytes, too long for a file name. Shorten one.", maxFileNameStem)
+	}
+}
+
+// maxFileNameStem leaves room, in 255 bytes, for the extension and for what
+// tells two attempts apart.
+const maxFileNameStem = 225
+
+// lookBack warns of a rolling window that does not reach the run before.
+func (c definitionCheck) lookBack() {
+	if c.ReadsState() {
+		return
+	}
+	var longest timetoken.Token
+	var pointer string
+	for _, template := range c.Templates[1:] {
+		for _, token := range template.Tokens {
+			if token.LookBack() > longest.LookBack() {
+				longest, pointer = token, template.Pointer
+			}
+		}
+	}
+	if gap := c.Schedule.LongestGap(); pointer != "" && longest.LookBack() < gap {
+		c.report.Warn(pointer, "short_look_back",
+			"%s looks back less than the %g hours that can lie between two runs, so some data is never read. Look back further, or use [__LASTEXECUTION__].",
+			longest, gap.Round(time.Minute).Hours())
+	}
+}
+
+// distinctNames warns of a suffix that is too coarse for its schedule.
+func (c definitionCheck) distinctNames(now time.Time) {
+	if c.Schedule.LongestGap() == 0 || c.report.Failed("/suffix") || c.report.Failed("/dateTimeFormat") {
+		return
+	}
+	tokens := c.Templates[0].Tokens
+	if slices.ContainsFunc(tokens, func(t timetoken.Token) bool {
+		format := t.FormatOr(c.Format())
+		return format.Named() && !slices.Contains([]timetoken.Format{timetoken.Date, timetoken.DateCompact, timetoken.Time}, format)
+	}) {
+		return
+	}
+	first := c.Schedule.AtOrAfter(now)
+	second := c.Schedule.After(first)
+	others := []time.Time{second, c.Schedule.After(second), c.Schedule.AtOrAfter(first.AddDate(0, 0, 1))}
+	names := []string{c.suffixAt(first)}
+	for i, slot := range others {
+		name := c.suffixAt(slot)
+		if slices.Contains(names, name) && !slices.ContainsFunc(others[:i], slot.Equal) {
+			c.report.Warn("/suffix", "repeats", "Several runs get the same suffix, so an agent that names its own files overwrites them. Use [__SCHEDULEDTIME__].")
+			return
+		}
+		names = append(names, name)
+	}
+}
+
+func (c definitionCheck) suffixAt(slot time.Time) string {
+	times := timetoken.Times{Zone: c.Zone, Execution: slot, Scheduled: slot, LastExecution: slot}
+	return timetoken.Replace(c.Suffix, c.Templates[0].Tokens, func(t timetoken.Token) string { return t.FormatOr(c.Format()).Render(times.At(t)) })
+}
+
+func (c definitionCheck) offeredCycle() {
+	if !slices.Contains(c.Operator.Cycles, c.ScheduleCycle) {
+		c.report.Warn("/scheduleCycle", "unusual_cycle", "The cycle is kept, but agents for %s usually offer only %s. Check that yours runs it.",
+			c.Operator.Title, strings.Join(c.Operator.Cycles, ", "))
+	}
+}

@@ -1,0 +1,40 @@
+// Package validate takes a document as a user typed it and gives its stored
+// form and all of its faults. It does no I/O, so the server, the pages and the
+// CLI share it. No message quotes a value that could be a secret.
+package validate
+
+import (
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/field"
+	"example.com/ame/internal/model"
+)
+
+// Request reads the body of a request that is not stored as a document.
+func Request[T any](body []byte, fields field.List) (request T, err error) {
+	typed, err := document.Parse(body)
+	if err != nil {
+		return request, err
+	}
+	var report model.Report
+	stored := fields.Read(typed, &report)
+	if err := report.Err(); err != nil {
+		return request, err
+	}
+	err = stored.Decode(&request)
+	return request, err
+}
+
+// matchName checks a name that the body repeats from the path.
+func matchName(typed *document.Node, pointer string, want model.Name, report *model.Report) {
+	if text := typed.Value(); text != "" && model.NameKey(text) != want.Key {
+		report.Fail(pointer, "mismatch", "%s differs from the name in the path, %s. Make them the same, or leave it out.", typed.Key, want.Text)
+	}
+}
+
+// decode fills a wire type from a stored form, which the registry has given
+// that type's shape.
+func decode(stored *document.Node, target any, report *model.Report) {
+	if err := stored.Decode(target); err != nil {
+		report.Fail("", "type", "The document does not have the shape that its operator reads.")
+	}
+}
