@@ -1,0 +1,26 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+.PHONY: build run test lint bench
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ame ./cmd/ame
+
+run: build
+	exec bin/ame serve
+
+test:
+	scripts/need postgresql chromium
+	go test ./...
+
+lint: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run ./...
+	go vet ./...
+	cd bench && ../$(GOLANGCI_LINT) run ./... && go vet ./...
+
+bench: build
+	scripts/need postgresql etcd
+	cd bench && go run . -ame ../bin/ame $(BENCH)
+
+$(GOLANGCI_LINT):
+	GOBIN=$(abspath $(dir $@)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

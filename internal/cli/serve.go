@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"example.com/ame/internal/crypto"
+	"example.com/ame/internal/server"
+	"example.com/ame/internal/settings"
+)
+
+func serveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Migrate the database and serve the API",
+		Long: `Migrate the database and serve the API.
+
+Each flag is also a variable: --database-url is AME_DATABASE_URL. Give secrets
+as variables or files, since other users can see a command's flags.`,
+		Example: `  ame serve
+  AME_DATABASE_URL=postgres://ame@db.example.test/ame AME_KEYS_FILE=keys.txt ame serve`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			config, err := loadSettings(command)
+			if err != nil {
+				return err
+			}
+			log := newLog(command.ErrOrStderr()).Level(config.LogLevel)
+			running, err := server.Start(command.Context(), config, log)
+			if err != nil {
+				return err
+			}
+			defer log.Info().Msg("AME has stopped")
+			return running.Wait(command.Context())
+		},
+	}
+	settings.AddFlags(command.Flags())
+	return command
+}
+
+func loadSettings(command *cobra.Command) (settings.Settings, error) {
+	config, err := settings.Load(command.Flags(), os.Getenv)
+	if err != nil {
+		return config, exitError{exitUsage, err}
+	}
+	return config, nil
+}
+
+// newLog writes lines for people on a terminal, and JSON elsewhere.
+func newLog(stream io.Writer) zerolog.Logger {
+	if isTerminal(stream) {
+		stream = zerolog.ConsoleWriter{Out: stream, TimeFormat: time.TimeOnly, NoColor: !wantsColour(stream)}
+	}
+	return zerolog.New(stream).With().Timestamp().Logger()
+}
+
+func keygenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "keygen",
+		Short:   "Print a new key for AME_KEYS",
+		Example: `  (umask 077; ame keygen > keys.txt)`,
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return printLine(command, crypto.GenerateKey()) },
+	}
+}
+
+func readyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "ready",
+		Short:   "Exit with 0 if the server and its database answer",
+		Example: `  AME_URL=http://127.0.0.1:8080 ame ready`,
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ame, err := connectMaybeAnonymously(command)
+			if err != nil {
+				return err
+			}
+			return ame.Ready(command.Context())
+		},
+	}
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: `  ame version`,
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return printLine(command, "ame "+version()) },
+	}
+}
+
+// release is the version in CHANGELOG.md.
+const release = "0.1.0"
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range build.Settings {
+			if setting.Key == "vcs.revision" {
+				return fmt.Sprintf("%s (%.12s)", release, setting.Value)
+			}
+		}
+	}
+	return release
+}
+
+func printLine(command *cobra.Command, line string) error {
+	_, err := fmt.Fprintln(command.OutOrStdout(), line)
+	return err
+}

@@ -1,0 +1,103 @@
+package handlers
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/go-chi/chi/v5"
+
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/field"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/service"
+)
+
+// call is one authenticated request.
+type call struct {
+	w      http.ResponseWriter
+	r      *http.Request
+	ctx    context.Context
+	caller *service.Caller
+
+	parameters field.List
+	// query holds the checked parameters, or is nil if there are none.
+	query *document.Node
+}
+
+func (c *call) path(name string) string {
+	value, _ := url.PathUnescape(chi.URLParam(c.r, name)) // net/http has refused a bad escape
+	return value
+}
+
+func (c *call) system() string { return c.path("system") }
+
+func (c *call) body() ([]byte, error) { return c.bodyUpTo(document.MaxBytes) }
+
+// bodyUpTo reads the body, whatever its Content-Type says.
+func (c *call) bodyUpTo(limit int64) ([]byte, error) {
+	tooLarge := func() error {
+		return model.Errorf(model.TooLarge, "too_large", "The body is over this route's limit of %d MiB. Send less at a time.", limit>>20)
+	}
+	if c.r.ContentLength > limit {
+		return nil, tooLarge()
+	}
+	// A claimed length reserves little: the bytes may never come.
+	body := bytes.NewBuffer(make([]byte, 0, min(max(c.r.ContentLength, 0), 64<<10)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(c.w, c.r.Body, limit))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge()
+	}
+	if err != nil {
+		return nil, model.Errorf(model.Unreadable, "incomplete", "The body did not arrive whole, or came too slowly. Send it again.")
+	}
+	return body.Bytes(), nil
+}
+
+// readQuery checks the query like a document. A write refuses every unknown
+// parameter, since a mistyped dryRun would store what was meant as a trial. A
+// read refuses only typos, and passes over what proxies and browsers add.
+func (c *call) readQuery() error {
+	if c.r.URL.RawQuery == "" {
+		return nil
+	}
+	values, err := url.ParseQuery(c.r.URL.RawQuery)
+	if plain, _ := url.QueryUnescape(c.r.URL.RawQuery); err != nil || !utf8.ValidString(plain) {
+		return model.Errorf(model.Unreadable, "query", "The query cannot be read. Percent-encode its values as UTF-8.")
+	}
+	typed := &document.Node{Kind: document.Object}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		value, i := strings.Join(values[name], ","), c.parameters.Find(name)
+		if i >= 0 && value == "" && c.parameters[i].Kind == field.Bool {
+			value = "true"
+		}
+		if i >= 0 || c.r.Method != http.MethodGet || c.isTypo(name) {
+			typed.Items = append(typed.Items, document.NewString(name, value))
+		}
+	}
+	var report model.Report
+	c.query = c.parameters.Read(typed, &report)
+	for i, fault := range report.Errors {
+		report.Errors[i].Message = "In the query, ?" + fault.Pointer[1:] + ": " + fault.Message
+	}
+	return report.Err()
+}
+
+func (c *call) isTypo(name string) bool {
+	nearest := field.Nearest(name, c.parameters.Names())
+	return nearest != "" && len(name) > 3 && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(nearest)) <= 2
+}
+
+func queryOf[Q any](c *call) (query Q, err error) {
+	if c.query != nil {
+		err = c.query.Decode(&query)
+	}
+	return query, err
+}

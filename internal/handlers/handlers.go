@@ -1,0 +1,116 @@
+// Package handlers is the REST interface. It turns requests into use cases,
+// and their errors into problem documents.
+package handlers
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/rs/zerolog"
+	"github.com/swaggest/swgui/v5emb"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/field"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/service"
+)
+
+type handlers struct {
+	service *service.Service
+	metrics *prometheus.Registry
+}
+
+// route is one operation of api/openapi.yaml.
+type route struct {
+	method, pattern string
+	query           field.List
+	handle          func(*call) (reply, error)
+}
+
+// New makes the router for every route of the API.
+func New(useCases *service.Service, log zerolog.Logger) *chi.Mux {
+	h := &handlers{service: useCases, metrics: newRegistry()}
+	router := chi.NewRouter()
+	router.Use(observe(log, h.metrics), routeByEscapedPath)
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		writeProblem(w, model.Errorf(model.NotFound, "no_route", "There is no such route. See /docs for the list."))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		allowed := allowedMethods(router, r)
+		w.Header().Set("Allow", allowed)
+		writeProblem(w, model.Errorf(model.WrongMethod, "method", "This route does not take this method. Use one of: %s.", allowed))
+	})
+
+	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) { healthy.write(w, r) })
+	router.Get("/readyz", h.ready)
+	router.Get("/openapi.yaml", reply{status: http.StatusOK, contentType: "application/yaml", body: api.Spec}.write)
+	docs := v5emb.New("AME", "/openapi.yaml", "/docs/")
+	router.Get("/docs", docs.ServeHTTP)
+	router.Get("/docs/*", docs.ServeHTTP)
+	for _, r := range h.routes() {
+		router.Method(r.method, r.pattern, h.serve(r))
+	}
+	return router
+}
+
+var healthy = reply{status: http.StatusOK, contentType: jsonType, body: []byte(`{"status":"ok"}`)}
+
+func (h *handlers) ready(w http.ResponseWriter, r *http.Request) {
+	if err := h.service.Ready(); err != nil {
+		writeProblem(w, err)
+		return
+	}
+	healthy.write(w, r)
+}
+
+// serve authenticates a request before anything else looks at it.
+func (h *handlers) serve(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		c := &call{w: w, r: r, ctx: r.Context(), parameters: route.query}
+		answer, err := h.authenticateAndHandle(c, route)
+		if err != nil {
+			writeProblem(w, err)
+			return
+		}
+		answer.write(w, r)
+	}
+}
+
+var errNoToken = model.Errorf(model.Unauthenticated, "no_token",
+	"Send a token in the header Authorization: Bearer <token>. Make one with `ame token create`.")
+
+func (h *handlers) authenticateAndHandle(c *call, route route) (answer reply, err error) {
+	scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return answer, errNoToken
+	}
+	if c.caller, err = h.service.Authenticate(c.ctx, token, c.system()); err != nil {
+		return answer, err
+	}
+	Identify(c.w, c.caller)
+	if err := c.readQuery(); err != nil {
+		return answer, err
+	}
+	return route.handle(c)
+}
+
+// routeByEscapedPath makes chi give every parameter escaped. Left alone it
+// does so only for some paths, and a%252Fb could not be told from a%2Fb.
+func routeByEscapedPath(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		chi.RouteContext(r.Context()).RoutePath = r.URL.EscapedPath()
+		next.ServeHTTP(w, r)
+	})
+}
+
+func allowedMethods(router *chi.Mux, r *http.Request) string {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		if router.Match(chi.NewRouteContext(), method, r.URL.EscapedPath()) {
+			allowed = append(allowed, method)
+		}
+	}
+	return strings.Join(allowed, ", ")
+}

@@ -1,0 +1,39 @@
+// Package localdb runs the private PostgreSQL that AME uses when it is given
+// no database. The server has no network port: it listens on a socket in a
+// directory that only its owner can enter. Nothing here deletes data.
+package localdb
+
+import (
+	"errors"
+	"net/url"
+	"path/filepath"
+
+	"github.com/rs/zerolog"
+)
+
+const (
+	// directoryName is the part of the data directory that PostgreSQL's account owns.
+	directoryName = "postgres"
+	superuser     = "ame"
+)
+
+// ErrInUse means that another AME runs the private database of a directory.
+var ErrInUse = errors.New("another AME is already running on this data directory")
+
+// Options say where the database lives and what runs it.
+type Options struct {
+	DataDir string
+	// BinDir holds the PostgreSQL programs. Empty, they are searched for.
+	BinDir string
+	Log    zerolog.Logger
+
+	// searchPatterns and mirror replace the usual places and the download's origin, in tests.
+	searchPatterns []string
+	mirror         string
+}
+
+func (o Options) directory() string { return filepath.Join(o.DataDir, directoryName) }
+
+func socketURL(directory string) string {
+	return "postgres:///postgres?" + url.Values{"host": {directory}, "port": {"5432"}, "user": {superuser}, "sslmode": {"disable"}}.Encode()
+}

@@ -1,0 +1,99 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/rs/zerolog"
+
+	"example.com/ame/internal/crypto"
+	"example.com/ame/internal/service"
+	"example.com/ame/internal/settings"
+)
+
+func keyPath(config settings.Settings) string   { return filepath.Join(config.DataDir, "ame.key") }
+func tokenPath(config settings.Settings) string { return filepath.Join(config.DataDir, "admin.token") }
+func urlPath(config settings.Settings) string   { return filepath.Join(config.DataDir, "server.url") }
+
+// Local gives the address and admin token of the AME that last served from
+// the data directory.
+func Local(config settings.Settings) (url, token string, err error) {
+	url, urlErr := settings.ReadSecretFile(urlPath(config))
+	token, tokenErr := settings.ReadSecretFile(tokenPath(config))
+	if urlErr != nil || tokenErr != nil {
+		return "", "", fmt.Errorf("no local AME was found in %s: run `ame serve`, or set AME_URL and AME_TOKEN", config.DataDir)
+	}
+	return url, token, nil
+}
+
+// storedKeys gives AME_KEYS, else the private database's key, else "".
+func storedKeys(config settings.Settings) (string, error) {
+	if config.Keys != "" || config.DatabaseURL != "" || !exists(keyPath(config)) {
+		return config.Keys, nil
+	}
+	keys, err := settings.ReadSecretFile(keyPath(config))
+	if err != nil {
+		return "", fmt.Errorf("the key %w", err)
+	}
+	return keys, nil
+}
+
+func keysOrNew(config settings.Settings, log zerolog.Logger) (string, error) {
+	if keys, err := storedKeys(config); keys != "" || err != nil {
+		return keys, err
+	}
+	if exists(tokenPath(config)) {
+		log.Warn().Str("file", keyPath(config)).Msg("the key file is missing, so a new key is made; stored secrets open only once their key is added to it, or they are entered again")
+	}
+	key := crypto.GenerateKey()
+	return key, writePrivate(keyPath(config), key)
+}
+
+// announce tells the user, and local commands, how to get in.
+func (s *Server) announce(ctx context.Context, config settings.Settings, log zerolog.Logger) error {
+	if s.Private == nil {
+		log.Info().Str("docs", s.URL+"/docs").Str("firstToken", "ame token create --name admin --role admin").Msg("AME is ready")
+		return nil
+	}
+	if !exists(tokenPath(config)) {
+		admin, err := s.Service.CreateToken(ctx, service.LocalAdmin("first start"), []byte(`{"name":"admin","role":"admin"}`))
+		if err != nil {
+			return err
+		}
+		if err := writePrivate(tokenPath(config), admin.Token); err != nil {
+			return err
+		}
+	}
+	if err := writePrivate(urlPath(config), s.URL); err != nil {
+		return err
+	}
+	log.Info().Str("docs", s.URL+"/docs").Str("adminToken", tokenPath(config)).Msg("AME is ready")
+	return nil
+}
+
+// exists takes a file that cannot be examined to be there, so that it is never replaced.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, os.ErrNotExist)
+}
+
+// writePrivate writes a line with mode 0600, whole and durably or not at all.
+func writePrivate(path, line string) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".unfinished-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(line + "\n")
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	directory, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Rename(file.Name(), path), directory.Sync(), directory.Close())
+}

@@ -1,0 +1,117 @@
+// Package server wires AME together and runs it, as a value that tests can start.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	stdlog "log"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"example.com/ame/internal/handlers"
+	"example.com/ame/internal/settings"
+)
+
+const (
+	headerTimeout = 5 * time.Second
+	readTimeout   = 15 * time.Second
+	writeTimeout  = time.Minute
+	idleTimeout   = 2 * time.Minute
+	drainTimeout  = 20 * time.Second
+	maxHeaderSize = 64 << 10
+)
+
+// Server is a running AME.
+type Server struct {
+	*Backend
+	// URL is where it can be reached from this machine.
+	URL string
+	// Handler is every route.
+	Handler http.Handler
+
+	http   *http.Server
+	failed chan error
+}
+
+// Start migrates the database and begins to serve.
+func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*Server, error) {
+	if err := config.CheckServing(); err != nil {
+		return nil, err
+	}
+	tlsConfig, err := loadTLS(config)
+	if err != nil {
+		return nil, err
+	}
+	backend, err := openToServe(ctx, config, log)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
+	if err != nil {
+		backend.Close()
+		return nil, fmt.Errorf("%w: set AME_LISTEN to a free address", err)
+	}
+	s := &Server{Backend: backend, URL: localURL(listener, tlsConfig), Handler: handlers.New(backend.Service, log), failed: make(chan error, 1)}
+	if err := s.announce(ctx, config, log); err != nil {
+		listener.Close()
+		backend.Close()
+		return nil, err
+	}
+	s.http = &http.Server{
+		Handler: s.Handler, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+	}
+	go func() {
+		if tlsConfig != nil {
+			s.failed <- s.http.ServeTLS(listener, "", "")
+		} else {
+			s.failed <- s.http.Serve(listener)
+		}
+	}()
+	return s, nil
+}
+
+func loadTLS(config settings.Settings) (*tls.Config, error) {
+	if config.TLSCertFile == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(config.TLSCertFile, config.TLSKeyFile)
+	if err != nil {
+		return nil, fmt.Errorf("load AME_TLS_CERT_FILE and AME_TLS_KEY_FILE: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+}
+
+func localURL(listener net.Listener, tlsConfig *tls.Config) string {
+	address := *listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if tlsConfig != nil {
+		return "https://" + address.String()
+	}
+	return "http://" + address.String()
+}
+
+// Wait serves until ctx ends, and then stops.
+func (s *Server) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return s.Stop()
+	case err := <-s.failed:
+		return errors.Join(err, s.Stop())
+	}
+}
+
+// Stop lets the requests under way finish, and then closes the database.
+func (s *Server) Stop() error {
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	defer s.Close()
+	return errors.Join(s.http.Shutdown(ctx), s.http.Close())
+}

@@ -1,0 +1,139 @@
+package service
+
+import (
+	"errors"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/auth"
+	"example.com/ame/internal/crypto"
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/validate"
+)
+
+// Encrypt gives one layer of encryption under the sealing key, whether it is
+// handed plaintext or an envelope.
+func (s *Service) Encrypt(caller *Caller, body []byte) (api.Encrypted, error) {
+	if err := caller.May(auth.Edit); err != nil {
+		return api.Encrypted{}, err
+	}
+	request, err := validate.Request[api.EncryptRequest](body, validate.EncryptFields)
+	if err != nil {
+		return api.Encrypted{}, err
+	}
+	t, err := caller.system(request.SourceSystem, auth.Edit)
+	if err != nil {
+		return api.Encrypted{}, err
+	}
+	var report model.Report
+	secret, ok := validate.OpenSecret(request.Value, "/value", s.opener(t.system.Key), &report)
+	if !ok {
+		return api.Encrypted{}, report.Err()
+	}
+	return api.Encrypted{Value: s.Keys.Seal(t.system.Key, secret), Warnings: report.Warnings}, nil
+}
+
+func (s *Service) opener(systemKey string) validate.Opener {
+	return func(envelope string) (model.Secret, error) { return s.Keys.Open(systemKey, envelope) }
+}
+
+// sealedDocument is a checked document, ready to replace the stored one.
+type sealedDocument struct {
+	// stored has envelopes; masked, for history, has none.
+	stored, masked string
+	encrypted      []string
+	changedSecrets []string
+	// changes is empty for a new document and for an unchanged one.
+	changes []api.Change
+}
+
+// seal encrypts the secrets of a checked document. A secret that is the same
+// as in previous keeps its envelope, so that saving it again changes nothing.
+func (s *Service) seal(systemKey string, checked *document.Node, secrets []validate.Secret, previous string) (sealed sealedDocument, err error) {
+	if len(secrets) == 0 {
+		if sealed.stored = string(checked.JSON()); previous == "" || previous == sealed.stored {
+			sealed.masked = sealed.stored
+			return sealed, nil
+		}
+	}
+	before, err := parseStored(previous)
+	if err != nil {
+		return sealed, err
+	}
+	envelopes := maskEnvelopes(before, previous)
+	for _, secret := range secrets {
+		want := model.Secret{Value: secret.Node.Text, Binding: secret.Binding}
+		envelope := envelopes[secret.Pointer]
+		had, err := s.Keys.Open(systemKey, envelope)
+		if envelope != "" && (err != nil || had.Value != want.Value) {
+			sealed.changedSecrets = append(sealed.changedSecrets, secret.Pointer)
+		}
+		if had != want || !s.Keys.Current(envelope) {
+			envelope = s.Keys.Seal(systemKey, want)
+		}
+		if secret.Node.Text = envelope; secret.Plain {
+			sealed.encrypted = append(sealed.encrypted, secret.Pointer)
+		}
+	}
+	sealed.masked = sealed.stored
+	if len(secrets) > 0 {
+		sealed.stored = string(checked.JSON())
+		maskEnvelopes(checked, sealed.stored)
+		sealed.masked = string(checked.JSON())
+	}
+	if before != nil {
+		sealed.changes = changesBetween(before, checked, sealed.changedSecrets)
+	}
+	return sealed, nil
+}
+
+// parseStored reads a stored document; "" gives nil.
+func parseStored(text string) (*document.Node, error) {
+	if text == "" {
+		return nil, nil
+	}
+	return document.Parse([]byte(text))
+}
+
+// maskEnvelopes masks the envelopes in the tree of text, and gives them by pointer.
+func maskEnvelopes(tree *document.Node, text string) map[string]string {
+	envelopes := map[string]string{}
+	eachEnvelope(tree, text, func(pointer string, node *document.Node) {
+		envelopes[pointer], node.Text = node.Text, model.Mask
+	})
+	return envelopes
+}
+
+func eachEnvelope(tree *document.Node, text string, visit func(pointer string, node *document.Node)) {
+	if !strings.Contains(text, model.EnvelopePrefix) {
+		return
+	}
+	tree.Strings("", func(pointer string, node *document.Node) {
+		if strings.HasPrefix(node.Text, model.EnvelopePrefix) {
+			visit(pointer, node)
+		}
+	})
+}
+
+// reveal opens every envelope in a document, for an agent.
+func (s *Service) reveal(systemKey, text string) ([]byte, error) {
+	tree, err := parseStored(text)
+	if err != nil {
+		return nil, err
+	}
+	var report model.Report
+	eachEnvelope(tree, text, func(pointer string, node *document.Node) {
+		secret, err := s.Keys.Open(systemKey, node.Text)
+		if missing, ok := errors.AsType[crypto.UnknownKeyError](err); ok {
+			report.Fail(pointer, "key_missing", "This secret is sealed under key %s, which is not in AME_KEYS. Add that key, or enter the secret again.", missing.KeyID)
+		} else if err != nil {
+			report.Fail(pointer, "envelope", "The stored envelope is damaged. Enter the secret again.")
+		}
+		node.Text = secret.Value
+	})
+	if err := report.ErrOf(model.Conflict); err != nil {
+		return nil, err
+	}
+	return tree.JSON(), nil
+}

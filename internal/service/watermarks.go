@@ -1,0 +1,142 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/auth"
+	"example.com/ame/internal/store"
+	"example.com/ame/internal/validate"
+)
+
+// The audit actions that make up a watermark's history.
+const (
+	watermarkSeeded   = "watermark.seeded"
+	watermarkAdvanced = "watermark.advanced"
+	watermarkSet      = "watermark.set"
+	watermarkReset    = "watermark.reset"
+)
+
+// endOfTime lets an editor set a LASTEXECUTION that an agent may not.
+var endOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// Watermark gives an export's state.
+func (s *Service) Watermark(ctx context.Context, caller *Caller, ref ExportRef) (*Answer, error) {
+	t, err := caller.export(ref, auth.ReadExports)
+	if err != nil {
+		return nil, err
+	}
+	key := answerKey{kind: watermarkAnswer, systemKey: t.system.Key, aliasKey: t.alias.Key}
+	return s.cached(ctx, caller, key, func(ctx context.Context) (*Answer, error) {
+		export, system, err := s.viewExport(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		body, err := json.Marshal(export.watermark())
+		return newAnswer(body, export.Version, system.Stamp), err
+	})
+}
+
+// moveState runs a change to an export's state, and gives the state after it.
+func (s *Service) moveState(ctx context.Context, caller *Caller, t target, move func(*store.Tx, *liveExport) error) (mark api.Watermark, err error) {
+	err = s.write(ctx, caller, t.scope(), false, func(tx *store.Tx) error {
+		export, err := s.liveIn(tx, t)
+		if err != nil {
+			return err
+		}
+		if err := move(tx, export); err != nil {
+			return err
+		}
+		tx.PutExport(export.Export)
+		mark = export.watermark()
+		return nil
+	})
+	return mark, err
+}
+
+// AdvanceWatermark takes an agent's report of how far it has read.
+func (s *Service) AdvanceWatermark(ctx context.Context, caller *Caller, ref ExportRef, body []byte) (mark api.Watermark, err error) {
+	t, err := caller.export(ref, auth.Execute)
+	if err != nil {
+		return mark, err
+	}
+	request, err := validate.Request[api.WatermarkAdvance](body, validate.AdvanceFields)
+	if err != nil {
+		return mark, err
+	}
+	return s.moveState(ctx, caller, t, func(tx *store.Tx, export *liveExport) error {
+		position, err := export.readPosition(request.LastFilterValue, request.LastExecution, tx.Now)
+		if err != nil {
+			return err
+		}
+		if err := export.checkVersion(request.StateVersion, export.Guarded); err != nil {
+			return err
+		}
+		if err := export.checkForward(position); err != nil {
+			return err
+		}
+		export.advance(tx, caller, position)
+		return nil
+	})
+}
+
+// SetWatermark moves an export's state anywhere, for an editor.
+func (s *Service) SetWatermark(ctx context.Context, caller *Caller, ref ExportRef, body []byte) (mark api.Watermark, err error) {
+	t, err := caller.export(ref, auth.Edit)
+	if err != nil {
+		return mark, err
+	}
+	request, err := validate.Request[api.WatermarkOverride](body, validate.OverrideFields)
+	if err != nil {
+		return mark, err
+	}
+	return s.moveState(ctx, caller, t, func(tx *store.Tx, export *liveExport) error { return export.set(tx, caller, request) })
+}
+
+// Reason says why someone stepped in.
+type Reason struct {
+	Reason string `json:"reason"`
+}
+
+// ResetWatermark makes an export's next run a first run.
+func (s *Service) ResetWatermark(ctx context.Context, caller *Caller, ref ExportRef, why Reason) (mark api.Watermark, err error) {
+	t, err := caller.export(ref, auth.Edit)
+	if err != nil {
+		return mark, err
+	}
+	return s.moveState(ctx, caller, t, func(tx *store.Tx, export *liveExport) error {
+		export.reset(tx, caller, why.Reason)
+		return nil
+	})
+}
+
+// WatermarkHistory lists the moves of an export's state, newest first.
+func (s *Service) WatermarkHistory(ctx context.Context, caller *Caller, ref ExportRef, paging Paging) (page api.Page[api.WatermarkMove], err error) {
+	t, err := caller.export(ref, auth.View)
+	if err != nil {
+		return page, err
+	}
+	export, _, err := s.viewExport(ctx, t)
+	if err != nil {
+		return page, err
+	}
+	entries, err := s.auditPage(ctx, store.AuditFilter{
+		SystemKeys: []string{t.system.Key}, AliasKey: t.alias.Key, From: export.CreatedAt,
+		Actions: []string{watermarkSeeded, watermarkAdvanced, watermarkSet, watermarkReset},
+	}, paging)
+	if err != nil {
+		return page, err
+	}
+	page.Next = entries.Next
+	for _, entry := range entries.Items {
+		move := api.WatermarkMove{Action: entry.Action, Actor: entry.Actor, At: entry.At}
+		if err := json.Unmarshal(entry.Detail, &move); err != nil {
+			return page, err
+		}
+		page.Items = append(page.Items, move)
+	}
+	return page, nil
+}

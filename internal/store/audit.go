@@ -1,0 +1,65 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"example.com/ame/api"
+)
+
+// Audit is a new row of the audit log.
+type Audit struct {
+	At        time.Time       `json:"at"`
+	Actor     string          `json:"actor"`
+	TokenID   string          `json:"token_id,omitzero"`
+	Action    string          `json:"action"`
+	SystemKey string          `json:"system_key,omitzero"`
+	System    string          `json:"system,omitzero"`
+	AliasKey  string          `json:"alias_key,omitzero"`
+	Alias     string          `json:"alias,omitzero"`
+	Detail    json.RawMessage `json:"detail"`
+	RequestID string          `json:"request_id,omitzero"`
+}
+
+var insertAudit = insertRows("audit", "at, actor, token_id, action, system_key, system, alias_key, alias, detail, request_id")
+
+// AddAudit records who did what.
+func (tx *Tx) AddAudit(entry Audit) {
+	entry.At = tx.Now
+	appendRow(tx, &tx.audit, entry)
+}
+
+// AuditFilter picks a page of the audit log. Zero fields match everything.
+type AuditFilter struct {
+	SystemKeys []string
+	AliasKey   string
+	Actor      string
+	Actions    []string
+	From, To   time.Time
+	// BeforeAt and BeforeID are those of the last entry of the page before.
+	BeforeAt time.Time
+	BeforeID int64
+	Limit    int
+}
+
+// Audit lists entries, newest first.
+func (s *Store) Audit(ctx context.Context, filter AuditFilter) ([]api.AuditEntry, error) {
+	var q query
+	q.whereAny("system_key", filter.SystemKeys)
+	q.whereAny("action", filter.Actions)
+	q.whereIf(filter.AliasKey != "", "alias_key = ?", filter.AliasKey)
+	q.whereIf(filter.Actor != "", "actor = ?", filter.Actor)
+	q.whereIf(!filter.From.IsZero(), "at >= ?", filter.From)
+	q.whereIf(!filter.To.IsZero(), "at < ?", filter.To)
+	q.whereIf(!filter.BeforeAt.IsZero(), "(at, id) < (?, ?)", filter.BeforeAt, filter.BeforeID)
+	sql := q.sql(`SELECT id, at, actor, token_id, action, system, alias, detail, request_id FROM audit`, "at DESC, id DESC", filter.Limit)
+	return list(ctx, s, func(row pgx.CollectableRow) (e api.AuditEntry, err error) {
+		err = row.Scan(&e.ID, &e.At, &e.Actor, (*zeronull.Text)(&e.TokenID), &e.Action,
+			(*zeronull.Text)(&e.System), (*zeronull.Text)(&e.Alias), (*[]byte)(&e.Detail), (*zeronull.Text)(&e.RequestID))
+		return e, err
+	}, sql, q.arguments()...)
+}

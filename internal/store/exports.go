@@ -1,0 +1,198 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+)
+
+// ExportKey identifies an export.
+type ExportKey struct {
+	SystemKey string `json:"system_key"`
+	AliasKey  string `json:"alias_key"`
+}
+
+// Export is a definition and its state. They are stored apart, so that moving
+// a watermark does not write the document again.
+type Export struct {
+	ExportKey
+	Definition
+	State
+}
+
+// Definition is the configuration of an export.
+type Definition struct {
+	Alias    string `json:"alias"`
+	Revision int64  `json:"revision"`
+	// Document is empty for an export that was deleted or never made.
+	Document  string    `json:"document,omitzero"`
+	CreatedAt time.Time `json:"created_at"`
+	// ScheduledSince is when the present cycle and interval were first saved.
+	ScheduledSince time.Time `json:"scheduled_since"`
+}
+
+// State is what runs and editors move, and no save does.
+type State struct {
+	// Watermark and LastExecution are zero before the first run.
+	Watermark     string    `json:"watermark,omitzero"`
+	LastExecution time.Time `json:"last_execution,omitzero"`
+	Version       int64     `json:"state_version"`
+	// Guarded is set from an editor's move until an agent reports with Version.
+	Guarded bool `json:"guarded"`
+}
+
+// Exists reports whether the export was created and not deleted since.
+func (e Export) Exists() bool { return e.Document != "" }
+
+const (
+	definitionColumns = `alias, revision, document, created_at, scheduled_since`
+	stateColumns      = `watermark, last_execution, state_version, guarded`
+	exportColumns     = `system_key, alias_key, ` + definitionColumns + `, ` + stateColumns
+
+	selectExports = `SELECT ` + exportColumns + ` FROM export_states LEFT JOIN definitions USING (system_key, alias_key) `
+	// The LIMIT makes each key one probe of the index, whatever the statistics say.
+	selectExportsByKey = `
+		SELECT export.* FROM unnest($1::text[], $2::text[]) wanted (system, alias),
+		LATERAL (` + selectExports + `WHERE system_key = wanted.system AND alias_key = wanted.alias LIMIT 1) export`
+	selectExportsOfSystem = selectExports + `WHERE system_key = $1 AND document IS NOT NULL ORDER BY alias_key`
+)
+
+var (
+	upsertDefinitions = upsertRows("definitions", "system_key, alias_key", definitionColumns)
+	upsertStates      = upsertRows("export_states", "system_key, alias_key", stateColumns)
+)
+
+func (e *Export) columns() []any {
+	return []any{
+		&e.SystemKey, &e.AliasKey,
+		(*zeronull.Text)(&e.Alias), (*zeronull.Int8)(&e.Revision), (*zeronull.Text)(&e.Document), nullTime(&e.CreatedAt), nullTime(&e.ScheduledSince),
+		(*zeronull.Text)(&e.Watermark), nullTime(&e.LastExecution), &e.Version, &e.Guarded,
+	}
+}
+
+func nullTime(t *time.Time) *zeronull.Timestamptz { return (*zeronull.Timestamptz)(t) }
+
+func scanExport(row pgx.CollectableRow) (e Export, err error) {
+	err = row.Scan(e.columns()...)
+	return e, err
+}
+
+func splitKeys(keys []ExportKey) (systemKeys, aliasKeys []string) {
+	for _, key := range keys {
+		systemKeys, aliasKeys = append(systemKeys, key.SystemKey), append(aliasKeys, key.AliasKey)
+	}
+	return systemKeys, aliasKeys
+}
+
+func (tx *Tx) loadExports(query *pgx.QueuedQuery) {
+	tx.exports.load(query, scanExport, func(e Export) ExportKey { return e.ExportKey })
+}
+
+// Export gives an export in the write's scope; it may not exist.
+func (tx *Tx) Export(key ExportKey) Export {
+	export := tx.exports.get(key)
+	export.ExportKey = key
+	return export
+}
+
+// AllExports loads the exports that exist in a system in scope, by alias.
+func (tx *Tx) AllExports(systemKey string) ([]Export, error) {
+	var stored []Export
+	err := tx.loadMore(func(batch *pgx.Batch) { collect(batch.Queue(selectExportsOfSystem, systemKey), scanExport, &stored) })
+	var exports []Export
+	for _, export := range stored {
+		tx.exports.loaded[export.ExportKey] = export
+		if _, changed := tx.exports.changed[export.ExportKey]; !changed {
+			exports = append(exports, export)
+		}
+	}
+	for key, export := range tx.exports.changed {
+		if key.SystemKey == systemKey && export.Exists() {
+			exports = append(exports, export)
+		}
+	}
+	slices.SortFunc(exports, func(a, b Export) int { return strings.Compare(a.AliasKey, b.AliasKey) })
+	return exports, err
+}
+
+// PutExport stores an export, and keeps its system's count of them.
+func (tx *Tx) PutExport(export Export) {
+	before := tx.Export(export.ExportKey)
+	if export == before {
+		return
+	}
+	tx.exports.put(tx, export.ExportKey, export)
+	tx.touch(export.SystemKey)
+	if export.Exists() != before.Exists() {
+		system := tx.System(export.SystemKey)
+		if export.Exists() {
+			system.Exports++
+		} else {
+			system.Exports--
+		}
+		tx.PutSystem(system)
+	}
+}
+
+func (tx *Tx) flushExports(out *rowWriter) {
+	type definitionRow struct {
+		ExportKey
+		Definition
+	}
+	type stateRow struct {
+		ExportKey
+		State
+	}
+	var definitions []definitionRow
+	var states []stateRow
+	for key, export := range tx.exports.changed {
+		before := tx.exports.loaded[key]
+		if export.Definition != before.Definition {
+			definitions = append(definitions, definitionRow{key, export.Definition})
+		}
+		if export.State != before.State {
+			states = append(states, stateRow{key, export.State})
+		}
+	}
+	queueRows(out, upsertDefinitions, definitions)
+	queueRows(out, upsertStates, states)
+}
+
+// View is a system and some of its exports, as they were at one moment.
+type View struct {
+	System  System
+	Exports []Export
+}
+
+// ViewSystem reads a system alone.
+func (s *Store) ViewSystem(ctx context.Context, systemKey string) (View, error) {
+	return s.view(ctx, systemKey, "")
+}
+
+// ViewExport reads a system and one export, unless that never existed.
+func (s *Store) ViewExport(ctx context.Context, key ExportKey) (View, error) {
+	return s.view(ctx, key.SystemKey, selectExports+`WHERE system_key = $1 AND alias_key = $2`, key.SystemKey, key.AliasKey)
+}
+
+// ViewExports reads a system and all of its exports.
+func (s *Store) ViewExports(ctx context.Context, systemKey string) (View, error) {
+	return s.view(ctx, systemKey, selectExportsOfSystem, systemKey)
+}
+
+func (s *Store) view(ctx context.Context, systemKey, exportsSQL string, args ...any) (view View, err error) {
+	var systems []System
+	err = s.snapshot(ctx, func(batch *pgx.Batch) {
+		collect(batch.Queue(selectSystems+`WHERE key = $1`, systemKey), scanSystem, &systems)
+		if exportsSQL != "" {
+			collect(batch.Queue(exportsSQL, args...), scanExport, &view.Exports)
+		}
+	})
+	if len(systems) > 0 {
+		view.System = systems[0]
+	}
+	return view, err
+}

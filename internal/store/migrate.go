@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+
+	"example.com/ame/migrations"
+)
+
+const oldestPostgres = 15
+
+// migrate applies the pending migrations. Replicas take turns on a lock that a
+// transaction holds: unlike goose's session lock, it works through PgBouncer.
+func migrate(ctx context.Context, pool *pgxpool.Pool) error {
+	err := pgx.BeginFunc(ctx, pool, func(turn pgx.Tx) error {
+		var major int
+		var encoding string
+		if err := turn.QueryRow(ctx, `
+			SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding')
+			FROM pg_advisory_xact_lock($1, $2)`, lockClass, migrationLock).Scan(&major, &encoding); err != nil {
+			return err
+		}
+		if major < oldestPostgres || encoding != "UTF8" {
+			return fmt.Errorf("AME needs PostgreSQL %d or later and a database with ENCODING 'UTF8'; this is %d with %s", oldestPostgres, major, encoding)
+		}
+		return applyMigrations(ctx, pool)
+	})
+	if err != nil {
+		return fmt.Errorf("prepare the database: %w", err)
+	}
+	return nil
+}
+
+func applyMigrations(ctx context.Context, pool *pgxpool.Pool) error {
+	db := stdlib.OpenDBFromPool(pool)
+	defer db.Close()
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))
+	if err != nil {
+		return err
+	}
+	current, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if current > known {
+		return fmt.Errorf("its schema is at version %d, newer than the %d that this binary knows: run a newer AME", current, known)
+	}
+	_, err = provider.Up(ctx)
+	return err
+}

@@ -1,0 +1,149 @@
+// Package store holds all of AME's SQL. It sees only ciphertext.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/ame/internal/model"
+)
+
+const (
+	// quickTimeout bounds the queries that every request waits for.
+	quickTimeout = 3 * time.Second
+	readTimeout  = 30 * time.Second
+	minPoolSize  = 10
+)
+
+// Store is AME's state in PostgreSQL.
+type Store struct {
+	pool    *pgxpool.Pool
+	barrier batcher[*check]
+	// lanes share out the locks, so that they never compete with each other.
+	lanes []batcher[*write]
+	// contended takes the writes whose lock someone else holds, and waits for it.
+	contended batcher[*write]
+	// alone bounds the long transactions, so that they cannot drain the pool.
+	alone chan struct{}
+
+	// ClockShift is added to the database's clock. Only tests set it.
+	ClockShift func() time.Duration
+}
+
+// Open connects to PostgreSQL and brings the schema up to date.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's message may repeat the URL with its password.
+		return nil, errors.New("the database URL cannot be read: write it as postgres://user:password@host:5432/database, with special characters in the password percent-encoded")
+	}
+	config.MaxConns = max(config.MaxConns, minPoolSize)
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = quickTimeout
+	}
+	config.ConnConfig.RuntimeParams["application_name"] = "ame"
+	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
+		conn.TypeMap().RegisterType(&pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC}})
+		return nil
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("connect to the database: %w", err)
+	}
+	if err := migrate(ctx, pool); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	s := &Store{
+		pool:       pool,
+		lanes:      make([]batcher[*write], min(max(runtime.GOMAXPROCS(0)/2, 1), 4)),
+		alone:      make(chan struct{}, 2),
+		ClockShift: func() time.Duration { return 0 },
+	}
+	s.barrier.run = s.runChecks
+	s.contended.run = func(writes []*write) { s.commit(writes, waitForLocks) }
+	for i := range s.lanes {
+		s.lanes[i].run = func(writes []*write) { s.commit(writes, tryLocks) }
+	}
+	return s, nil
+}
+
+// Close ends every connection.
+func (s *Store) Close() { s.pool.Close() }
+
+// read runs queries that change nothing. It tries once more on fresh
+// connections, because the pooled ones outlive a restart of the database.
+func (s *Store) read(ctx context.Context, queries func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	err := queries(ctx)
+	if away(err) && ctx.Err() == nil {
+		s.pool.Reset()
+		err = queries(ctx)
+	}
+	return classify(err)
+}
+
+// list runs a query and scans each of its rows.
+func list[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) (items []T, err error) {
+	err = s.read(ctx, func(ctx context.Context) error {
+		rows, _ := s.pool.Query(ctx, sql, args...) // the rows carry the error
+		items, err = pgx.CollectRows(rows, scan)
+		return err
+	})
+	return items, err
+}
+
+// snapshot runs queries in one round trip, on one view of the database.
+func (s *Store) snapshot(ctx context.Context, queue func(*pgx.Batch)) error {
+	return s.read(ctx, func(ctx context.Context) error {
+		var batch pgx.Batch
+		batch.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+		queue(&batch)
+		batch.Queue("COMMIT")
+		return s.pool.SendBatch(ctx, &batch).Close()
+	})
+}
+
+// collect has a queued query scan its rows into items.
+func collect[T any](query *pgx.QueuedQuery, scan pgx.RowToFunc[T], items *[]T) {
+	query.Query(func(rows pgx.Rows) (err error) {
+		*items, err = pgx.CollectRows(rows, scan)
+		return err
+	})
+}
+
+// away reports whether err means that the database cannot serve now, and not
+// that a statement is wrong.
+func away(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Connection, transaction state, resources, operator intervention, system error.
+		return strings.Contains("08 25 53 57 58", failure.Code[:2])
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, context.Canceled) || errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
+}
+
+func classify(err error) error {
+	if !away(err) {
+		return err
+	}
+	unavailable := model.Errorf(model.Unavailable, "database_unavailable", "The database is not answering. Try again shortly.")
+	unavailable.Cause = err
+	return unavailable
+}

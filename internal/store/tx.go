@@ -1,0 +1,159 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Tx is the locked state that a write decides on. Puts stay in memory until
+// every write of the transaction has decided.
+type Tx struct {
+	// Now is the database's clock, read after the locks were taken.
+	Now time.Time
+
+	ctx  context.Context
+	conn *pgxpool.Conn
+	undo []func()
+
+	systems    rowSet[string, System]
+	exports    rowSet[ExportKey, Export]
+	revisions  []Revision
+	audit      []Audit
+	statements []*pgx.QueuedQuery
+}
+
+func newTx(ctx context.Context, conn *pgxpool.Conn) *Tx {
+	return &Tx{ctx: ctx, conn: conn, systems: newRowSet[string, System](), exports: newRowSet[ExportKey, Export]()}
+}
+
+// Try runs step, and takes back what it put if it fails.
+func (tx *Tx) Try(step func(*Tx) error) (err error) {
+	mark := len(tx.undo)
+	defer func() {
+		// This is not the request's goroutine, so a panic would end the process.
+		if reason := recover(); reason != nil {
+			err = fmt.Errorf("panic: %v\n%s", reason, debug.Stack())
+		}
+		for err != nil && len(tx.undo) > mark {
+			tx.undo[len(tx.undo)-1]()
+			tx.undo = tx.undo[:len(tx.undo)-1]
+		}
+	}()
+	return step(tx)
+}
+
+func (tx *Tx) queueLoad(batch *pgx.Batch, scope Scope) {
+	if len(scope.Systems) > 0 {
+		tx.systems.load(batch.Queue(selectSystemsByKey, scope.Systems), scanSystem, func(s System) string { return s.Key })
+	}
+	if len(scope.Exports) > 0 {
+		systemKeys, aliasKeys := splitKeys(scope.Exports)
+		tx.loadExports(batch.Queue(selectExportsByKey, systemKeys, aliasKeys))
+	}
+}
+
+// loadMore costs a round trip, so it is for writes that run alone.
+func (tx *Tx) loadMore(queue func(*pgx.Batch)) error {
+	var batch pgx.Batch
+	queue(&batch)
+	return classify(tx.conn.SendBatch(tx.ctx, &batch).Close())
+}
+
+// flush writes what was put and commits, in one round trip.
+func (tx *Tx) flush() error {
+	var out rowWriter
+	tx.flushExports(&out)
+	tx.flushSystems(&out)
+	queueRows(&out, insertRevisions, tx.revisions)
+	queueRows(&out, insertAudit, tx.audit)
+	if out.err != nil {
+		return out.err
+	}
+	out.batch.QueuedQueries = append(out.batch.QueuedQueries, tx.statements...)
+	out.batch.Queue("COMMIT")
+	return tx.conn.SendBatch(tx.ctx, &out.batch).Close()
+}
+
+// exec has a statement run just before the commit.
+func (tx *Tx) exec(sql string, args ...any) {
+	appendRow(tx, &tx.statements, &pgx.QueuedQuery{SQL: sql, Arguments: args})
+}
+
+func newStamp() int64 { return rand.Int64() | 1 }
+
+// rowSet is the rows of one table as they were loaded, and as they were put.
+type rowSet[K comparable, V any] struct{ loaded, changed map[K]V }
+
+func newRowSet[K comparable, V any]() rowSet[K, V] { return rowSet[K, V]{map[K]V{}, map[K]V{}} }
+
+func (r rowSet[K, V]) get(key K) V {
+	if row, changed := r.changed[key]; changed {
+		return row
+	}
+	return r.loaded[key]
+}
+
+func (r rowSet[K, V]) put(tx *Tx, key K, row V) {
+	before, had := r.changed[key]
+	r.changed[key] = row
+	tx.undo = append(tx.undo, func() {
+		if r.changed[key] = before; !had {
+			delete(r.changed, key)
+		}
+	})
+}
+
+func (r rowSet[K, V]) load(query *pgx.QueuedQuery, scan pgx.RowToFunc[V], keyOf func(V) K) {
+	query.Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			row, err := scan(rows)
+			if err != nil {
+				return err
+			}
+			r.loaded[keyOf(row)] = row
+		}
+		return rows.Err()
+	})
+}
+
+func appendRow[V any](tx *Tx, rows *[]V, row V) {
+	*rows = append(*rows, row)
+	tx.undo = append(tx.undo, func() { *rows = (*rows)[:len(*rows)-1] })
+}
+
+// rowWriter gathers statements that each take many rows as one JSON array,
+// which costs far less than a statement for each row.
+type rowWriter struct {
+	batch pgx.Batch
+	err   error
+}
+
+// rowsPerStatement bounds the memory that PostgreSQL needs to parse an array.
+const rowsPerStatement = 2000
+
+func queueRows[V any](out *rowWriter, sql string, rows []V) {
+	for start := 0; start < len(rows) && out.err == nil; start += rowsPerStatement {
+		var encoded []byte
+		encoded, out.err = json.Marshal(rows[start:min(start+rowsPerStatement, len(rows))])
+		out.batch.Queue(sql, encoded)
+	}
+}
+
+// insertRows writes the statement that inserts a JSON array of rows.
+func insertRows(table, columns string) string {
+	return "INSERT INTO " + table + " (" + columns + ") SELECT " + columns + " FROM json_populate_recordset(NULL::" + table + ", $1)"
+}
+
+// upsertRows is insertRows for rows that may exist.
+func upsertRows(table, keyColumns, columns string) string {
+	excluded := "EXCLUDED." + strings.Join(strings.Fields(columns), " EXCLUDED.")
+	return insertRows(table, keyColumns+", "+columns) + " ON CONFLICT (" + keyColumns + ") DO UPDATE SET (" + columns + ") = ROW (" + excluded + ")"
+}

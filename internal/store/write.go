@@ -1,0 +1,172 @@
+package store
+
+import (
+	"context"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	// lockClass sets AME's advisory locks apart from other programs'.
+	lockClass     = 0x414d45
+	migrationLock = -1
+	// Systems share lockCount locks, so that a write to any number of them fits
+	// in PostgreSQL's lock table. Replicas of all releases must agree on it.
+	lockCount = 1024
+
+	sharedTimeout = 30 * time.Second
+	aloneTimeout  = 5 * time.Minute
+)
+
+// Scope says what a write reads and changes.
+type Scope struct {
+	// Systems are locked and loaded.
+	Systems []string
+	// Exports are loaded. Each must be in one of Systems.
+	Exports []ExportKey
+	// Alone gives a long write a transaction of its own, in which it may load more.
+	Alone bool
+}
+
+type write struct {
+	scope  Scope
+	decide func(*Tx) error
+	ctx    context.Context
+	result error
+	done   chan error
+}
+
+// Write locks the systems in scope, loads their state, and commits what decide
+// puts, unless decide fails. Concurrent writes share one transaction, but see
+// each other's effects in order and never each other's failures. decide may be
+// called more than once.
+func (s *Store) Write(ctx context.Context, scope Scope, decide func(*Tx) error) error {
+	w := &write{scope: scope, decide: decide, ctx: ctx, done: make(chan error, 1)}
+	if scope.Alone || len(scope.Systems) > 1 {
+		select {
+		case s.alone <- struct{}{}:
+		case <-ctx.Done():
+			return classify(ctx.Err())
+		}
+		defer func() { <-s.alone }()
+		s.commit([]*write{w}, waitForLocks)
+	} else {
+		lane := 0
+		if len(scope.Systems) == 1 {
+			lane = int(lockOf(scope.Systems[0])) % len(s.lanes)
+		}
+		s.lanes[lane].add(w)
+	}
+	return <-w.done
+}
+
+func lockOf(systemKey string) int32 { return int32(crc32.ChecksumIEEE([]byte(systemKey)) % lockCount) }
+
+// The two ways to lock. Both give the locks that were not taken. Waiting takes
+// them in order and trying never waits, so neither can deadlock.
+const (
+	tryLocks     = `SELECT n FROM unnest($2::int[]) n WHERE NOT pg_try_advisory_xact_lock($1, n)`
+	waitForLocks = `SELECT n FROM unnest($2::int[]) n WHERE pg_advisory_xact_lock($1, n)::text <> ''`
+)
+
+// The timeout frees the locks of a replica that is cut off in mid-transaction.
+// The planner settings keep a plan made for empty tables from outliving them.
+const configureTransaction = `SELECT
+	set_config('idle_in_transaction_session_timeout', $1, true),
+	set_config('plan_cache_mode', 'force_generic_plan', true),
+	set_config('enable_seqscan', 'off', true),
+	set_config('jit', 'off', true)`
+
+// commit runs writes in one transaction, and answers each of them.
+func (s *Store) commit(writes []*write, lock string) {
+	decided, err := s.transact(writes, lock)
+	if err != nil && !away(err) && len(decided) > 1 {
+		// PostgreSQL refused a row, and only its own write may fail for that.
+		for _, w := range decided {
+			s.commit([]*write{w}, lock)
+		}
+		return
+	}
+	for _, w := range decided {
+		if err != nil {
+			w.result = err
+		}
+		w.done <- classify(w.result)
+	}
+}
+
+// transact gives the writes that it has dealt with; the others have moved to
+// the contended lane.
+func (s *Store) transact(writes []*write, lock string) (decided []*write, err error) {
+	timeout, idleLimit := sharedTimeout, "5s"
+	if writes[0].scope.Alone {
+		timeout, idleLimit = aloneTimeout, "60s"
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+
+	tx, missed, err := s.begin(ctx, writes, lock, idleLimit)
+	if away(err) && ctx.Err() == nil {
+		s.pool.Reset() // nothing is written yet, so this is as safe as for a read
+		tx, missed, err = s.begin(ctx, writes, lock, idleLimit)
+	}
+	if err != nil {
+		return writes, err
+	}
+	defer release(ctx, tx.conn)
+	for _, w := range writes {
+		if slices.ContainsFunc(w.scope.Systems, func(key string) bool { return slices.Contains(missed, lockOf(key)) }) {
+			s.contended.add(w)
+			continue
+		}
+		decided = append(decided, w)
+		if w.result = w.ctx.Err(); w.result == nil {
+			w.result = tx.Try(w.decide)
+		}
+	}
+	return decided, tx.flush()
+}
+
+// begin takes the locks and then loads what they guard, in one round trip.
+func (s *Store) begin(ctx context.Context, writes []*write, lock, idleLimit string) (tx *Tx, missed []int32, err error) {
+	var all Scope
+	var locks []int32
+	for _, w := range writes {
+		all.Systems = append(all.Systems, w.scope.Systems...)
+		all.Exports = append(all.Exports, w.scope.Exports...)
+	}
+	for _, key := range all.Systems {
+		locks = append(locks, lockOf(key))
+	}
+	slices.Sort(locks)
+
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	tx = newTx(ctx, conn)
+	var batch pgx.Batch
+	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+	batch.Queue(configureTransaction, idleLimit)
+	collect(batch.Queue(lock, lockClass, slices.Compact(locks)), pgx.RowTo[int32], &missed)
+	batch.Queue("SELECT clock_timestamp()").QueryRow(func(row pgx.Row) error { return row.Scan(&tx.Now) })
+	tx.queueLoad(&batch, all)
+	if err := conn.SendBatch(ctx, &batch).Close(); err != nil {
+		release(ctx, conn)
+		return nil, nil, err
+	}
+	tx.Now = tx.Now.Add(s.ClockShift())
+	return tx, missed, nil
+}
+
+// release ends a transaction that did not commit before the next one needs its locks.
+func release(ctx context.Context, conn *pgxpool.Conn) {
+	if conn.Conn().PgConn().TxStatus() != 'I' {
+		_, _ = conn.Exec(ctx, "ROLLBACK") // if this fails, the pool closes the connection
+	}
+	conn.Release()
+}

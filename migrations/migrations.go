@@ -1,0 +1,10 @@
+// Package migrations holds the database schema, as goose migrations.
+// A released migration never changes: add a new one.
+package migrations
+
+import "embed"
+
+// Files are the migrations.
+//
+//go:embed *.sql
+var Files embed.FS
