@@ -10,8 +10,8 @@ run: build
 	exec bin/ame serve
 
 test:
-	scripts/need postgresql chromium
-	go test ./...
+	scripts/need postgresql chromium curl
+	RAPID_SEED=$${RAPID_SEED:-1} go test -count=1 -timeout 30m ./...
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...

@@ -14,10 +14,10 @@ import (
 	"example.com/ame/internal/settings"
 )
 
-// connectMaybeAnonymously finds the server. The local admin token is never
-// sent to an address that AME_URL gives.
-func connectMaybeAnonymously(command *cobra.Command) (*client.Client, error) {
-	address, token := os.Getenv("AME_URL"), os.Getenv("AME_TOKEN")
+// connectTo makes a client for address, or with "" for the local server. The
+// local admin token is never sent to an address that was given.
+func connectTo(command *cobra.Command, address string) (*client.Client, error) {
+	token := os.Getenv("AME_TOKEN")
 	if file := os.Getenv("AME_TOKEN_FILE"); file != "" && token == "" {
 		var err error
 		if token, err = settings.ReadSecretFile(file); err != nil {
@@ -45,7 +45,7 @@ func connect(command *cobra.Command) (*client.Client, error) {
 	if os.Getenv("AME_URL") != "" && os.Getenv("AME_TOKEN") == "" && os.Getenv("AME_TOKEN_FILE") == "" {
 		return nil, usageErrorf("AME_URL is set, so set AME_TOKEN or AME_TOKEN_FILE too")
 	}
-	return connectMaybeAnonymously(command)
+	return connectTo(command, os.Getenv("AME_URL"))
 }
 
 // overAPI reports whether a command that can also work on the database was

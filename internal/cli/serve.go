@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -71,19 +72,22 @@ func keygenCommand() *cobra.Command {
 }
 
 func readyCommand() *cobra.Command {
-	return &cobra.Command{
+	var address string
+	command := &cobra.Command{
 		Use:     "ready",
 		Short:   "Exit with 0 if the server and its database answer",
-		Example: `  AME_URL=http://127.0.0.1:8080 ame ready`,
+		Example: `  ame ready --url http://127.0.0.1:8080`,
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			ame, err := connectMaybeAnonymously(command)
+			ame, err := connectTo(command, cmp.Or(address, os.Getenv("AME_URL")))
 			if err != nil {
 				return err
 			}
 			return ame.Ready(command.Context())
 		},
 	}
+	command.Flags().StringVar(&address, "url", "", "the server's address (default: AME_URL, or the local server)")
+	return command
 }
 
 func versionCommand() *cobra.Command {

@@ -60,7 +60,7 @@ func open(ctx context.Context, config settings.Settings, log zerolog.Logger,
 			return nil, fmt.Errorf("AME_KEYS: %w", err)
 		}
 	}
-	if b.Store, err = store.Open(ctx, url); err != nil {
+	if b.Store, err = store.Open(ctx, url, config.ClockShift); err != nil {
 		return nil, err
 	}
 	b.Service = service.New(b.Store, useCases)

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-chi/chi/v5"
 	"github.com/rs/zerolog"
 
 	"example.com/ame/internal/handlers"
@@ -31,8 +32,8 @@ type Server struct {
 	*Backend
 	// URL is where it can be reached from this machine.
 	URL string
-	// Handler is every route.
-	Handler http.Handler
+	// Router holds the routes of the API.
+	Router *chi.Mux
 
 	http   *http.Server
 	failed chan error
@@ -56,14 +57,14 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		backend.Close()
 		return nil, fmt.Errorf("%w: set AME_LISTEN to a free address", err)
 	}
-	s := &Server{Backend: backend, URL: localURL(listener, tlsConfig), Handler: handlers.New(backend.Service, log), failed: make(chan error, 1)}
+	s := &Server{Backend: backend, URL: localURL(listener, tlsConfig), Router: handlers.New(backend.Service, log), failed: make(chan error, 1)}
 	if err := s.announce(ctx, config, log); err != nil {
 		listener.Close()
 		backend.Close()
 		return nil, err
 	}
 	s.http = &http.Server{
-		Handler: s.Handler, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize,
+		Handler: s.Router, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 	}
 	go func() {

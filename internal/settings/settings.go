@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/adrg/xdg"
 	"github.com/rs/zerolog"
@@ -35,6 +36,9 @@ type Settings struct {
 	Timezone   string
 	LogLevel   zerolog.Level
 	CacheBytes uint64
+
+	// ClockShift moves the clock of schedules and leases. Only tests can set it.
+	ClockShift func() time.Duration
 }
 
 // Setting describes one of the Settings.
@@ -141,6 +145,9 @@ func AddFlags(flags *pflag.FlagSet, only ...string) {
 		}
 	}
 }
+
+// Defaults gives the settings of an operator who sets nothing.
+func Defaults() (Settings, error) { return Load(new(pflag.FlagSet), func(string) string { return "" }) }
 
 // Load reads every setting: a flag beats a variable, which beats the default.
 func Load(flags *pflag.FlagSet, getenv func(string) string) (Settings, error) {

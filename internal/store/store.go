@@ -37,12 +37,12 @@ type Store struct {
 	// alone bounds the long transactions, so that they cannot drain the pool.
 	alone chan struct{}
 
-	// ClockShift is added to the database's clock. Only tests set it.
-	ClockShift func() time.Duration
+	clockShift func() time.Duration
 }
 
-// Open connects to PostgreSQL and brings the schema up to date.
-func Open(ctx context.Context, url string) (*Store, error) {
+// Open connects to PostgreSQL and brings the schema up to date. Tests give a
+// clockShift, which is added to the database's clock.
+func Open(ctx context.Context, url string, clockShift func() time.Duration) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The parser's message may repeat the URL with its password.
@@ -69,7 +69,10 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		pool:       pool,
 		lanes:      make([]batcher[*write], min(max(runtime.GOMAXPROCS(0)/2, 1), 4)),
 		alone:      make(chan struct{}, 2),
-		ClockShift: func() time.Duration { return 0 },
+		clockShift: clockShift,
+	}
+	if clockShift == nil {
+		s.clockShift = func() time.Duration { return 0 }
 	}
 	s.barrier.run = s.runChecks
 	s.contended.run = func(writes []*write) { s.commit(writes, waitForLocks) }

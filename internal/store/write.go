@@ -159,7 +159,7 @@ func (s *Store) begin(ctx context.Context, writes []*write, lock, idleLimit stri
 		release(ctx, conn)
 		return nil, nil, err
 	}
-	tx.Now = tx.Now.Add(s.ClockShift())
+	tx.Now = tx.Now.Add(s.clockShift())
 	return tx, missed, nil
 }
 

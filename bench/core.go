@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"sync/atomic"
+)
+
+// core compares reads and writes with etcd's linearizable ones. etcd holds the
+// same bytes that AME serves, and checks no token and no document.
+func core(l *lab) {
+	e, a, etcd := usual, l.startAME(), l.startEtcd()
+	agents := l.populate(a, e)
+	get := func(c *conn, route string, export int, want string) []byte {
+		return c.call("GET", e.path(route, export), agents[export/e.perSystem], "", want)
+	}
+	copyToEtcd := func(route string) {
+		served := make([]string, e.size())
+		l.each(a.address, e.size(), func(c *conn, export int) { served[export] = string(get(c, route, export, "lastFilterValue")) })
+		l.each(etcd, e.size(), func(c *conn, export int) { etcdPut(c, e.path(route, export), served[export]) })
+	}
+	etcdGet := func(route string) func(*conn) {
+		return func(c *conn) {
+			key := encode(e.path(route, c.random.IntN(e.size())))
+			c.call("POST", "/v3/kv/range", "", `{"key":"`+key+`"}`, key)
+		}
+	}
+	compare := func(work string, target float64, ours, theirs func(*conn)) {
+		rates := medians(l.rate(a.address, ours), l.rate(etcd, theirs))
+		compared(work, "etcd", target, rates[0], rates[1])
+	}
+	// Each connection writes its own exports, so that no two race for one watermark.
+	own := func(c *conn) int { return c.random.IntN(e.size()/connections)*connections + c.index }
+	var version atomic.Int64
+	copyToEtcd("/definition/for")
+	copyToEtcd("/watermark/for")
+
+	heading("Work", "AME, a second", "Peer", "Peer, a second", "Ratio", "Target")
+	compare("Read one definition", 3, func(c *conn) {
+		export := c.random.IntN(e.size())
+		_, alias := e.names(export)
+		get(c, "/definition/for", export, alias)
+	}, etcdGet("/definition/for"))
+	compare("Read one watermark", 3, func(c *conn) {
+		get(c, "/watermark/for", c.random.IntN(e.size()), `"lastFilterValue":"0"`)
+	}, etcdGet("/watermark/for"))
+	compare("List 50 definitions", 10, func(c *conn) {
+		system := c.random.IntN(e.systems)
+		_, last := e.names((system+1)*e.perSystem - 1)
+		c.call("GET", ingest+"/definition/for/"+systemName(system), agents[system], "", last)
+	}, func(c *conn) {
+		prefix := ingest + "/definition/for/" + systemName(c.random.IntN(e.systems))
+		c.call("POST", "/v3/kv/range", "", `{"key":"`+encode(prefix+"/")+`","range_end":"`+encode(prefix+"0")+`"}`, `"count":"50"`)
+	})
+	compare("Save a changed definition", 1, func(c *conn) {
+		export := own(c)
+		c.call("POST", e.path("/definition/for", export), a.admin, e.definition(export, version.Add(1)), `"result":"updated"`)
+	}, func(c *conn) {
+		export := own(c)
+		etcdPut(c, e.path("/definition/for", export), e.definition(export, version.Add(1)))
+	})
+	next := func() string { return `"lastFilterValue":"` + strconv.FormatInt(version.Add(1), 10) + `"` }
+	compare("Advance a watermark", 1, func(c *conn) {
+		export, value := own(c), next()
+		c.call("POST", e.path("/watermark/for", export), agents[export/e.perSystem], "{"+value+"}", value)
+	}, func(c *conn) { etcdPut(c, e.path("/watermark/for", own(c)), "{"+next()+"}") })
+}
+
+func compared(work, peer string, target, ours, theirs float64) {
+	row(work, fmt.Sprintf("%.0f", ours), peer, fmt.Sprintf("%.0f", theirs), fmt.Sprintf("%.2f×", ours/theirs),
+		verdict(fmt.Sprintf("%g×", target), ours >= target*theirs))
+}

@@ -1,0 +1,3 @@
+module example.com/ame/bench
+
+go 1.26.0

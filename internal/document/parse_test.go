@@ -1,0 +1,74 @@
+package document
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"example.com/ame/internal/model"
+)
+
+func TestErrorsSayWhereAndNeverQuote(t *testing.T) {
+	for input, want := range map[string]string{
+		"{\"a\":\"marker\" \"b\":1}":          "line 1, column 15. Look for a missing comma",
+		"{\n\"å\":\"db\\SALES marker\"}":      `line 2, column 8. Inside a string, write each backslash as \\`,
+		"{'a':'marker'}":                      "straight double quotes",
+		"{“a”:1}":                             "straight double quotes",
+		"{\"a\":1 // marker\n}":               "no comments",
+		"{\"a\":\"marker":                     "ends early",
+		"{\"a\":\"marker\n\"}":                "line break",
+		"{}{\"a\":\"marker\"}":                "column 3. More text follows",
+		"{\x00}\x00":                          "UTF-16",
+		"@marker.json":                        "--data-binary",
+		"{\"a\":\"mark\xe5er\"}":              "Latin-1",
+		"\xff\xfe\"\x00\x00\xd8\"\x00":        "not valid",
+		"{\"a\":\"\\ud800marker\"}":           "not valid",
+		"{\"a\":\"marker\",\"a\":\"marker\"}": "twice",
+	} {
+		_, err := Parse([]byte(input))
+		if model.KindOf(err) != model.Unreadable || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "mark"+"er") {
+			t.Errorf("%q gave %v, want %q", input, err, want)
+		}
+	}
+}
+
+func TestDepthLimit(t *testing.T) {
+	nested := func(depth int) []byte { return []byte(strings.Repeat("[", depth) + strings.Repeat("]", depth)) }
+	if _, err := Parse(nested(MaxDepth)); err != nil {
+		t.Error(err)
+	}
+	if _, err := Parse(nested(MaxDepth + 1)); model.KindOf(err) != model.TooLarge {
+		t.Errorf("one level more gave %v", err)
+	}
+}
+
+func TestDiffPointsToEachChange(t *testing.T) {
+	from, _ := Parse([]byte(`{"same":[1],"list":[1],"o":{"a/b":1,"gone":2}}`))
+	to, _ := Parse([]byte(`{"same":[1],"list":[1,2],"o":{"a/b":1.0},"new":{"x":true}}`))
+	var pointers []string
+	for _, difference := range Diff(from, to) {
+		pointers = append(pointers, difference.Pointer)
+	}
+	if got := strings.Join(pointers, " "); got != "/list /o/a~1b /o/gone /new/x" {
+		t.Errorf("the differences are %s", got)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{`{"a":[1e400,"\u00e5",null,true,{}]}`, "\xef\xbb\xbf[]", "\xff\xfe1\x00", `{"a":1,}`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, input []byte) {
+		tree, err := Parse(input)
+		if err != nil {
+			if kind := model.KindOf(err); kind != model.Unreadable && kind != model.TooLarge {
+				t.Fatalf("an error that is not the input's: %v", err)
+			}
+			return
+		}
+		again, err := Parse(tree.JSON())
+		if err != nil || !bytes.Equal(again.JSON(), tree.JSON()) || len(Diff(tree, again)) > 0 {
+			t.Fatalf("%s does not read back: %v", tree.JSON(), err)
+		}
+	})
+}

@@ -1,0 +1,35 @@
+// Package test drives whole servers, and the built binary, as users do.
+package test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"example.com/ame/internal/testdb"
+)
+
+// binDir holds the programs built for the tests. Any user may run them.
+var binDir string
+
+func TestMain(m *testing.M) { os.Exit(run(m)) }
+
+func run(m *testing.M) int {
+	var err error
+	if binDir, err = os.MkdirTemp("", "ame-bin-"); err == nil {
+		defer os.RemoveAll(binDir)
+		err = os.Chmod(binDir, 0o755)
+	}
+	if err == nil {
+		build := exec.Command("go", "build", "-o", binDir+string(filepath.Separator), "../cmd/...")
+		build.Stderr = os.Stderr
+		err = build.Run()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "build the programs under test:", err)
+		return 1
+	}
+	return testdb.Run(m)
+}

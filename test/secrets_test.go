@@ -1,0 +1,139 @@
+package test
+
+import (
+	"strings"
+	"testing"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/crypto"
+	"example.com/ame/internal/settings"
+)
+
+const passwordPointer = "/DB/DBUsrPwd"
+
+func (u *user) password() string {
+	u.t.Helper()
+	connection, err := u.DecryptedConnection(u.t.Context(), "Shop")
+	check(u.t, err)
+	return connection.DB.Password
+}
+
+func TestPasswordsReachTheAgentByteForByte(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	for _, password := range []string{
+		`a$B;c@d%2F#"\`, "007", "marker ends in a space ", "lösenord-🔑-e\u0301", "\u0080marker",
+		"-----BEGIN PRIVATE KEY-----\r\nbWFya2Vy\n-----END PRIVATE KEY-----\n",
+	} {
+		w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": password})).is(200).has("encrypted/0", passwordPointer)
+		equal(t, "the password posted as plaintext", agent.password(), password)
+
+		envelope := must(w.admin.Encrypt(t.Context(), "shop", password))
+		twice := must(w.admin.Encrypt(t.Context(), "SHOP", envelope))
+		for _, sealed := range []string{envelope, twice} {
+			w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": "another"})).is(200)
+			w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": sealed})).has("result", "updated").has("encrypted", "[]")
+			equal(t, "the password posted in an envelope", agent.password(), password)
+		}
+		for range 3 {
+			w.admin.post(shopConnection, w.admin.get(shopConnection).body).has("result", "unchanged")
+		}
+		equal(t, "the password after reading and posting back", agent.password(), password)
+	}
+	w.holdsNo("marker", "a$B;c@d", "lösenord", "bWFya2Vy")
+}
+
+func TestWhatIsNotAPasswordIsNeverStoredAsOne(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	envelope := w.admin.get(shopConnection).text("DB/DBUsrPwd")
+	for name, value := range map[string]any{
+		"cut": envelope[:len(envelope)-1], "padded": envelope + "=", "spaced": " " + envelope, "with a newline": envelope + "\n",
+		"quoted": `"` + envelope + `"`, "in capitals": strings.ToUpper(envelope), "the prefix alone": "ame:v1:",
+		"another system's":  must(w.admin.Encrypt(t.Context(), "Other", "x")),
+		"an unknown key's":  "ame:v1:00000000" + envelope[len("ame:v1:00000000"):],
+		"the whole answer":  `{"value":"` + envelope + `"}`,
+		"a mask":            "********",
+		"a mask of bullets": "••••••", "null": nil, "empty": "",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w.admin.in(t).post(shopConnection, dbConnection(object{"DBUsrPwd": value})).fails(422, passwordPointer)
+			w.admin.in(t).post("/api/v3/encrypt", object{"sourceSystem": "Shop", "value": value}).fails(422, "/value")
+		})
+	}
+	absent := dbConnection()
+	delete(absent["DB"].(object), "DBUsrPwd")
+	w.admin.post(shopConnection, absent).fails(422, passwordPointer, "required")
+	w.admin.post(shopConnection, dbConnection(object{"DBUsr": envelope})).fails(422, "/DB/DBUsr", "not a secret")
+	w.admin.post(shopConnection, dbConnection(object{"DBAlias": "postgres://u:marker@h/d"})).fails(422, "/DB/DBAlias", "password")
+	equal(t, "the stored password", agent.password(), shopPassword)
+	w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": "gAAAAABlZXhhbXBsZWV4YW1wbGVleGFtcGxl"})).warns(passwordPointer, "ciphertext")
+}
+
+func TestAnEnvelopeReadBackStaysWithItsDestination(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	bound := w.admin.get(shopConnection).text("DB/DBUsrPwd")
+	for _, envelope := range []string{bound, must(w.admin.Encrypt(t.Context(), "Shop", bound))} {
+		for name, value := range (object{"DBServerAddr": "elsewhere.example.test", "DBServerPort": 5433, "DBTrustCertificate": "yes", "DBEncryptedConnection": "no"}) {
+			w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": envelope, name: value})).fails(422, passwordPointer, "again")
+		}
+	}
+	w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": bound, "DBNm": "shop2"})).has("result", "updated")
+	w.admin.post(shopConnection, dbConnection(object{"DBServerAddr": "elsewhere.example.test"})).has("result", "updated")
+	equal(t, "the password", agent.password(), shopPassword)
+}
+
+func TestAChangedSecretShowsOnlyAsChanged(t *testing.T) {
+	t.Parallel()
+	w, _ := newShop(t)
+	w.admin.post(shopConnection, dbConnection()).has("result", "unchanged").has("revision", 1)
+	w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": "marker-2"})).has("revision", 2).
+		has("changes", []object{{"pointer": passwordPointer, "note": "secret changed"}})
+	history := w.admin.get(shopConnection+"/history").has("items/0/changes/0/note", "secret changed").has("items/1/action", "created")
+	lacks(t, "the history", history.body, "marker", "ame:v1:")
+}
+
+func TestAPasswordInABadRequestGoesNowhere(t *testing.T) {
+	t.Parallel()
+	w, _ := newShop(t)
+	for _, got := range []*answer{
+		w.admin.post(shopConnection, `{"Type":"DB","DB":{"DBUsrPwd":"marker-1" "DBNm":"x"}}`).is(400),
+		w.admin.post(shopConnection, `{"Type":"DB","DB":{"DBUsrPwd":marker-2}}`).is(400),
+		w.admin.post(shopConnection, `{"Type":"DB","DB":{"DBUsrPwd":"marker\q"}}`).is(400),
+		w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": "marker-3", "DBNm": nil})).is(422),
+		w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": []string{"marker-4"}, "DBPassword": "marker-5", "DBServerPort": "marker-6"})).is(422),
+		w.admin.post(shopConnection+"?dryRun=true", dbConnection(object{"DBUsrPwd": "marker-7"})).has("result", "updated"),
+		w.admin.post(shopConnection+"?DBUsrPwd=marker-8", dbConnection()).is(422),
+	} {
+		lacks(t, "the answer", got.body, "marker")
+	}
+	w.holdsNo("marker")
+}
+
+func TestDecryptedReadsAreAuditedAndNeverKept(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	equal(t, "Cache-Control", agent.get(shopConnection+"/decrypted").is(200).header.Get("Cache-Control"), "no-store")
+	entries := must(w.admin.Audit(t.Context())).Items
+	equal(t, "the newest entry", []string{entries[0].Action, entries[0].Actor, entries[0].System}, []string{"connection.decrypted", "test-agent", "Shop"})
+}
+
+func TestAMissingKeyBreaksOnlyItsSecrets(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	oldID := must(crypto.ParseKeys(w.settings.Keys)).SealingID()
+	newKey := crypto.GenerateKey()
+
+	lost := w.replica(func(s *settings.Settings) { s.Keys = newKey })
+	agent.on(lost).get(shopConnection+"/decrypted").fails(409, passwordPointer, oldID)
+	agent.on(lost).get(shopExports).is(200)
+	w.admin.on(lost).post(shopConnection, w.admin.on(lost).get(shopConnection).is(200).body).fails(422, passwordPointer, oldID)
+
+	both := w.replica(func(s *settings.Settings) { s.Keys = newKey + "," + s.Keys })
+	w.admin.on(both).post(shopConnection, w.admin.get(shopConnection).body).has("result", "unchanged")
+	equal(t, "the password once it is under the new key", agent.on(lost).password(), shopPassword)
+
+	w.as(api.RoleEditor).post(shopConnection, dbConnection(object{"DBUsrPwd": "entered again"})).is(200)
+	equal(t, "the password entered again", agent.password(), "entered again")
+}
