@@ -21,6 +21,8 @@ linters:
     presets:
       - std-error-handling
     rules:
+      - path: _test\.go
+        linters: [unparam]
       # A failed write to a terminal or a hash has nobody to be reported to.
       - linters: [errcheck]
         text: "fmt\\.Fprint"

@@ -19,7 +19,7 @@ type Connection struct {
 	Timezone  string            `json:"timezone,omitzero"`
 	PlainKeys []string          `json:"plainKeys,omitzero"`
 	DB        *DBConnection     `json:"DB,omitzero"`
-	API       *APIConnection    `json:"API,omitzero"`
+	API       *HTTPConnection   `json:"API,omitzero"`
 	File      *FileConnection   `json:"FILE,omitzero"`
 	Custom    *CustomConnection `json:"CUSTOM,omitzero"`
 }
@@ -45,8 +45,8 @@ type DBConnection struct {
 	TrustCertificate string `json:"DBTrustCertificate"`
 }
 
-// APIConnection reaches an HTTP endpoint.
-type APIConnection struct {
+// HTTPConnection reaches an HTTP endpoint.
+type HTTPConnection struct {
 	ConnectionOptions
 	URL        string            `json:"APIUrl"`
 	AuthMethod string            `json:"APIAuthMethod"`

@@ -97,18 +97,24 @@ func call[T any](ctx context.Context, c *Client, method, route string, body any,
 	return answer, err
 }
 
+// answered is what an answer says besides its body.
+type answered struct {
+	status int
+	etag   string
+}
+
 // send makes one request. A []byte body is sent as it is, and any other as JSON.
-func (c *Client) send(ctx context.Context, method, route string, body, answer any, options []Option) (*http.Response, error) {
+func (c *Client) send(ctx context.Context, method, route string, body, answer any, options []Option) (answered, error) {
 	content, raw := body.([]byte)
 	if !raw && body != nil {
 		var err error
 		if content, err = json.Marshal(body); err != nil {
-			return nil, err
+			return answered{}, err
 		}
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.baseURL+route, bytes.NewReader(content))
 	if err != nil {
-		return nil, err
+		return answered{}, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	request.Header.Set("Content-Type", "application/json")
@@ -117,22 +123,22 @@ func (c *Client) send(ctx context.Context, method, route string, body, answer an
 	}
 	response, err := c.HTTP.Do(request)
 	if err != nil {
-		return nil, err
+		return answered{}, err
 	}
 	defer response.Body.Close()
 	content, err = io.ReadAll(response.Body)
 	switch {
 	case err != nil:
-		return nil, err
+		return answered{}, err
 	case response.StatusCode == http.StatusNoContent, response.StatusCode == http.StatusNotModified:
-		return response, nil
+		return answered{response.StatusCode, response.Header.Get("ETag")}, nil
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return nil, problemIn(response, content)
+		return answered{}, problemIn(response, content)
 	}
 	if err := json.Unmarshal(content, answer); err != nil {
-		return nil, fmt.Errorf("the answer from %s is not AME's: %w", c.baseURL, err)
+		return answered{}, fmt.Errorf("the answer from %s is not AME's: %w", c.baseURL, err)
 	}
-	return response, nil
+	return answered{response.StatusCode, response.Header.Get("ETag")}, nil
 }
 
 func problemIn(response *http.Response, content []byte) *api.Problem {

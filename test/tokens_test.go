@@ -108,5 +108,5 @@ func TestTheAuditLogIsPagedAndFiltered(t *testing.T) {
 		has("items/0/detail/changed", "[/outputFormat]").has("items/1", nil)
 	w.admin.get("/api/v3/audit?to=2020-01-01").has("items", "[]")
 	w.admin.get("/api/v3/audit?cursor=zzz").is(422)
-	w.admin.get("/api/v3/audit?sytem=Hr").fails(422, "/sytem", "system")
+	w.admin.get("/api/v3/audit?systems=Hr").fails(422, "/systems", "system")
 }

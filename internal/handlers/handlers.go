@@ -34,7 +34,7 @@ func New(useCases *service.Service, log zerolog.Logger) *chi.Mux {
 	h := &handlers{service: useCases, metrics: newRegistry()}
 	router := chi.NewRouter()
 	router.Use(observe(log, h.metrics), routeByEscapedPath)
-	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, model.Errorf(model.NotFound, "no_route", "There is no such route. See /docs for the list."))
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {

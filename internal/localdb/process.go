@@ -34,7 +34,7 @@ type process struct {
 }
 
 func (p *process) failure(what string) error {
-	return fmt.Errorf("%s (%v):\n%s", what, p.err, strings.Join(p.tail, "\n"))
+	return fmt.Errorf("%s (%s):\n%s", what, p.command.ProcessState, strings.Join(p.tail, "\n"))
 }
 
 // run starts a program with its own empty environment, so that AME's keys never reach it.

@@ -26,8 +26,6 @@ func audit[D any](tx *store.Tx, caller *Caller, action string, t target, detail 
 	})
 }
 
-type noDetail struct{}
-
 // Period is a span of time, as a request gives it. Either end may be open.
 type Period struct {
 	From string `json:"from"`
