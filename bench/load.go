@@ -90,16 +90,14 @@ func (l *lab) drive(address string, step func(*conn) (more bool)) {
 }
 
 // each does work for 0 to count-1, spread over the connections.
-func (l *lab) each(address string, count int, work func(c *conn, i int)) time.Duration {
+func (l *lab) each(address string, count int, work func(c *conn, i int)) {
 	var next atomic.Int64
-	return timed(func() {
-		l.drive(address, func(c *conn) bool {
-			i := int(next.Add(1)) - 1
-			if i < count {
-				work(c, i)
-			}
-			return i < count
-		})
+	l.drive(address, func(c *conn) bool {
+		i := int(next.Add(1)) - 1
+		if i < count {
+			work(c, i)
+		}
+		return i < count
 	})
 }
 
@@ -134,10 +132,4 @@ func medians(measurements ...func() float64) []float64 {
 
 func percentile(values []float64, rank int) float64 {
 	return slices.Sorted(slices.Values(values))[len(values)*rank/100]
-}
-
-func timed(work func()) time.Duration {
-	began := time.Now()
-	work()
-	return time.Since(began)
 }

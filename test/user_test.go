@@ -75,7 +75,7 @@ func (u *user) send(method, path string, body any, headers ...string) *answer {
 	response, err := u.HTTP.Do(request)
 	check(u.t, err)
 	defer response.Body.Close()
-	return &answer{u.t, method + " " + path, response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
+	return &answer{u.t, method + " " + path, response.StatusCode, response.Header, strings.TrimSpace(string(must(io.ReadAll(response.Body))))}
 }
 
 type answer struct {

@@ -145,6 +145,8 @@ func hint(rest []byte) string {
 		return `Close the string, or write a line break in it as \n and a tab as \t.`
 	case '\u00a0', '\u200b', '\ufeff':
 		return "There is an invisible character, often from a pasted web page. Replace it with a space."
+	case '`':
+		return "Remove the Markdown fence around the document."
 	case '@':
 		return "To send a file, use curl --data-binary @file.json."
 	default:

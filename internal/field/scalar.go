@@ -80,9 +80,9 @@ func (f *Field) Choose(text string) (choice string, ok bool) {
 
 func spellTruth(text, yes, no string) (stored, fix string) {
 	switch fold(text) {
-	case "yes", "true", "1":
+	case "yes", "true", "1", "1.0":
 		return yes, ""
-	case "no", "false", "0":
+	case "no", "false", "0", "0.0":
 		return no, ""
 	default:
 		return "", fmt.Sprintf("must be %s or %s.", yes, no)

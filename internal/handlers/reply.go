@@ -31,7 +31,7 @@ func encoded[T any](value T, err error) (reply, error) {
 		return reply{}, err
 	}
 	body, err := json.Marshal(value)
-	return reply{status: http.StatusOK, contentType: jsonType, body: body}, err
+	return reply{status: http.StatusOK, contentType: jsonType, body: append(body, '\n')}, err
 }
 
 func tagged(answer *service.Answer, err error) (reply, error) {
@@ -106,5 +106,5 @@ func writeProblem(w http.ResponseWriter, err error) {
 		w.Header().Set("Retry-After", "1")
 	}
 	body, _ := json.Marshal(problem, jsontext.AllowInvalidUTF8(true)) // strings and a number cannot fail
-	reply{status: problem.Status, contentType: "application/problem+json", body: body}.write(w, nil)
+	reply{status: problem.Status, contentType: "application/problem+json", body: append(body, '\n')}.write(w, nil)
 }

@@ -29,7 +29,7 @@ type Answer struct {
 func newAnswer(body []byte, revision, stamp int64) *Answer {
 	digest := sha256.Sum256(body)
 	tag := `"` + strconv.FormatInt(revision, 10) + "." + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`
-	return &Answer{Body: body, ETag: tag, stamp: stamp}
+	return &Answer{Body: append(body, '\n'), ETag: tag, stamp: stamp}
 }
 
 type answerKind uint8

@@ -135,5 +135,5 @@ func (s *Service) reveal(systemKey, text string) ([]byte, error) {
 	if err := report.ErrOf(model.Conflict); err != nil {
 		return nil, err
 	}
-	return tree.JSON(), nil
+	return append(tree.JSON(), '\n'), nil
 }
