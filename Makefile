@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build run test lint bench
+.PHONY: build run test lint docs bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ame ./cmd/ame
@@ -10,13 +10,16 @@ run: build
 	exec bin/ame serve
 
 test:
-	scripts/need postgresql chromium curl
+	scripts/need postgresql mariadb chromium curl
 	RAPID_SEED=$${RAPID_SEED:-1} go test -count=1 -timeout 30m ./...
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...
 	go vet ./...
 	cd bench && ../$(GOLANGCI_LINT) run ./... && go vet ./...
+
+docs:
+	go test ./internal/operator -run TestTheReferenceIsUpToDate -update
 
 bench: build
 	scripts/need postgresql etcd

@@ -28,6 +28,9 @@ type SaveResult struct {
 	// Watermark is keep or reset, where the save had to choose.
 	Watermark string `json:"watermark,omitzero"`
 
+	// Preview is set by the dry run of a definition.
+	*Preview
+
 	Operator       string `json:"operator,omitzero"`
 	OperatorSource string `json:"operatorSource,omitzero"`
 }

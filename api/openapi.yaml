@@ -23,6 +23,7 @@ tags:
   - { name: Definitions, description: What each export reads and when. }
   - { name: Watermarks, description: How far each export has read. }
   - { name: Systems, description: The sources that connections and exports belong to. }
+  - { name: Operators, description: What each kind of source needs. }
   - { name: Access, description: Tokens and the audit log. }
   - { name: Server, description: Health and metrics. }
 
@@ -70,7 +71,7 @@ paths:
       description: |
         Replaces the whole document, and creates the system if need be. A secret
         may be plaintext or an envelope, and is stored with one layer either way.
-        `Type` never changes (409).
+        The answer is 409 if `Type` would change, or if an export would break.
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"
@@ -164,10 +165,12 @@ paths:
       description: |
         Replaces the whole document and never moves the watermark. Answers 409 if
         the system has no connection. Adding or changing a `transform` substitution
-        needs an admin, or a token made with `allowCode`.
+        needs an admin, or a token made with `allowCode`. A dry run also shows the slots.
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/previewFrom"
+        - $ref: "#/components/parameters/previewCount"
         - $ref: "#/components/parameters/watermark"
         - $ref: "#/components/parameters/ifMatch"
         - $ref: "#/components/parameters/mustBeNew"
@@ -238,6 +241,35 @@ paths:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/ServedDefinition" } }
         "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/definition/for/{system}/{alias}/preview:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    get:
+      tags: [Definitions]
+      operationId: previewDefinition
+      summary: Show an export's slots and their instructions
+      description: The first slot follows on from the export's state, and each later one from the slot before. Secrets stay in envelopes.
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/previewFrom"
+        - $ref: "#/components/parameters/previewCount"
+      responses:
+        "200":
+          description: The slots.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [slots, timezone, timeValues]
+                properties:
+                  slots: { $ref: "#/components/schemas/Slots" }
+                  timezone: { type: string }
+                  timeValues: { $ref: "#/components/schemas/TimeValues" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -438,6 +470,44 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /api/v3/ingest/operator:
+    get:
+      tags: [Operators]
+      operationId: listOperators
+      summary: List every operator's contract
+      x-roles: [viewer, editor, admin]
+      responses:
+        "200":
+          description: The operators.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Operator" } }
+        "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/ingest/operator/{id}:
+    get:
+      tags: [Operators]
+      operationId: getOperator
+      summary: Read one operator's fields, presets and JSON Schemas
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string }, example: postgresql }
+      responses:
+        "200":
+          description: The operator.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Operator" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /api/v3/auth/token:
     post:
       tags: [Access]
@@ -617,6 +687,10 @@ components:
       { name: If-None-Match, in: header, description: "With `*`, the answer is 412 if the document exists.", schema: { type: string } }
     ifNoneMatch:
       { name: If-None-Match, in: header, description: An ETag. The answer is 304 if nothing has changed since., schema: { type: string } }
+    previewFrom:
+      { name: from, in: query, description: "Where a preview, or a dry run's, starts: past or future. Now if left out.", schema: { type: string } }
+    previewCount:
+      { name: count, in: query, description: How many slots it shows; 5 if left out., schema: { type: integer, minimum: 1, maximum: 1000 } }
     limit:
       { name: limit, in: query, description: The size of a page; 100 if left out., schema: { type: integer, minimum: 1, maximum: 1000 } }
     cursor:
@@ -729,6 +803,9 @@ components:
         changes: { $ref: "#/components/schemas/Changes" }
         dryRun: { type: boolean }
         watermark: { type: string, enum: [keep, reset] }
+        slots: { $ref: "#/components/schemas/Slots" }
+        timezone: { type: string }
+        timeValues: { $ref: "#/components/schemas/TimeValues" }
         operator: { type: string }
         operatorSource: { type: string, enum: [named, port, url, default] }
     Changes:
@@ -791,6 +868,47 @@ components:
             AddServiceColVal: { type: string }
             ColumnDelimiter: { type: string }
             LineDelimiter: { type: string }
+        API:
+          type: object
+          additionalProperties: false
+          required: [APIUrl, APIAuthMethod]
+          properties:
+            sourceSystem: { type: string }
+            APIUrl: { type: string }
+            APIAuthMethod: { type: string, enum: [OAuth 2.0, Token, Basic, None] }
+            APITokenUrl: { type: string }
+            APIHeader: { $ref: "#/components/schemas/Pairs" }
+            APIConnectionProperties: { $ref: "#/components/schemas/Pairs" }
+            AddServiceColVal: { type: string }
+            ColumnDelimiter: { type: string }
+            LineDelimiter: { type: string }
+        FILE:
+          type: object
+          additionalProperties: false
+          required: [StorageType]
+          properties:
+            sourceSystem: { type: string }
+            StorageType: { type: string, enum: [LOCAL, S3, ADLS, SFTP] }
+            StorageName: { type: string }
+            StorageRegion: { type: string }
+            StorageServerAddr: { type: string }
+            StorageServerPort: { type: string }
+            StorageUsr: { type: string }
+            StorageUsrPwd: { type: string }
+            StorageBasePath: { type: string }
+            StorageConnectionProperties: { $ref: "#/components/schemas/Pairs" }
+            AddServiceColVal: { type: string }
+            ColumnDelimiter: { type: string }
+            LineDelimiter: { type: string }
+        CUSTOM:
+          type: object
+          additionalProperties: false
+          properties:
+            sourceSystem: { type: string }
+            CustomConnectionProperties: { $ref: "#/components/schemas/Pairs" }
+            AddServiceColVal: { type: string }
+            ColumnDelimiter: { type: string }
+            LineDelimiter: { type: string }
 
     Definition:
       type: object
@@ -806,6 +924,11 @@ components:
         sqlOverride: { type: string }
         filterColumn: { type: string }
         filterType: { type: string, enum: [number, timestamp, opaque] }
+        apiUrl: { type: string, description: From the connection. }
+        apiPath: { type: string }
+        filePath: { type: string }
+        fileName: { type: string }
+        filterCondition: { $ref: "#/components/schemas/Pairs" }
         suffix: { type: string }
         dateTimeFormat: { type: string }
         outputFormat: { type: string, enum: [json, csv, binary] }
@@ -901,3 +1024,107 @@ components:
         alias: { type: string }
         detail: { type: object }
         requestId: { type: string }
+
+    Slots:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [scheduledTime, instruction]
+        properties:
+          scheduledTime: { $ref: "#/components/schemas/Time" }
+          instruction: { $ref: "#/components/schemas/Instruction" }
+    TimeValues:
+      type: array
+      items:
+        type: object
+        required: [pointer, token, reading]
+        properties:
+          pointer: { type: string }
+          token: { type: string }
+          reading: { type: string, description: What it resolves to in plain English. }
+    Instruction:
+      type: object
+      description: One run's work with every time value resolved. Only the fields of the connection's type are set.
+      additionalProperties: false
+      required: [suffix, outputFileName, outputFormat]
+      properties:
+        suffix: { type: string }
+        outputFileName: { type: string }
+        outputFormat: { type: string, enum: [json, csv, binary] }
+        setupSql: { type: string, description: One statement to run first in the same session. }
+        sql: { type: string }
+        url: { type: string }
+        method: { type: string, enum: [GET, POST] }
+        parameters: { $ref: "#/components/schemas/Pairs" }
+        filePath: { type: string }
+        fullPath: { type: string, description: filePath below the connection's base path. }
+        fileName: { type: string }
+        window:
+          type: object
+          required: [start, end]
+          properties:
+            start: { $ref: "#/components/schemas/Time" }
+            end: { $ref: "#/components/schemas/Time" }
+        maxBatchBytes: { type: integer, format: int64 }
+        maxBatchSeconds: { type: integer, format: int64 }
+        maxBatchesPerRun: { type: integer, format: int64 }
+
+    Operator:
+      type: object
+      additionalProperties: false
+      required: [id, title, type, summary, connectionFields, requirements, definitionFields, cycles, formats, presets, connectionSchema, definitionSchema]
+      properties:
+        id: { type: string }
+        title: { type: string }
+        type: { $ref: "#/components/schemas/ConnectionType" }
+        summary: { type: string }
+        connectionFields: { $ref: "#/components/schemas/Fields" }
+        requirements:
+          type: array
+          description: Fields that are required only in some cases.
+          items:
+            type: object
+            required: [when, pointers]
+            properties:
+              when: { type: string }
+              pointers: { $ref: "#/components/schemas/Strings" }
+        definitionFields: { $ref: "#/components/schemas/Fields" }
+        cycles: { $ref: "#/components/schemas/Strings" }
+        formats: { $ref: "#/components/schemas/Strings" }
+        stopAtRowCounts: { type: string }
+        presets:
+          type: array
+          items:
+            type: object
+            required: [id, title, connection, stillNeeded]
+            properties:
+              id: { type: string }
+              title: { type: string }
+              connection: { type: object }
+              stillNeeded:
+                type: array
+                items:
+                  type: object
+                  required: [pointer, secret, note]
+                  properties:
+                    pointer: { type: string }
+                    secret: { type: boolean }
+                    note: { type: string, minLength: 1 }
+        connectionSchema: { type: object, description: JSON Schema 2020-12. }
+        definitionSchema: { type: object, description: JSON Schema 2020-12. }
+    Fields:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [pointer, name, type, use, secret, help]
+        properties:
+          pointer: { type: string }
+          name: { type: string }
+          type: { type: string }
+          use: { type: string, enum: [required, read, ignored] }
+          secret: { type: boolean }
+          default: { type: string }
+          choices: { $ref: "#/components/schemas/Strings" }
+          help: { type: string, minLength: 1 }

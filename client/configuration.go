@@ -9,6 +9,7 @@ import (
 
 const (
 	systemRoute     = "/api/v3/ingest/system"
+	operatorRoute   = "/api/v3/ingest/operator"
 	connectionRoute = "/api/v3/ingest/connection/for"
 	ingestRoute     = "/api/v3.1/ingest"
 	definitionRoute = ingestRoute + "/definition/for"
@@ -88,4 +89,20 @@ func (c *Client) DeleteDefinition(ctx context.Context, system, alias string, opt
 // DefinitionHistory lists a page of an export's revisions, newest first.
 func (c *Client) DefinitionHistory(ctx context.Context, system, alias string, options ...Option) (api.Page[api.Revision], error) {
 	return call[api.Page[api.Revision]](ctx, c, http.MethodGet, path(definitionRoute, system, alias, "history"), nil, options...)
+}
+
+// Preview shows an export's slots with their instructions.
+func (c *Client) Preview(ctx context.Context, system, alias string, options ...Option) (api.Preview, error) {
+	return call[api.Preview](ctx, c, http.MethodGet, path(definitionRoute, system, alias, "preview"), nil, options...)
+}
+
+// Operators gets every operator's contract.
+func (c *Client) Operators(ctx context.Context) ([]api.Operator, error) {
+	page, err := call[api.Page[api.Operator]](ctx, c, http.MethodGet, operatorRoute, nil)
+	return page.Items, err
+}
+
+// Operator gets one operator's contract.
+func (c *Client) Operator(ctx context.Context, id string) (api.Operator, error) {
+	return call[api.Operator](ctx, c, http.MethodGet, path(operatorRoute, id), nil)
 }

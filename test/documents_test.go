@@ -47,7 +47,7 @@ func TestTheLifeOfASystem(t *testing.T) {
 func TestWhatIsServedHasOneSpelling(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.admin.post(shopConnection, `{" type ":"db","db":{"dbnm":" shop ","DBSERVERADDR":"h","DBServerPort":1433,"DBUsr":"u",
+	w.admin.post(shopConnection, `{" type ":"db","api":null,"db":{"dbnm":" shop ","DBSERVERADDR":"h","DBServerPort":1433,"DBUsr":"u",
 		"DBUsrPwd":1234,"DBEncryptedConnection":true,"DBTrustCertificate":0,"ColumnDelimiter":"\t","DBAlias":null}}`).is(201)
 	w.admin.get(shopConnection).has("operator", "sqlserver").has("DB/DBNm", "shop").has("DB/DBEncryptedConnection", "yes").
 		has("DB/DBTrustCertificate", "no").has("DB/ColumnDelimiter", "\t").has("DB/DBAlias", "")

@@ -184,7 +184,7 @@ func TestEveryOperationAgainstEveryCaller(t *testing.T) {
 					holder.send(route.Method, path, body).is(403)
 				}
 				// A list leaves out what is beyond a token; everything else refuses.
-				if got := outsiders[role].send(route.Method, path, body); got.status == 200 && route.Method == http.MethodGet && path == route.Path {
+				if got := outsiders[role].send(route.Method, path, body); got.status == 200 && route.Method == http.MethodGet && !strings.Contains(path, "Shop") {
 					lacks(t, "another system's "+string(role)+"'s answer", got.body, "Shop")
 				} else {
 					got.is(403)

@@ -72,6 +72,20 @@ func (n *Node) Children() []*Node {
 // Empty reports whether n is absent, null, "", [] or {}.
 func (n *Node) Empty() bool { return n == nil || n.Text == "" && len(n.Items) == 0 }
 
+// Put sets the string at a JSON pointer, and makes the objects that lead to it.
+func (n *Node) Put(pointer, text string) {
+	for step := range strings.SplitSeq(pointer[1:], "/") {
+		key := pointerUnescaper.Replace(step)
+		member := n.Get(key)
+		if member == nil {
+			member = &Node{Kind: Object, Key: key}
+			n.Items = append(n.Items, member)
+		}
+		n = member
+	}
+	*n = *NewString(n.Key, text)
+}
+
 // Remove drops the named members of an object.
 func (n *Node) Remove(keys ...string) {
 	n.Items = slices.DeleteFunc(n.Items, func(member *Node) bool { return slices.Contains(keys, member.Key) })
@@ -91,7 +105,10 @@ func (n *Node) Strings(pointer string, visit func(pointer string, node *Node)) {
 	}
 }
 
-var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+var (
+	pointerEscaper   = strings.NewReplacer("~", "~0", "/", "~1")
+	pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
+)
 
 // Member extends a JSON pointer with a member's name.
 func Member(pointer, key string) string { return pointer + "/" + pointerEscaper.Replace(key) }

@@ -26,6 +26,7 @@ func (r reader) object(fields List, typed *document.Node, pointer string) *docum
 	if typed != nil && typed.Kind == document.Object {
 		for _, member := range typed.Items {
 			switch i := fields.Find(member.Key); {
+			case member.Key == schemaKey && pointer == "":
 			case i < 0:
 				r.unknown(fields, member.Key, pointer)
 			case given[i] != nil:

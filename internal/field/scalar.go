@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/ame/internal/document"
+	"example.com/ame/internal/model"
 )
 
 func (r reader) scalar(f *Field, typed *document.Node, pointer string) *document.Node {
@@ -14,7 +15,7 @@ func (r reader) scalar(f *Field, typed *document.Node, pointer string) *document
 		return nil
 	}
 	text := typed.Text
-	if f.Kind != Verbatim {
+	if f.Kind != Verbatim && !model.HoldsEnvelope(text) {
 		if text = strings.TrimSpace(text); text == "" {
 			return nil
 		}

@@ -13,12 +13,13 @@ const maxPageSize = 1000
 
 // Query parameters.
 var (
-	dryRun   = field.List{{Name: "dryRun", Kind: field.Bool}}
-	saving   = slices.Concat(dryRun, field.List{{Name: "watermark", Kind: field.Keyword, Choices: []string{service.KeepWatermark, service.ResetWatermark}}})
-	paging   = field.List{{Name: "limit", Kind: field.Integer, Min: 1, Max: maxPageSize}, {Name: "cursor", Kind: field.Text}}
-	period   = texts("from", "to")
-	reason   = field.List{validate.ReasonField}
-	auditing = slices.Concat(paging, period, texts("system", "alias", "actor", "action"))
+	dryRun     = field.List{{Name: "dryRun", Kind: field.Bool}}
+	previewing = append(texts("from"), field.Field{Name: "count", Kind: field.Integer, Min: 1, Max: maxPageSize})
+	saving     = slices.Concat(dryRun, previewing, field.List{{Name: "watermark", Kind: field.Keyword, Choices: []string{service.KeepWatermark, service.ResetWatermark}}})
+	paging     = field.List{{Name: "limit", Kind: field.Integer, Min: 1, Max: maxPageSize}, {Name: "cursor", Kind: field.Text}}
+	period     = texts("from", "to")
+	reason     = field.List{validate.ReasonField}
+	auditing   = slices.Concat(paging, period, texts("system", "alias", "actor", "action"))
 )
 
 func texts(names ...string) field.List {
@@ -50,6 +51,9 @@ func (h *handlers) routes() []route {
 		{post, systems + "/{system}", dryRun, saved(bySystem, s.SaveSystem)},
 		{remove, systems + "/{system}", dryRun, deleted(bySystem, s.DeleteSystem)},
 
+		{get, "/api/v3/ingest/operator", nil, read(byID, s.Operator)},
+		{get, "/api/v3/ingest/operator/{id}", nil, read(byID, s.Operator)},
+
 		{get, connection, nil, read(bySystem, s.Connection)},
 		{post, connection, dryRun, saved(bySystem, s.SaveConnection)},
 		{remove, connection, dryRun, deleted(bySystem, s.DeleteConnection)},
@@ -60,6 +64,7 @@ func (h *handlers) routes() []route {
 		{get, definition, nil, read(byExport, s.Definition)},
 		{post, definition, saving, saved(byExport, s.SaveDefinition)},
 		{remove, definition, dryRun, deleted(byExport, s.DeleteDefinition)},
+		{get, definition + "/preview", previewing, queried(byExport, s.Preview)},
 		{get, definition + "/history", paging, queried(byExport, s.DefinitionHistory)},
 
 		{get, watermark, nil, read(byExport, s.Watermark)},

@@ -63,6 +63,9 @@ func New(definition *api.Definition, source model.Source, scheduledSince time.Ti
 		Definition: definition, Source: source, Operator: operator.ByID(source.Operator),
 		Zone: zone, Schedule: schedule.Of(definition, zone, scheduledSince),
 	}
+	if e.Operator.Type != api.TypeDB {
+		e.FilterColumn = "" // kept in the document, but it means nothing there
+	}
 	e.add("/suffix", InSuffix, e.Suffix)
 	switch e.Operator.Type {
 	case api.TypeDB:
@@ -91,7 +94,7 @@ func New(definition *api.Definition, source model.Source, scheduledSince time.Ti
 }
 
 func (e *Export) add(pointer string, place Place, text string) {
-	if text != "" || place == InSuffix {
+	if text != "" || place == InSuffix || place == InValue {
 		e.Templates = append(e.Templates, e.template(pointer, place, text))
 	}
 }

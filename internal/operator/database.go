@@ -32,11 +32,17 @@ func database(id string, dialect *sqltext.Dialect, port string, fields field.Lis
 			With(helped("The select list: names, expressions with AS, or *."), "inclColumns").
 			With(ignored("On a database it removes no column, and only turns off type coercion. List the columns to keep in inclColumns."), "exclColumns"),
 		Cycles:  schedule.Cycles,
+		Formats: everyFormat[:2],
 		RowUnit: "chunks of 25,000 rows",
 	}
 	if id == GenericDB {
 		o.Title = "Other database"
+		return o
 	}
+	o.Presets = []Preset{{
+		ID: id, Title: o.Title, StillNeeded: left("DBServerAddr DBNm DBUsr DBUsrPwd"),
+		Values: []Entry{{"DBServerPort", port}, {"DBEncryptedConnection", "yes"}, {"DBTrustCertificate", "no"}, {"ColumnDelimiter", "|"}, {"LineDelimiter", `\n`}},
+	}}
 	return o
 }
 

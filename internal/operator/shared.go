@@ -23,6 +23,9 @@ const (
 )
 
 var (
+	everyFormat = []string{"json", "csv", "binary"}
+	jsonOnly    = everyFormat[:1]
+
 	sourceSystem = field.Field{Name: "sourceSystem", Kind: field.Text,
 		Help: "The system's name. It may be left out, and must otherwise match the path."}
 	timezone = field.Field{Name: "timezone", Kind: field.Text, Sparse: true, Tidy: tidyZone,
@@ -38,6 +41,8 @@ func section(own ...field.Field) field.List {
 	})
 }
 
+const otherTypeHelp = "It belongs to another type of connection."
+
 // export gives a definition's fields: those of its type, those that all types
 // share, and, as ignored, those of the other types.
 func export(own field.List, format timetoken.Format) field.List {
@@ -45,10 +50,10 @@ func export(own field.List, format timetoken.Format) field.List {
 		sourceSystem,
 		{Name: "alias", Kind: field.Text, Help: "The export's name and the stem of its files. It may be left out, and must otherwise match the path."},
 	}, own, outputFields(format), scheduleFields, stateFields)
-	for _, other := range databaseExport {
+	for _, other := range slices.Concat(databaseExport, webExport, fileExport) {
 		if fields.Find(other.Name) < 0 {
 			fields = append(fields, field.Field{Name: other.Name, Kind: other.Kind, Open: true, Use: field.Ignored, Sparse: true,
-				Help: "It belongs to another type of connection."})
+				Help: otherTypeHelp})
 		}
 	}
 	return fields
@@ -60,7 +65,7 @@ func outputFields(format timetoken.Format) field.List {
 			Help: "Ends the file name: a time value such as [__SCHEDULEDTIME__], text, or both."},
 		{Name: "dateTimeFormat", Kind: field.Verbatim, Default: string(format), Tidy: timetoken.TidyFormat,
 			Help: "The format of time values that have no _AS_ part: a named format, or a pattern such as [YYYY]-[MM]-[DD]."},
-		{Name: "outputFormat", Kind: field.Keyword, Choices: []string{"json", "csv", "binary"}, Default: "json",
+		{Name: "outputFormat", Kind: field.Keyword, Choices: everyFormat, Default: "json",
 			Help: "The format of the landed file."},
 		{Name: "inclColumns", Kind: field.Expressions, Default: "*", Help: "The columns to keep; * keeps all."},
 		{Name: "exclColumns", Kind: field.Expressions, Help: "The columns to drop, after inclColumns."},
@@ -112,4 +117,16 @@ func helped(help string) func(*field.Field) {
 
 func ignored(why string) func(*field.Field) {
 	return func(f *field.Field) { f.Use, f.Help = field.Ignored, why }
+}
+
+func required(help string, tidy func(string) (string, string)) func(*field.Field) {
+	return func(f *field.Field) { f.Use, f.Help, f.Tidy = field.Required, help, tidy }
+}
+
+func keys(known ...field.Field) func(*field.Field) {
+	return func(f *field.Field) { f.Fields = known }
+}
+
+func secret(name, help string) field.Field {
+	return field.Field{Name: name, Kind: field.Verbatim, Secret: true, Help: help}
 }

@@ -2,8 +2,10 @@ package operator
 
 import (
 	"net/netip"
+	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"example.com/ame/internal/schedule"
@@ -54,4 +56,34 @@ func hostBeside(portField string) func(string) (stored, fix string) {
 		}
 		return "", "must be a host name or an IP address alone, such as db.example.test, with no scheme, user or path."
 	}
+}
+
+func matching(pattern, fix string) func(string) (string, string) {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return func(text string) (string, string) {
+		if !compiled().MatchString(text) {
+			return "", fix
+		}
+		return text, ""
+	}
+}
+
+func tidyURL(text string) (stored, fix string) {
+	parsed, err := url.Parse(text)
+	switch {
+	case strings.ContainsAny(text, "{}<> "):
+		return "", "holds a space or a placeholder in brackets. Fill in the real value."
+	case err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Hostname() == "" || strings.ContainsAny(text, `#\`):
+		return "", "must be a whole URL, such as https://api.example.test/v1."
+	case parsed.User != nil:
+		return "", "holds a user or a password, which would be stored in the clear. Move the credential to a header or a property."
+	}
+	return text, ""
+}
+
+func tidyBaseURL(text string) (stored, fix string) {
+	if stored, fix = tidyURL(text); strings.Contains(stored, "?") {
+		return "", "cannot have a query, since each apiPath is appended to it. Put the parameters in the exports' filterCondition."
+	}
+	return stored, fix
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
+
+	"example.com/ame/internal/model"
 )
 
 // Answer is an encoded document, ready to send.
@@ -22,6 +25,8 @@ type Answer struct {
 
 	// stamp is that of the system when the answer was read.
 	stamp int64
+	// sealed is set if Body holds an envelope.
+	sealed bool
 }
 
 // newAnswer tags a document with its revision, which If-Match compares, and
@@ -29,7 +34,7 @@ type Answer struct {
 func newAnswer(body []byte, revision, stamp int64) *Answer {
 	digest := sha256.Sum256(body)
 	tag := `"` + strconv.FormatInt(revision, 10) + "." + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`
-	return &Answer{Body: append(body, '\n'), ETag: tag, stamp: stamp}
+	return &Answer{Body: append(body, '\n'), ETag: tag, stamp: stamp, sealed: bytes.Contains(body, []byte(model.EnvelopePrefix))}
 }
 
 type answerKind uint8

@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/auth"
@@ -63,9 +65,14 @@ func (s *Service) SaveConnection(ctx context.Context, caller *Caller, system str
 	if err != nil {
 		return result, err
 	}
-	err = s.write(ctx, caller, t.scope(), options.DryRun, func(tx *store.Tx) (err error) {
-		result, err = s.putConnection(tx, caller, t.system, typed, options)
-		return err
+	scope := t.scope()
+	scope.Alone = true // it may check every export
+	err = s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) (err error) {
+		before := tx.System(t.system.Key)
+		if result, err = s.putConnection(tx, caller, t.system, typed, options); err != nil {
+			return err
+		}
+		return s.followConnection(tx, before)
 	})
 	return result, err
 }
@@ -86,7 +93,7 @@ func (s *Service) putConnection(tx *store.Tx, caller *Caller, name model.Name, t
 		}
 	}
 	var report model.Report
-	checked := validate.Connection(typed, t.system, s.opener(system.Key), &report)
+	checked := validate.Connection(typed, t.system, s.opener(system.Key), tx.Now, &report)
 	if err := report.Err(); err != nil {
 		return result, err
 	}
@@ -102,6 +109,42 @@ func (s *Service) putConnection(tx *store.Tx, caller *Caller, name model.Name, t
 		tx.PutSystem(system)
 	}
 	return result, nil
+}
+
+// followConnection refuses a connection under which its exports would break.
+func (s *Service) followConnection(tx *store.Tx, before store.System) error {
+	after := tx.System(before.Key)
+	if before.Exports == 0 || after.ConnectionRevision == before.ConnectionRevision {
+		return nil
+	}
+	old, oldErr := s.source(before)
+	source, err := s.source(after)
+	if err := errors.Join(oldErr, err); err != nil {
+		return err
+	}
+	if old.Operator == source.Operator && slices.Equal(validate.ParameterDestination(old), validate.ParameterDestination(source)) {
+		return nil
+	}
+	exports, err := tx.AllExports(after.Key)
+	if err != nil {
+		return err
+	}
+	var broken model.Report
+	for _, export := range exports {
+		typed, err := parseStored(export.Document)
+		if err != nil {
+			return err
+		}
+		var report model.Report
+		validate.Definition(typed, targetOf(after, export).alias, source, s.opener(after.Key), tx.Now, &report)
+		for _, fault := range report.Errors {
+			if fault.Code == "envelope_bound" {
+				fault.Message = "Its secret would be sent elsewhere. Remove it and add it again afterwards, or apply both documents together with the credential."
+			}
+			broken.Fail("", "breaks_export", "This would break the export %s, at %s: %s", export.Alias, fault.Pointer, fault.Message)
+		}
+	}
+	return broken.ErrOf(model.Conflict)
 }
 
 // DeleteConnection deletes the connection of a system that has no exports.

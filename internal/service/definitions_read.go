@@ -19,7 +19,7 @@ func (s *Service) Definition(ctx context.Context, caller *Caller, ref ExportRef)
 		return nil, err
 	}
 	key := answerKey{kind: definitionAnswer, systemKey: t.system.Key, aliasKey: t.alias.Key}
-	return s.cached(ctx, caller, key, func(ctx context.Context) (*Answer, error) {
+	return s.revealed(ctx, caller, t, key, func(ctx context.Context) (*Answer, error) {
 		export, system, err := s.viewExport(ctx, t)
 		if err != nil {
 			return nil, err
@@ -35,7 +35,7 @@ func (s *Service) Definitions(ctx context.Context, caller *Caller, system string
 	if err != nil {
 		return nil, err
 	}
-	return s.cached(ctx, caller, answerKey{kind: definitionsAnswer, systemKey: t.system.Key}, func(ctx context.Context) (*Answer, error) {
+	return s.revealed(ctx, caller, t, answerKey{kind: definitionsAnswer, systemKey: t.system.Key}, func(ctx context.Context) (*Answer, error) {
 		view, err := s.store.ViewExports(ctx, t.system.Key)
 		if err != nil {
 			return nil, err
@@ -47,6 +47,24 @@ func (s *Service) Definitions(ctx context.Context, caller *Caller, system string
 		return newAnswer(body, 0, view.System.Stamp), err
 	})
 }
+
+// revealed is cached, with an agent's copy opened after the cache and audited.
+func (s *Service) revealed(ctx context.Context, caller *Caller, t target, key answerKey, load func(context.Context) (*Answer, error)) (*Answer, error) {
+	answer, err := s.cached(ctx, caller, key, load)
+	if err != nil || !answer.sealed || caller.Role != api.RoleAgent {
+		return answer, err
+	}
+	opened := &Answer{ETag: answer.ETag, Secret: true}
+	if opened.Body, err = s.reveal(t.system.Key, string(answer.Body)); err != nil {
+		return nil, err
+	}
+	return opened, s.write(ctx, caller, store.Scope{}, false, func(tx *store.Tx) error {
+		audit(tx, caller, definitionDecrypted, t, struct{}{})
+		return nil
+	})
+}
+
+const definitionDecrypted = "definition.decrypted"
 
 // servedExtra is about what serving adds to a stored definition.
 const servedExtra = 256

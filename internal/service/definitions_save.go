@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/auth"
@@ -32,13 +33,26 @@ func (s *Service) SaveDefinition(ctx context.Context, caller *Caller, ref Export
 	}
 	scope := t.scope()
 	scope.Alone = len(body) > largeDocument
-	err = s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) error {
-		source, err := s.sourceIn(tx, t.system)
+	var source model.Source
+	var stored store.Export
+	var now time.Time
+	err = s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) (err error) {
+		source, err = s.sourceIn(tx, t.system)
 		if err == nil {
 			result, err = s.putDefinition(tx, caller, source, t.alias, typed, options)
 		}
+		stored, now = tx.Export(t.key()), tx.Now
 		return err
 	})
+	if err != nil || !options.DryRun {
+		return result, err
+	}
+	export, err := liveUnder(source, stored)
+	if err != nil {
+		return result, err
+	}
+	preview, err := export.preview(options.PreviewQuery, now)
+	result.Preview = &preview
 	return result, err
 }
 

@@ -19,6 +19,8 @@ const (
 
 // WriteOptions qualify a save or a delete.
 type WriteOptions struct {
+	// PreviewQuery picks the slots that the dry run of a definition shows.
+	PreviewQuery
 	DryRun    bool   `json:"dryRun"`
 	Watermark string `json:"watermark"`
 	// IfMatch lists the ETags of which one must be at the document's revision.

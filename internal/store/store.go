@@ -82,6 +82,9 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	return s, nil
 }
 
+// Now is this replica's clock. Whatever is stored uses the database's, Tx.Now.
+func (s *Store) Now() time.Time { return time.Now().UTC().Add(s.clockShift()) }
+
 // Close ends every connection.
 func (s *Store) Close() { s.pool.Close() }
 

@@ -1,8 +1,10 @@
 package validate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/document"
@@ -20,32 +22,43 @@ type CheckedConnection struct {
 	OperatorSource string
 }
 
-// Connection checks a connection of a system. It gives nil if the document
-// does not say what type it is.
-func Connection(typed *document.Node, system model.Name, open Opener, report *model.Report) *CheckedConnection {
-	c := &CheckedConnection{}
-	if c.Operator, c.OperatorSource = chooseOperator(typed, report); c.Operator == nil {
+// Connection checks a connection of a system. It gives nil if the document is
+// too far from one for its operator to be known.
+func Connection(typed *document.Node, system model.Name, open Opener, now time.Time, report *model.Report) *CheckedConnection {
+	o, how := chooseOperator(typed, report)
+	if o == nil {
 		return nil
 	}
-	c.Document = c.Operator.Connection().Read(withoutEmptySections(typed, c.Operator.Type), report)
-	section := c.Document.Get(string(c.Operator.Type))
-	if section.Empty() {
+	c := &CheckedConnection{Operator: o, OperatorSource: how, Document: o.Connection().Read(withoutEmptySections(typed, o.Type), report)}
+	section := c.Document.Get(string(o.Type))
+	if section.Empty() || o.ID == "" {
 		return nil
 	}
-	matchName(section.Get("sourceSystem"), c.pointer("sourceSystem"), system, report)
+	matchName(section.Get("sourceSystem"), o.Pointer("sourceSystem"), system, report)
 	section.Get("sourceSystem").Text = system.Text
 	c.recordOperator(section, report)
 
-	c.Secrets = openSecrets(c.Document, c.isSecret, open, report)
-	if !slices.ContainsFunc(c.Operator.Destination, func(name string) bool { return report.Failed(c.pointer(name)) }) {
-		bind(c.Secrets, destination(c.Operator, section), report)
+	isSecret := secretsIn(o.Section, section, c.Document.Get("plainKeys").Children(), report)
+	c.Secrets = openSecrets(c.Document, isSecret, open, report)
+	values := operator.Values{Node: section, Now: now}
+	applyRules(o.Rules, o.Section, values, o.Pointer(""), report)
+	if o.Type == api.TypeAPI {
+		checkWebAPI(typed.Get("API"), section, isSecret, report)
+	}
+	if !slices.ContainsFunc(o.Destination, func(path string) bool { return report.Failed(o.Pointer(path)) }) {
+		bind(c.Secrets, destination(o, values), report)
 	}
 	return c
 }
 
-// pointer points to a field of the connection's section.
-func (c *CheckedConnection) pointer(name string) string {
-	return "/" + string(c.Operator.Type) + "/" + name
+func checkWebAPI(typed, section *document.Node, isSecret map[*document.Node]bool, report *model.Report) {
+	headers := section.Get("APIHeader")
+	checkHeaders(headers, "/API/APIHeader", report)
+	publicQuery(section.Get("APITokenUrl").Value(), "/API/APITokenUrl", report)
+	carriesKey := slices.ContainsFunc(headers.Children(), func(header *document.Node) bool { return isSecret[header] })
+	if document.SameKey(typed.Get("APIAuthMethod").Value(), "apikey") && !carriesKey {
+		report.Fail("/API/APIHeader", "required", "With apikey, a header must carry the key. Add one such as X-API-Key.")
+	}
 }
 
 func chooseOperator(typed *document.Node, report *model.Report) (chosen *operator.Operator, how string) {
@@ -66,10 +79,13 @@ func chooseOperator(typed *document.Node, report *model.Report) (chosen *operato
 		return nil, ""
 	}
 	named := operator.ByID(strings.ToLower(strings.TrimSpace(typed.Get("operator").Value())))
-	if named != nil && named.Type == connectionType {
+	if named != nil && named.Type == connectionType && !named.SelfNaming() {
 		return named, operator.Named
 	}
-	return operator.Detect(connectionType, typed.Get(string(connectionType)))
+	if chosen, how = operator.Detect(connectionType, typed.Get(string(connectionType))); chosen == nil {
+		chosen = operator.Unknown(connectionType)
+	}
+	return chosen, how
 }
 
 // withoutEmptySections drops the "API": null that generated clients send.
@@ -85,29 +101,37 @@ func withoutEmptySections(typed *document.Node, keep api.ConnectionType) *docume
 // recordOperator stores the choice, so that agents can read it and no later
 // release detects another.
 func (c *CheckedConnection) recordOperator(section *document.Node, report *model.Report) {
+	if c.Document.Remove("operator"); c.Operator.SelfNaming() {
+		return
+	}
 	detected, how := operator.Detect(c.Operator.Type, section)
 	switch {
-	case c.OperatorSource == operator.ByDefault && c.Operator.Type == api.TypeDB && !report.Failed(c.pointer("DBServerPort")):
+	case c.OperatorSource == operator.ByDefault && c.Operator.Type == api.TypeDB && !report.Failed(c.Operator.Pointer("DBServerPort")):
 		report.Warn("/operator", "operator_unknown",
 			`The port does not tell which database this is, so generic-db is used. Name it with a top-level "operator": %s.`,
 			strings.Join(operator.IDs(api.TypeDB), ", "))
-	case how != operator.ByDefault && detected != c.Operator:
-		report.Warn("/operator", "operator_differs", "The %s suggests %s, but operator says %s. Check that it is the one you mean.", how, detected.ID, c.Operator.ID)
+	case how == operator.FromPort && detected != c.Operator:
+		report.Warn("/operator", "operator_differs", "The port suggests %s, but operator says %s. Check that it is the one you mean.", detected.ID, c.Operator.ID)
 	}
-	c.Document.Remove("operator")
 	c.Document.Items = slices.Insert(c.Document.Items, 1, document.NewString("operator", c.Operator.ID))
 }
 
-func (c *CheckedConnection) isSecret(pointer string, node *document.Node) bool {
-	i := c.Operator.Section.Find(node.Key)
-	return i >= 0 && c.Operator.Section[i].Secret && pointer == c.pointer(node.Key)
-}
-
 // destination lists the values that decide where a connection's secrets go.
-func destination(o *operator.Operator, section *document.Node) []string {
-	values := make([]string, len(o.Destination))
-	for i, name := range o.Destination {
-		values[i] = section.Get(name).Value()
+func destination(o *operator.Operator, section operator.Values) []string {
+	var values []string
+	for _, path := range o.Destination {
+		value := section.Get(path)
+		if f := operator.FieldAt(o.Section, path); f != nil {
+			value = cmp.Or(value, f.Default)
+		}
+		values = append(values, value)
+	}
+	for _, f := range o.Section {
+		for _, pair := range section.Node.Get(f.Name).Children() {
+			if f.Fields.Find(pair.Key) < 0 && operator.NamesDestination(pair.Key) {
+				values = append(values, pair.Key+"="+pair.Text)
+			}
+		}
 	}
 	return values
 }

@@ -18,9 +18,6 @@ func (c definitionCheck) database() {
 	for i, table := range c.InclTables {
 		c.table(document.Index("/inclTables", i), "The table", table)
 	}
-	if c.OutputFormat == "binary" {
-		c.report.Fail("/outputFormat", "invalid", "binary copies files, and a database has none. Use json or csv.")
-	}
 	if c.FilterType != "" && c.FilterColumn == "" && !c.report.Failed("/filterColumn") {
 		c.report.Warn("/filterType", "ignored", "filterType is kept, but has no effect without a filterColumn.")
 	}

@@ -1,6 +1,8 @@
 package validate
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"example.com/ame/api"
@@ -30,31 +32,59 @@ type definitionCheck struct {
 
 // Definition checks an export against its connection's operator.
 func Definition(typed *document.Node, alias model.Name, source model.Source, open Opener, now time.Time, report *model.Report) *CheckedDefinition {
-	stored := operator.ByID(source.Operator).Export.Read(typed, report)
+	o := operator.ByID(source.Operator)
+	stored := o.Export.Read(typed, report)
 	matchName(stored.Get("sourceSystem"), "/sourceSystem", source.System, report)
 	matchName(stored.Get("alias"), "/alias", alias, report)
 	checked := &CheckedDefinition{Document: stored}
-	checked.Secrets = openSecrets(stored, func(string, *document.Node) bool { return false }, open, report)
-
 	stored.Remove("state")
+	checked.Secrets = openSecrets(stored, secretParameters(o, stored), open, report)
+	bind(checked.Secrets, ParameterDestination(source), report)
+
 	definition := new(api.Definition)
 	decode(stored, definition, report)
+	hideSecrets(definition, checked.Secrets, report)
 	stored.Remove(operator.ServedOnly...)
 	definition.Alias = alias.Text
 	checked.Export = instruction.New(definition, source, now)
 
 	c := definitionCheck{checked.Export, report}
 	c.copiedFields()
+	c.offered()
 	c.tokens()
 	c.suffix()
 	c.schedule(typed, now)
 	c.rowSelection()
 	c.substitutions()
-	if c.Operator.Type == api.TypeDB {
+	applyRules(o.ExportRules, o.Export, operator.Values{Node: stored, Now: now}, "/", report)
+	switch o.Type {
+	case api.TypeDB:
 		c.database()
+	case api.TypeAPI:
+		c.webAPI()
+	case api.TypeFile:
+		c.fileWindow(now)
 	}
 	checked.Seed = c.seed(now)
 	return checked
+}
+
+// ParameterDestination lists the values that decide where an export's secrets go.
+func ParameterDestination(source model.Source) []string {
+	if web := source.Connection.API; web != nil {
+		return []string{web.URL, cmp.Or(web.Properties["verify_ssl"], "true")}
+	}
+	return nil
+}
+
+// hideSecrets keeps secrets from the rules, whose messages quote what they read.
+func hideSecrets(definition *api.Definition, secrets []Secret, report *model.Report) {
+	for _, secret := range secrets {
+		definition.FilterCondition[secret.Node.Key] = model.Mask
+		if slices.ContainsFunc(timetoken.Find(secret.Node.Text), func(t timetoken.Token) bool { return t.Fix == "" && !t.Bare }) {
+			report.Fail(secret.Pointer, "time_value", "This is stored as a secret, in which time values do not resolve. Give the credential and the time value a parameter each.")
+		}
+	}
 }
 
 func (c definitionCheck) copiedFields() {
@@ -70,7 +100,9 @@ func (c definitionCheck) copiedFields() {
 func (c definitionCheck) rowSelection() {
 	const reportedAsDeletes = "would be reported as deletes. Set enableCDC to 0, or "
 	switch {
-	case c.EnableCDC == 0 || c.Operator.Type != api.TypeDB:
+	case c.EnableCDC == 0 || c.Operator.Queue || c.WrittenFormat() == "binary":
+	case c.Operator.Type != api.TypeDB && c.Windowed():
+		c.report.Warn("/enableCDC", "conflict", "If the time value narrows what is read, the records outside its window "+reportedAsDeletes+"remove the time value.")
 	case c.FilterColumn != "":
 		c.report.Fail("/enableCDC", "conflict", "With a filterColumn, the rows of earlier runs "+reportedAsDeletes+"remove filterColumn.")
 	case c.Windowed():
@@ -112,7 +144,6 @@ func (c definitionCheck) schedule(typed *document.Node, now time.Time) {
 	case step > 0 && step < 15*time.Minute:
 		c.report.Warn("/scheduleCycleInterval", "frequent", "Runs less than 15 minutes apart put a steady load on the source. Use a longer interval if you can.")
 	}
-	c.offeredCycle()
 	if c.ScheduleDayOfMonth > 1 && c.ScheduleCycle != schedule.Monthly {
 		c.report.Warn("/scheduleDayOfMonth", "ignored", "scheduleDayOfMonth is kept, but only the monthly cycle uses it.")
 	}

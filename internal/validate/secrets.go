@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -59,17 +60,18 @@ func reason(err error) string {
 // openSecrets opens, in place, the values that isSecret picks, and makes sure
 // that no other value holds a credential. Each Binding is the one that the
 // value came with.
-func openSecrets(stored *document.Node, isSecret func(pointer string, node *document.Node) bool, open Opener, report *model.Report) []Secret {
+func openSecrets(stored *document.Node, isSecret map[*document.Node]bool, open Opener, report *model.Report) []Secret {
 	var secrets []Secret
 	stored.Strings("", func(pointer string, node *document.Node) {
 		switch {
 		case node.Text == "":
-		case isSecret(pointer, node):
+		case isSecret[node]:
 			secret, ok := OpenSecret(node.Text, pointer, open, report)
 			if ok {
 				secrets = append(secrets, Secret{pointer, node, secret.Binding, !model.HoldsEnvelope(node.Text)})
 			}
-			node.Text = secret.Value
+			// One that was refused still counts as given, so that no rule asks for it.
+			node.Text = cmp.Or(secret.Value, model.EnvelopePrefix)
 		case !Public(node.Text, pointer, report):
 			node.Text = ""
 		}

@@ -36,12 +36,15 @@ func (c definitionCheck) token(template instruction.Template, token timetoken.To
 	if token.Older {
 		c.report.Warn(template.Pointer, "older_spelling", "%s is an older spelling. It resolves, but write %s.", written, token)
 	}
+	if template.Pointer == "/fromClause" || strings.HasPrefix(template.Pointer, "/inclColumns") {
+		c.report.Warn(template.Pointer, "claims_only", "%s resolves in the runs that AME hands out, but an agent that writes its own SQL may leave it. sqlOverride is safe for both.", written)
+	}
 	format, inSQL := token.FormatOr(c.Format()), template.Place == instruction.InSQL
 	switch {
 	case token.Moment == timetoken.LastFilterValue && template.Place == instruction.InSuffix:
 		fail("cannot name a file. Use a time value.")
 	case token.Moment == timetoken.LastFilterValue && c.FilterColumn == "":
-		fail("needs a filterColumn, whose highest value the agent reports.")
+		fail("needs a database export with a filterColumn, whose highest value the agent reports.")
 	case token.Moment == timetoken.LastFilterValue && template.Around(token).Kind == sqltext.OddString:
 		fail("cannot be escaped in this kind of string. Put it in plain single quotes.")
 	case token.Moment == timetoken.LastFilterValue:
@@ -58,7 +61,7 @@ func (c definitionCheck) suffix() {
 	if c.report.Failed("/suffix") {
 		return
 	}
-	example := timetoken.Replace(c.Suffix, c.Templates[0].Tokens, func(t timetoken.Token) string { return t.FormatOr(c.Format()).Example() })
+	example := c.example(c.Templates[0])
 	switch {
 	case strings.ContainsAny(example, `/\`) || strings.Contains(example, ".."):
 		c.report.Fail("/suffix", "invalid", `A suffix is part of a file name and cannot hold a path. Remove / \ and .. from it and from the dateTimeFormat that it uses.`)
@@ -125,7 +128,11 @@ func (c definitionCheck) suffixAt(slot time.Time) string {
 	return timetoken.Replace(c.Suffix, c.Templates[0].Tokens, func(t timetoken.Token) string { return t.FormatOr(c.Format()).Render(times.At(t)) })
 }
 
-func (c definitionCheck) offeredCycle() {
+// offered warns of a cycle or a format that is not among the operator's.
+func (c definitionCheck) offered() {
+	if written := c.WrittenFormat(); written != c.OutputFormat {
+		c.report.Warn("/outputFormat", "ignored", "outputFormat is kept, but %s does not write %s, so the files are %s.", c.Operator.Title, c.OutputFormat, written)
+	}
 	if !slices.Contains(c.Operator.Cycles, c.ScheduleCycle) {
 		c.report.Warn("/scheduleCycle", "unusual_cycle", "The cycle is kept, but agents for %s usually offer only %s. Check that yours runs it.",
 			c.Operator.Title, strings.Join(c.Operator.Cycles, ", "))

@@ -1,0 +1,56 @@
+package api
+
+import "time"
+
+// Instruction is one run's work with every time value resolved. Beyond the
+// first three fields, only those of the connection's type are set.
+type Instruction struct {
+	Suffix         string `json:"suffix"`
+	OutputFileName string `json:"outputFileName"`
+	OutputFormat   string `json:"outputFormat"`
+
+	// SetupSQL, if set, is one statement to run first, in the same session.
+	SetupSQL string `json:"setupSql,omitzero"`
+	SQL      string `json:"sql,omitzero"`
+
+	URL    string `json:"url,omitzero"`
+	Method string `json:"method,omitzero"`
+	// Parameters are the definition's filterCondition.
+	Parameters map[string]string `json:"parameters,omitzero"`
+
+	FilePath string `json:"filePath,omitzero"`
+	// FullPath is FilePath below the connection's base path.
+	FullPath string  `json:"fullPath,omitzero"`
+	FileName string  `json:"fileName,omitzero"`
+	Window   *Window `json:"window,omitzero"`
+
+	MaxBatchBytes    int64  `json:"maxBatchBytes,omitzero"`
+	MaxBatchSeconds  int64  `json:"maxBatchSeconds,omitzero"`
+	MaxBatchesPerRun *int64 `json:"maxBatchesPerRun,omitzero"`
+}
+
+// Window selects files by their time.
+type Window struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// Slot is one scheduled run.
+type Slot struct {
+	ScheduledTime time.Time   `json:"scheduledTime"`
+	Instruction   Instruction `json:"instruction"`
+}
+
+// Preview shows what an export will do.
+type Preview struct {
+	Slots      []Slot      `json:"slots"`
+	Timezone   string      `json:"timezone"`
+	TimeValues []TimeValue `json:"timeValues"`
+}
+
+// TimeValue is a token in a definition, read out in plain English.
+type TimeValue struct {
+	Pointer string `json:"pointer"`
+	Token   string `json:"token"`
+	Reading string `json:"reading"`
+}

@@ -1,0 +1,117 @@
+package operator
+
+import (
+	"regexp"
+	"strings"
+)
+
+// vendorRules hold only while both URLs are the vendor's own. Behind a
+// gateway, the grant, scope and credentials are whatever the gateway expects.
+func vendorRules(vendor string, apiHosts, tokenHosts *regexp.Regexp, rules ...Rule) []Rule {
+	gateway := func(v Values) bool {
+		return v.Has(apiURL) && !apiHosts.MatchString(v.host(apiURL)) || exchanges(v) && v.Has(tokenURL) && !tokenHosts.MatchString(v.host(tokenURL))
+	}
+	for i := range rules {
+		if rules[i].When != "" {
+			rules[i].When += ", unless a gateway stands in front of " + vendor
+		}
+	}
+	return append(onlyIf(func(v Values) bool { return exchanges(v) && !gateway(v) }, rules...),
+		warns(tokenURL, gateway, "APIUrl or APITokenUrl is not "+vendor+"'s own, so AME takes it for a gateway and leaves out "+vendor+"'s rules. If it is no gateway, check the URLs."))
+}
+
+const graphScope = "https://graph.microsoft.com/.default"
+
+var (
+	graphHosts      = regexp.MustCompile(`^graph\.microsoft\.com$`)
+	graphTokenHosts = regexp.MustCompile(`^login\.microsoft(online)?\.com$`)
+)
+
+func graph(id, title, summary string) *Operator {
+	const registration = "From the app registration in Entra ID: "
+	return &Operator{
+		ID: id, Title: title, Summary: summary, apiHosts: graphHosts, Formats: everyFormat,
+		Rules: vendorRules("Microsoft Graph", graphHosts, graphTokenHosts,
+			needs("for any grant", always, clientID),
+			needs("for the client_credentials grant", func(v Values) bool { return grantIs(clientCredentials)(v) && !v.Has(property+"resource") }, scope),
+			refuses(scope, func(v Values) bool {
+				return grantIs(clientCredentials)(v) && v.Has(scope) && !strings.HasSuffix(v.Get(scope), ".default")
+			}, "With client credentials the scope must be "+graphScope+". Grant permissions such as Sites.Selected in the app registration."),
+		),
+		Presets: []Preset{{
+			ID: id, Title: title + " through Graph",
+			Values: oauthValues(clientCredentials, Entry{apiURL, "https://graph.microsoft.com/v1.0"}, Entry{scope, graphScope}),
+			StillNeeded: []Entry{
+				{tokenURL, "https://login.microsoftonline.com/TENANT/oauth2/v2.0/token, with your directory's id as TENANT."},
+				{clientID, registration + "the application (client) id."},
+				{clientSecret, registration + "a client secret's value, not its id."},
+			},
+		}},
+	}
+}
+
+var (
+	salesforceHosts = regexp.MustCompile(`\.salesforce\.com$`)
+	salesforceLogin = regexp.MustCompile(`^(login|test)\.salesforce\.com$`)
+	salesforceApp   = []Entry{
+		{apiURL, "Your organisation's address, usually its My Domain: https://NAME.my.salesforce.com."},
+		{tokenURL, "https://NAME.my.salesforce.com/services/oauth2/token, with your My Domain."},
+		{clientID, "The connected app's consumer key."},
+		{clientSecret, "The connected app's consumer secret."},
+	}
+)
+
+var salesforce = &Operator{
+	ID: "salesforce", Title: "Salesforce Service Cloud", Summary: "Reads records from Salesforce's REST API.", apiHosts: salesforceHosts,
+	Rules: vendorRules("Salesforce", salesforceHosts, salesforceHosts,
+		needs("for the password grant", grantIs(passwordGrant), clientID, clientSecret),
+		refuses(tokenURL, func(v Values) bool {
+			return v.Has(tokenURL) && !strings.HasSuffix(v.url(tokenURL).Path, "/services/oauth2/token")
+		},
+			"Salesforce's token URL ends in /services/oauth2/token."),
+		refuses(tokenURL, func(v Values) bool {
+			return grantIs(clientCredentials)(v) && salesforceLogin.MatchString(v.host(tokenURL))
+		},
+			"Salesforce takes client credentials only at your My Domain. Use https://NAME.my.salesforce.com/services/oauth2/token."),
+		warns(grantType, grantIs(passwordGrant), "Salesforce's password grant works only until 2027-02-20. Move to client_credentials."),
+		warns(scope, func(v Values) bool { return grantIs(passwordGrant)(v) && v.Has(scope) }, "Salesforce's password grant takes no scope. Remove it."),
+	),
+	Presets: []Preset{
+		{ID: "salesforce-client-credentials", Title: "Salesforce, client credentials", Values: oauthValues(clientCredentials), StillNeeded: salesforceApp},
+		{ID: "salesforce-password", Title: "Salesforce, password", Values: oauthValues(passwordGrant), StillNeeded: append(salesforceApp[:4:4],
+			Entry{Path: property + "username"}, Entry{property + "password", "The user's password, with the security token appended."})},
+	},
+}
+
+var (
+	talkdeskHosts      = regexp.MustCompile(`(?:^|\.)talkdeskapp(\w*\.[\w.]+)$`)
+	talkdeskTokenHosts = regexp.MustCompile(`\.talkdeskid(\w*\.[\w.]+)$`)
+)
+
+var talkdesk = &Operator{
+	ID: "talkdesk", Title: "Talkdesk", Summary: "Reads Talkdesk's API.", apiHosts: talkdeskHosts,
+	Rules: vendorRules("Talkdesk", talkdeskHosts, talkdeskTokenHosts,
+		refuses(tokenURL, func(v Values) bool {
+			region, tokenRegion := talkdeskHosts.FindStringSubmatch(v.host(apiURL)), talkdeskTokenHosts.FindStringSubmatch(v.host(tokenURL))
+			documented := func(match []string) bool {
+				return match != nil && strings.Contains(" .com .eu ca.com ", " "+match[1]+" ")
+			}
+			return documented(region) && documented(tokenRegion) && region[1] != tokenRegion[1]
+		}, "The two URLs are in different Talkdesk regions. Pair talkdeskid.com with api.talkdeskapp.com, talkdeskid.eu with api.talkdeskapp.eu, or talkdeskidca.com with api.talkdeskappca.com."),
+		refuses(tokenURL, func(v Values) bool { return v.Has(tokenURL) && v.url(tokenURL).Path != "/oauth/token" }, "Talkdesk's token URL ends in /oauth/token."),
+	),
+	Presets: []Preset{{ID: "talkdesk", Title: "Talkdesk", Values: oauthValues(clientCredentials), StillNeeded: left(clientID+" "+clientSecret,
+		Entry{apiURL, "Your region's API: https://api.talkdeskapp.com, https://api.talkdeskapp.eu or https://api.talkdeskappca.com."},
+		Entry{tokenURL, "https://ACCOUNT.talkdeskid.com/oauth/token; in Europe talkdeskid.eu, in Canada talkdeskidca.com."})}},
+}
+
+var googleHosts = regexp.MustCompile(`^(www|sheets)\.googleapis\.com$`)
+
+var googleDrive = &Operator{
+	ID: "google-drive", Title: "Google Drive and Sheets", Summary: "Reads files from Google Drive, or ranges from Google Sheets.",
+	apiHosts: googleHosts, Formats: everyFormat,
+	Rules: vendorRules("Google", googleHosts, regexp.MustCompile(`^oauth2\.googleapis\.com$`),
+		refuses(grantType, grantIs(clientCredentials, passwordGrant), "Google does not offer this grant. Use refresh_token, or "+jwtBearerGrant+" for a service account."),
+		needs("for the refresh_token grant", grantIs(refreshGrant), clientID),
+	),
+}

@@ -1,0 +1,134 @@
+package validate
+
+import (
+	"strings"
+	"testing"
+
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/model"
+)
+
+const (
+	clientCredentials = "P/grant_type=client_credentials & P/client_id=i & P/client_secret=marker"
+	graph             = "/API/APIUrl=https://graph.microsoft.com/v1.0 & /API/APITokenUrl=https://login.microsoft.com/t/oauth2/v2.0/token & "
+	salesforce        = "/API/APIUrl=https://x.my.salesforce.com & /API/APITokenUrl=https://login.salesforce.com/services/oauth2/token & "
+	// The payload is {"iss":"i","sub":"s","aud":"a","exp":1}.
+	expiredJWT = "eyJhbGciOiJSUzI1NiJ9.eyJpc3MiOiJpIiwic3ViIjoicyIsImF1ZCI6ImEiLCJleHAiOjF9.c2ln"
+)
+
+func TestConnections(t *testing.T) {
+	for _, c := range []struct{ base, changes, want string }{
+		{postgres, `/DB/DBServerAddr=db.example.test\SALES`, ""},
+		{postgres, "/DB/DBServerAddr=2001:db8::5", ""},
+		{postgres, "/DB/DBServerAddr=db_1", ""},
+		{postgres, "/DB/DBServerAddr=db.example.test,1433", "error /DB/DBServerAddr DBServerPort"},
+		{postgres, "/DB/DBServerAddr=db.example.test:1521/service", "error /DB/DBServerAddr DBServerPort"},
+		{postgres, "/DB/DBServerAddr=postgres://u:marker@h/d", "error /DB/DBServerAddr host name"},
+		{postgres, "/DB/DBServerPort=15432", "warning /operator generic-db"},
+		{postgres, "/operator=oracle", "warning /operator postgresql"},
+		{postgres, "/operator=postgres", "error /operator postgresql"},
+		{postgres, "/DB/LineDelimiter=\r\n & /timezone=Stockholm & /$schema=x", "warning /DB/LineDelimiter & error /timezone IANA"},
+
+		{rest, "H/allow_redirects=false", "error H/allow_redirects Remove the key"},
+		{rest, "H/verify_ssl=false", "error H/verify_ssl APIConnectionProperties"},
+		{rest, "H/method=put", "error H/method get, post"},
+		{rest, "H/X-Token=marker\n & H/X:Bad=1", "error H/X-Token line break & error H/X:Bad colon"},
+		{rest, "/API/APIAuthMethod=apikey & H/Accept=x", "error /API/APIHeader X-API-Key"},
+		{rest, "/API/APIAuthMethod=apikey & H/x-api-key=marker", ""},
+		{rest, "/API/APIAuthMethod=bearer", "error P/bearer_token Token method"},
+		{rest, "/API/APIAuthMethod=Basic", "error P/bearer_token no token URL"},
+		{rest, "/API/APIAuthMethod=oauth", "error /API/APITokenUrl & error P/grant_type"},
+		{rest, "/API/APIUrl=https://u:marker@h", "error /API/APIUrl password"},
+		{rest, "/API/APIUrl=http://api.example.test & P/verify_ssl=no", "warning /API/APIUrl https & warning P/verify_ssl"},
+		{rest, "/plainKeys=db_password", "error /plainKeys/0 credential"},
+		{oauth, clientCredentials, ""},
+		{oauth, clientCredentials + " & /API/APIAuthMethod=Basic", ""},
+		{oauth, "/API/APIAuthMethod=Basic", "error P/client_id & error P/client_secret & warning P/grant_type"},
+		{oauth, "P/grant_type=Client_Credentials", "error P/client_id & error P/client_secret"},
+		{oauth, "P/grant_type=client-credentials", "error P/grant_type client_credentials"},
+		{oauth, clientCredentials + " & /API/APITokenUrl=https://h/t?client_secret=marker", "error /API/APITokenUrl in the clear"},
+		{oauth, "P/grant_type=client_credentials & P/client_id=i & P/cert_file=/c", "error P/key_file cert_file"},
+		{oauth, "P/grant_type=client_credentials & P/client_assertion=marker", "error P/client_assertion_type & warning P/client_assertion RFC 7523"},
+		{oauth, "P/grant_type=password", "error P/username & error P/password"},
+		{oauth, "P/grant_type=refresh_token", "error P/refresh_token"},
+		{oauth, "P/grant_type=urn:ietf:params:oauth:grant-type:jwt-bearer", "error P/assertion"},
+		{oauth, "P/grant_type=urn:ietf:params:oauth:grant-type:jwt-bearer & P/assertion=" + expiredJWT, "error P/assertion expired"},
+		{oauth, "P/grant_type=account_credentials", ""},
+		{oauth, graph + clientCredentials, "error P/scope"},
+		{oauth, graph + clientCredentials + " & P/scope=Sites.Read.All", "error P/scope .default"},
+		{oauth, graph + clientCredentials + " & /API/APITokenUrl=https://gw.azure-api.net/token", "warning /API/APITokenUrl gateway"},
+		{oauth, graph + clientCredentials + " & /API/APITokenUrl=https://login.microsoft.com/<TENANT_ID>/token", "error /API/APITokenUrl placeholder & error P/scope"},
+		{oauth, salesforce + clientCredentials, "error /API/APITokenUrl My Domain"},
+		{oauth, salesforce + "P/grant_type=password & P/username=u & P/password=marker", "error P/client_id & error P/client_secret & warning P/grant_type 2027-02-20"},
+		{oauth, clientCredentials + " & /API/APIUrl=https://api.talkdeskapp.eu & /API/APITokenUrl=https://a.talkdeskid.com/oauth/token", "error /API/APITokenUrl regions"},
+		{oauth, clientCredentials + " & /API/APIUrl=https://sheets.googleapis.com/v4/ & /API/APITokenUrl=https://oauth2.googleapis.com/token", "error P/grant_type refresh_token"},
+
+		{s3, "/FILE/StorageRegion=eusc-de-east-1 & /FILE/StorageServerAddr=h", "warning /FILE/StorageServerAddr SFTP"},
+		{s3, "/FILE/StorageRegion=Stockholm & /FILE/StorageUsrPwd=", "error /FILE/StorageRegion & error /FILE/StorageUsrPwd required"},
+		{s3, "/FILE/StorageName=s3://bucket", "error /FILE/StorageName s3://"},
+		{s3, "/FILE/StorageName=192.168.5.4", "error /FILE/StorageName"},
+		{s3, "/FILE/StorageName=Old_Bucket", "error /FILE/StorageName"},
+		{s3, "/FILE/StorageName=Old_Bucket & /FILE/StorageRegion=us-east-1", "warning /FILE/StorageName 2018"},
+		{s3, "/FILE/StorageType=GCS", "error /FILE/StorageType LOCAL, S3, ADLS, SFTP"},
+		{s3, "/operator=sftp", "error /operator s3"},
+		{adls, "/FILE/StorageName=My-Account & /FILE/StorageBasePath=a--b & /FILE/StorageUsr=", "error /FILE/StorageName & error /FILE/StorageBasePath & error /FILE/StorageUsr"},
+		{sftp, "", "error S/connection_method"},
+		{sftp, "S/connection_method=USER/PASS", "error /FILE/StorageUsrPwd user/pass"},
+		{sftp, "S/connection_method=private_ssh_id", "error S/private_ssh_id_path"},
+		{sftp, "S/connection_method=private_ssh_id & S/private_ssh_id_path=/keys/id", ""},
+
+		{sqs, "Q/receive_batch_size=11 & Q/receive_wait_seconds=21 & Q/queue_name=a.b", "error Q/receive_batch_size 1 to 10 & error Q/receive_wait_seconds & error Q/queue_name"},
+		{sqs, "Q/queue_type=KAFKA", "error Q/queue_type SQS"},
+		{sqs, "Q/queue_type=", "error Q/queue_type queue_name"},
+		{`{"Type":"CUSTOM","CUSTOM":{"CustomConnectionProperties":["queue_type=redis","queue_name=q"]}}`, "", "error Q/host"},
+		{serviceBus, "", "error Q/queue_name topic_name"},
+		{serviceBus, "Q/topic_name=t", "error Q/subscription_name"},
+		{serviceBus, "Q/topic_name=a/b & Q/subscription_name=s", ""},
+		{serviceBus, "Q/topic_name=t & Q/subscription_name=s & Q/queue_name=q", "error Q/topic_name not both"},
+		{serviceBus, "Q/queue_name=q & Q/connection_token=marker", "error Q/connection_token Endpoint="},
+		{serviceBus, "Q/queue_name=q & Q/connection_token=Endpoint=sb://h/;SharedAccessSignature=marker;EntityPath=other", "error Q/connection_token EntityPath"},
+		{redis, "Q/connection_token=rediss://:marker@h:6380/2", ""},
+		{redis, "Q/connection_token=unix:///run/redis.sock?db=0", ""},
+		{redis, "Q/connection_token=marker", "error Q/connection_token redis://"},
+		{redis, "Q/host=h & Q/db=16 & Q/receive_wait_seconds=0", "warning Q/db & warning Q/receive_wait_seconds for ever"},
+	} {
+		t.Run(c.changes, func(t *testing.T) {
+			var report model.Report
+			Connection(edited(t, c.base, c.changes), system, noKeys, now, &report)
+			expect(t, &report, c.want)
+		})
+	}
+}
+
+func TestWhichKeysAreSecret(t *testing.T) {
+	var report model.Report
+	typed := edited(t, rest, "H/X-API-Key=a & H/X-Tenant=b & H/X-Region=c & H/Accept=d & P/assertion=e & P/never_heard_of=f & P/token_auth_method=g & /plainKeys=x-region")
+	var pointers []string
+	for _, secret := range Connection(typed, system, noKeys, now, &report).Secrets {
+		pointers = append(pointers, secret.Pointer)
+	}
+	if got, want := strings.Join(pointers, " "), abbreviations.Replace("H/X-API-Key H/X-Tenant P/assertion P/never_heard_of"); got != want {
+		t.Errorf("the secrets are %s", got)
+	}
+}
+
+func FuzzConnection(f *testing.F) {
+	for _, seed := range []string{postgres, oauth, s3, sftp, sqs, serviceBus, redis} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		typed, err := document.Parse([]byte(text))
+		if err != nil {
+			return
+		}
+		var report model.Report
+		checked := Connection(typed, system, noKeys, now, &report)
+		if report.Err() != nil {
+			return
+		}
+		stored := string(checked.Document.JSON())
+		if again := Connection(edited(t, stored, ""), system, noKeys, now, &report); report.Err() != nil || string(again.Document.JSON()) != stored {
+			t.Fatalf("%s cannot be posted back: %v", stored, report.Err())
+		}
+	})
+}

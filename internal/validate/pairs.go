@@ -1,0 +1,102 @@
+package validate
+
+import (
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/field"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/operator"
+)
+
+// secretsIn picks a connection's secrets: the fields that the registry calls
+// so, and each header or property that it does not know to be harmless.
+func secretsIn(fields field.List, section *document.Node, plainKeys []*document.Node, report *model.Report) map[*document.Node]bool {
+	plain := map[string]bool{}
+	for i, key := range plainKeys {
+		if plain[strings.ToLower(key.Text)] = !operator.NamesCredential(key.Text); !plain[strings.ToLower(key.Text)] {
+			report.Fail(document.Index("/plainKeys", i), "credential", "This key is named like a credential, so it is always stored as a secret. Remove it from plainKeys.")
+		}
+	}
+	secrets := map[*document.Node]bool{}
+	for _, f := range fields {
+		node := section.Get(f.Name)
+		secrets[node] = f.Secret
+		for _, pair := range node.Children() {
+			i := f.Fields.Find(pair.Key)
+			secrets[pair] = model.HoldsEnvelope(pair.Text) || i >= 0 && f.Fields[i].Secret || i < 0 && !plain[strings.ToLower(pair.Key)]
+		}
+	}
+	return secrets
+}
+
+// secretParameters picks an export's secrets: among parameters that are free
+// to name, each envelope and each one named like a credential.
+func secretParameters(o *operator.Operator, stored *document.Node) map[*document.Node]bool {
+	parameters := stored.Get("filterCondition").Children()
+	if len(parameters) == 0 || !operator.FieldAt(o.Export, "filterCondition").Open {
+		return nil
+	}
+	secrets := map[*document.Node]bool{}
+	for _, parameter := range parameters {
+		secrets[parameter] = model.HoldsEnvelope(parameter.Text) || operator.NamesCredential(parameter.Key) || holdsCredential(parameter.Text)
+	}
+	return secrets
+}
+
+var jsonKey = regexp.MustCompile(`"([^"\\]{1,100})"\s*:`)
+
+// holdsCredential reports whether a value is JSON with a credential in it.
+func holdsCredential(text string) bool {
+	return strings.Contains(text, "{") && slices.ContainsFunc(jsonKey.FindAllStringSubmatch(text, -1), func(match []string) bool {
+		// Inside JSON, a bare "key" is nearly always half of a key and a value.
+		return !strings.EqualFold(match[1], "key") && operator.NamesCredential(match[1])
+	})
+}
+
+// publicQuery refuses a credential in the query of a URL that is stored as it is.
+func publicQuery(address, pointer string, report *model.Report) {
+	_, query, _ := strings.Cut(address, "?")
+	values, _ := url.ParseQuery(query) // the pairs that can be read are enough
+	if slices.ContainsFunc(slices.Collect(maps.Keys(values)), operator.NamesCredential) {
+		report.Fail(pointer, "password_in_url", "The query holds a credential, which would be stored in the clear. Move it to filterCondition, a header or a property, where it is sealed.")
+	}
+}
+
+var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+
+func checkHeaders(headers *document.Node, pointer string, report *model.Report) {
+	for _, header := range headers.Children() {
+		switch at := document.Member(pointer, header.Key); {
+		case !headerName.MatchString(header.Key):
+			report.Fail(at, "invalid", "A header's name has only ASCII letters, digits and hyphens, with no colon or space.")
+		case strings.ContainsAny(header.Text, "\r\n"):
+			report.Fail(at, "invalid", "A header's value is one line. Remove the line break, which often comes along from a file.")
+		}
+	}
+}
+
+// applyRules runs an operator's rules over the part of a document below prefix.
+func applyRules(rules []operator.Rule, fields field.List, values operator.Values, prefix string, report *model.Report) {
+	for _, rule := range rules {
+		if !rule.Holds(values) {
+			continue
+		}
+		for _, path := range rule.Needs {
+			if f := operator.FieldAt(fields, path); !values.Has(path) && !report.Failed(prefix+path) {
+				report.Fail(prefix+path, "required", "%s is required %s. %s", f.Name, rule.When, f.Help)
+			}
+		}
+		switch {
+		case rule.At == "" || report.Failed(prefix+rule.At):
+		case rule.Warning:
+			report.Warn(prefix+rule.At, "check", "%s", rule.Message)
+		default:
+			report.Fail(prefix+rule.At, "invalid", "%s", rule.Message)
+		}
+	}
+}
