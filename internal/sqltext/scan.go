@@ -55,6 +55,8 @@ func (d *Dialect) Scan(sql string) (lexemes []Lexeme, fix string) {
 		}
 		lexeme := Lexeme{kind, sql[at : at+length], at, depth}
 		switch {
+		case kind == Word && strings.ContainsAny(lexeme.Text, "\u00a0\u200b\u202f\ufeff‘’“”"):
+			fix = "has a non-breaking space or a curly quote, as pasted text often does. Type a plain space or a straight quote in its place."
 		case lexeme.Is("("):
 			depth++
 		case lexeme.Is(")") && depth == 0:

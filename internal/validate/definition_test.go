@@ -39,6 +39,7 @@ func TestDefinitions(t *testing.T) {
 		{postgres, table, incremental + "/whereClause=WHERE a = 1 -- why", "error /whereClause /* */"},
 		{postgres, table, "/whereClause=WHERE a = 'x", "error /whereClause never closed"},
 		{postgres, table, "/whereClause=WHERE a; DELETE FROM t", "error /whereClause second statement"},
+		{postgres, table, "/whereClause=WHERE\u00a0a = ‘x’", "error /whereClause non-breaking space"},
 		{postgres, table, "/whereClause=WHERE a AND", "error /whereClause Complete it"},
 		{postgres, table, incremental + "/sqlOverride=SELECT 1 & /whereClause=WHERE a", "warning /sqlOverride LASTFILTERVALUE & warning /whereClause"},
 		{postgres, table, incremental + "/sqlOverride=SELECT * FROM t WHERE id > [__LASTFILTERVALUE__]", ""},

@@ -74,7 +74,7 @@ func (c definitionCheck) suffix() {
 
 // maxFileNameStem leaves room, in 255 bytes, for the extension and for what
 // tells two attempts apart.
-const maxFileNameStem = 225
+const maxFileNameStem = 220
 
 // lookBack warns of a rolling window that does not reach the run before.
 func (c definitionCheck) lookBack() {
