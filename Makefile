@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build run test lint docs bench
+.PHONY: build run test lint docs demo bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ame ./cmd/ame
@@ -10,13 +10,17 @@ run: build
 	exec bin/ame serve
 
 test:
-	scripts/need postgresql mariadb chromium curl
+	scripts/need postgresql mariadb chromium curl python3
 	RAPID_SEED=$${RAPID_SEED:-1} go test -count=1 -timeout 30m ./...
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...
 	go vet ./...
 	cd bench && ../$(GOLANGCI_LINT) run ./... && go vet ./...
+
+demo:
+	go build -o bin/postgres-agent ./examples/postgres-agent
+	go run ./examples/demo
 
 docs:
 	go test ./internal/operator -run TestTheReferenceIsUpToDate -update

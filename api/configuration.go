@@ -60,4 +60,5 @@ type System struct {
 	Type        ConnectionType `json:"type,omitzero"`
 	Operator    string         `json:"operator,omitzero"`
 	Exports     int64          `json:"exports"`
+	Paused      bool           `json:"paused,omitzero"`
 }

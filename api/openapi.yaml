@@ -22,6 +22,8 @@ tags:
   - { name: Connections, description: How agents reach a source. }
   - { name: Definitions, description: What each export reads and when. }
   - { name: Watermarks, description: How far each export has read. }
+  - { name: Agents, description: "Claim, do, complete." }
+  - { name: Runs, description: "What ran, and stepping in." }
   - { name: Systems, description: The sources that connections and exports belong to. }
   - { name: Operators, description: What each kind of source needs. }
   - { name: Access, description: Tokens and the audit log. }
@@ -194,8 +196,10 @@ paths:
       tags: [Definitions]
       operationId: getDefinition
       summary: Read an export
+      description: An agent gets its secrets open, and 404 if it is paused, held, or needs a feature that `supports` lacks.
       x-roles: [viewer, editor, admin, agent]
       parameters:
+        - $ref: "#/components/parameters/supports"
         - $ref: "#/components/parameters/ifNoneMatch"
       responses:
         "200":
@@ -229,8 +233,14 @@ paths:
       tags: [Definitions]
       operationId: listDefinitions
       summary: Read all of a system's exports
+      description: An agent gets their secrets open, and none that is paused, held, or needs a feature that `supports` lacks.
       x-roles: [viewer, editor, admin, agent]
       parameters:
+        - $ref: "#/components/parameters/supports"
+        - name: wait
+          in: query
+          description: With If-None-Match, the seconds to hold the request until something changes.
+          schema: { type: integer, minimum: 0, maximum: 300 }
         - $ref: "#/components/parameters/ifNoneMatch"
       responses:
         "200":
@@ -312,7 +322,9 @@ paths:
       summary: Advance a watermark
       description: |
         Backwards is 409 and equal is fine. An old `stateVersion` is 409, and after
-        an editor's move it must be given until one POST succeeds.
+        an editor's move it must be given until one POST succeeds. It is 409 too while
+        a leased run is live. A new `lastExecution` records a run, and `scheduledTime`
+        with `error` a failed one.
       x-roles: [agent]
       requestBody:
         required: true
@@ -324,6 +336,11 @@ paths:
                 lastFilterValue: { type: string }
                 lastExecution: { type: string, description: The run's scheduled time. Without an offset it is in the export's zone. }
                 stateVersion: { type: integer, format: int64 }
+                rows: { type: integer, format: int64 }
+                bytes: { type: integer, format: int64 }
+                files: { type: integer, format: int64 }
+                scheduledTime: { type: string }
+                error: { type: string }
             example: { lastFilterValue: "4711" }
       responses:
         "200": { $ref: "#/components/responses/Watermark" }
@@ -386,6 +403,315 @@ paths:
                 properties:
                   items: { type: array, items: { $ref: "#/components/schemas/WatermarkMove" } }
                   next: { $ref: "#/components/schemas/Next" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/claim/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Agents]
+      operationId: claim
+      summary: Lease the runs that are due
+      description: |
+        An export has at most one live run. Secrets in the definition and the instruction are open.
+      x-roles: [agent]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                agent: { type: string, description: The token's name if left out. }
+                max: { type: integer, minimum: 1, maximum: 1000, default: 1 }
+                leaseSeconds: { type: integer, minimum: 1, maximum: 86400, default: 60 }
+                waitSeconds: { type: integer, minimum: 0, maximum: 300, default: 0 }
+                supports: { $ref: "#/components/schemas/Features" }
+            example: { agent: shop-agent, max: 1, leaseSeconds: 60 }
+      responses:
+        "200":
+          description: The runs; none if nothing is due.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Claimed" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/run/{id}/heartbeat:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      tags: [Agents]
+      operationId: heartbeat
+      summary: Extend a lease
+      description: |
+        Answers 409 if the lease has ended for any reason but a cancellation.
+      x-roles: [agent]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                lease: { type: string }
+            example: { lease: from-the-claim }
+      responses:
+        "200":
+          description: The new end of the lease, or that the run is cancelled.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Heartbeat" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/run/{id}/complete:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      tags: [Agents]
+      operationId: completeRun
+      summary: Report a run whose data has landed
+      description: |
+        The run, the watermark and LASTEXECUTION commit together. No value keeps the
+        watermark. Repeating a completion that succeeded answers 200.
+      x-roles: [agent]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                lease: { type: string }
+                lastFilterValue: { type: string }
+                rows: { type: integer, format: int64 }
+                bytes: { type: integer, format: int64 }
+                files: { type: integer, format: int64 }
+            example: { lease: from-the-claim, lastFilterValue: "4711", rows: 120, bytes: 48000, files: 1 }
+      responses:
+        "200": { $ref: "#/components/responses/Run" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/run/{id}/fail:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      tags: [Agents]
+      operationId: failRun
+      summary: Report an attempt that failed
+      description: |
+        Secrets are taken out of the text, and 8 KiB of it is kept.
+      x-roles: [agent]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                lease: { type: string }
+                error: { type: string }
+                retryable: { type: boolean, default: true }
+            example: { lease: from-the-claim, error: The source timed out., retryable: true }
+      responses:
+        "200": { $ref: "#/components/responses/Run" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/run/for/{system}/{alias}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    post:
+      tags: [Runs]
+      operationId: triggerRun
+      summary: Run now, backfill, or load in full
+      description: |
+        With `from` and `to`, one run for each past slot of that period, up to 10,000.
+        With `full`, a run that reads as a first run does.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                from: { type: string }
+                to: { type: string }
+                full: { type: boolean }
+            example: { full: false }
+      responses:
+        "200": { $ref: "#/components/responses/Runs" }
+        "201": { $ref: "#/components/responses/Runs" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/run/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Runs]
+      operationId: triggerSystemRun
+      summary: Have an agent test the connection or list its tables
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                kind: { type: string, enum: [probe, discover], default: probe }
+            example: { kind: probe }
+      responses:
+        "200": { $ref: "#/components/responses/Runs" }
+        "201": { $ref: "#/components/responses/Runs" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/run:
+    get:
+      tags: [Runs]
+      operationId: listRuns
+      summary: List runs
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/systemFilter"
+        - $ref: "#/components/parameters/aliasFilter"
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/RunStatus" } }
+        - { name: backfill, in: query, description: Only the runs of this backfill., schema: { type: string } }
+        - { name: since, in: query, description: Only runs that ended at or after this time., schema: { type: string } }
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: The runs, the latest scheduled first, without their instructions.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/RunPage" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/run/{id}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      tags: [Runs]
+      operationId: getRun
+      summary: Read a run and its attempts
+      x-roles: [viewer, editor, admin]
+      responses:
+        "200": { $ref: "#/components/responses/Run" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/run/{id}/retry:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      tags: [Runs]
+      operationId: retryRun
+      summary: Give a run fresh attempts
+      description: |
+        Answers 409 if the run reads state that a later run has moved.
+      x-roles: [editor, admin]
+      responses:
+        "200": { $ref: "#/components/responses/Run" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/run/{id}/cancel:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      tags: [Runs]
+      operationId: cancelRun
+      summary: Cancel a run or a whole backfill
+      description: |
+        Cancelling a failed slot lets the slots that it holds go on.
+      x-roles: [editor, admin]
+      responses:
+        "200": { $ref: "#/components/responses/Runs" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/pause/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Runs]
+      operationId: pauseSystem
+      summary: Pause a system
+      description: |
+        A run that is under way may finish. This is state, so no save undoes it.
+      x-roles: [editor, admin]
+      responses:
+        "200": { $ref: "#/components/responses/Pause" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      tags: [Runs]
+      operationId: resumeSystem
+      summary: Resume a system
+      x-roles: [editor, admin]
+      parameters:
+        - { name: all, in: query, description: Also resume the exports that were paused one by one., schema: { type: boolean } }
+      responses:
+        "200": { $ref: "#/components/responses/Pause" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/pause/for/{system}/{alias}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    post:
+      tags: [Runs]
+      operationId: pauseExport
+      summary: Pause an export
+      description: |
+        A run that is under way may finish. This is state, so no save undoes it.
+      x-roles: [editor, admin]
+      responses:
+        "200": { $ref: "#/components/responses/Pause" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      tags: [Runs]
+      operationId: resumeExport
+      summary: Resume an export
+      x-roles: [editor, admin]
+      responses:
+        "200": { $ref: "#/components/responses/Pause" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/status:
+    get:
+      tags: [Runs]
+      operationId: status
+      summary: Compare expected with executed
+      description: |
+        The period is the last 7 days if left out, and never reaches back past pruned runs.
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/systemFilter"
+        - $ref: "#/components/parameters/aliasFilter"
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/Health" } }
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: The status.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Status" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -691,6 +1017,8 @@ components:
       { name: from, in: query, description: "Where a preview, or a dry run's, starts: past or future. Now if left out.", schema: { type: string } }
     previewCount:
       { name: count, in: query, description: How many slots it shows; 5 if left out., schema: { type: integer, minimum: 1, maximum: 1000 } }
+    supports:
+      { name: supports, in: query, description: "An agent's features, with commas between.", schema: { type: string } }
     limit:
       { name: limit, in: query, description: The size of a page; 100 if left out., schema: { type: integer, minimum: 1, maximum: 1000 } }
     cursor:
@@ -750,6 +1078,21 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Watermark" }
+    Run:
+      description: The record of the run.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Run" }
+    Runs:
+      description: The runs that were queued or cancelled.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Runs" }
+    Pause:
+      description: Whether it is now paused.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Pause" }
     Revisions:
       description: The revisions, newest first, with their secrets masked.
       content:
@@ -841,6 +1184,7 @@ components:
         type: { $ref: "#/components/schemas/ConnectionType" }
         operator: { type: string }
         exports: { type: integer, format: int64 }
+        paused: { type: boolean }
 
     Connection:
       type: object
@@ -969,6 +1313,8 @@ components:
             stateVersion: { type: integer, format: int64 }
             timezone: { type: string }
             connectionRevision: { type: integer, format: int64 }
+            paused: { type: boolean }
+            held: { type: string, description: Why it does not run until someone has looked at it. }
     ServedDefinition:
       allOf:
         - $ref: "#/components/schemas/Definition"
@@ -1128,3 +1474,140 @@ components:
           default: { type: string }
           choices: { $ref: "#/components/schemas/Strings" }
           help: { type: string, minLength: 1 }
+
+    Features:
+      type: array
+      description: Any of probe, discover, masks, timestamp, opaque, overlap, ct and cdc.
+      items: { type: string }
+    RunKind: { type: string, enum: [export, probe, discover] }
+    Trigger: { type: string, enum: [schedule, manual, full, backfill, reported] }
+    RunStatus: { type: string, enum: [queued, running, succeeded, failed, cancelled] }
+    Health: { type: string, enum: [missed, failed, held, late, paused, onTime, unscheduled] }
+    Claimed:
+      type: object
+      additionalProperties: false
+      required: [runs]
+      properties:
+        runs: { type: array, items: { $ref: "#/components/schemas/ClaimedRun" } }
+    ClaimedRun:
+      type: object
+      additionalProperties: false
+      required: [id, kind, trigger, lease, leaseExpiresAt, attempt, alias, scheduledTime, firstRun]
+      properties:
+        id: { type: string }
+        kind: { $ref: "#/components/schemas/RunKind" }
+        trigger: { $ref: "#/components/schemas/Trigger" }
+        lease: { type: string }
+        leaseExpiresAt: { $ref: "#/components/schemas/Time" }
+        attempt: { type: integer, format: int64 }
+        alias: { type: string }
+        scheduledTime: { $ref: "#/components/schemas/Time" }
+        firstRun: { type: boolean }
+        definition: { $ref: "#/components/schemas/ServedDefinition" }
+        instruction: { $ref: "#/components/schemas/Instruction" }
+    Heartbeat:
+      type: object
+      additionalProperties: false
+      required: [leaseExpiresAt, cancelled]
+      properties:
+        leaseExpiresAt: { $ref: "#/components/schemas/Time" }
+        cancelled: { type: boolean }
+    Run:
+      type: object
+      additionalProperties: false
+      required: [id, kind, trigger, status, system, alias, scheduledTime, createdAt, attempts]
+      properties:
+        id: { type: string }
+        kind: { $ref: "#/components/schemas/RunKind" }
+        trigger: { $ref: "#/components/schemas/Trigger" }
+        status: { $ref: "#/components/schemas/RunStatus" }
+        system: { type: string }
+        alias: { type: string }
+        scheduledTime: { $ref: "#/components/schemas/Time" }
+        backfill: { type: string }
+        createdAt: { $ref: "#/components/schemas/Time" }
+        availableAt: { $ref: "#/components/schemas/Time" }
+        finishedAt: { $ref: "#/components/schemas/Time" }
+        holds: { type: boolean, description: "Later slots wait for this run." }
+        note: { type: string, description: "Why AME or an editor ended it." }
+        fromFilterValue: { type: string, description: "The watermark that it read from." }
+        lastFilterValue: { type: string }
+        rows: { type: integer, format: int64 }
+        bytes: { type: integer, format: int64 }
+        files: { type: integer, format: int64 }
+        attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
+        instruction: { $ref: "#/components/schemas/Instruction" }
+    Attempt:
+      type: object
+      additionalProperties: false
+      required: [attempt, agent, status, startedAt]
+      properties:
+        attempt: { type: integer, format: int64 }
+        agent: { type: string }
+        status: { type: string, enum: [running, succeeded, failed, expired, cancelled, undelivered] }
+        startedAt: { $ref: "#/components/schemas/Time" }
+        finishedAt: { $ref: "#/components/schemas/Time" }
+        outputFileName: { type: string }
+        error: { type: string }
+    RunPage:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Run" } }
+        next: { $ref: "#/components/schemas/Next" }
+    Runs:
+      type: object
+      additionalProperties: false
+      required: [id, runs, warnings]
+      properties:
+        id: { type: string, description: "That of the run, or of the whole backfill." }
+        runs: { type: array, items: { $ref: "#/components/schemas/Run" } }
+        warnings: { $ref: "#/components/schemas/Faults" }
+        dryRun: { type: boolean }
+    Pause:
+      type: object
+      additionalProperties: false
+      required: [paused, warnings]
+      properties:
+        paused: { type: boolean }
+        warnings: { $ref: "#/components/schemas/Faults" }
+    Status:
+      type: object
+      additionalProperties: false
+      required: [from, to, totals, exports, agents]
+      properties:
+        from: { $ref: "#/components/schemas/Time" }
+        to: { $ref: "#/components/schemas/Time" }
+        totals: { type: object, additionalProperties: true, description: "The number of exports in each state, on all pages." }
+        exports: { type: array, items: { $ref: "#/components/schemas/ExportStatus" } }
+        next: { $ref: "#/components/schemas/Next" }
+        agents: { type: array, items: { $ref: "#/components/schemas/Agent" } }
+    ExportStatus:
+      type: object
+      additionalProperties: false
+      required: [system, alias, state, expected, onTime, late, missed, failed, cancelled, pending]
+      properties:
+        system: { type: string }
+        alias: { type: string }
+        state: { $ref: "#/components/schemas/Health" }
+        reason: { type: string }
+        waitingFor: { $ref: "#/components/schemas/Features" }
+        lastExecution: { $ref: "#/components/schemas/Time" }
+        nextSlot: { $ref: "#/components/schemas/Time" }
+        expected: { type: integer, format: int64, description: "The slots of the period. The counts below add up to it." }
+        onTime: { type: integer, format: int64 }
+        late: { type: integer, format: int64 }
+        missed: { type: integer, format: int64 }
+        failed: { type: integer, format: int64 }
+        cancelled: { type: integer, format: int64 }
+        pending: { type: integer, format: int64 }
+    Agent:
+      type: object
+      additionalProperties: false
+      required: [system, name, lastSeen, supports]
+      properties:
+        system: { type: string }
+        name: { type: string }
+        lastSeen: { $ref: "#/components/schemas/Time" }
+        supports: { $ref: "#/components/schemas/Features" }

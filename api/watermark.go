@@ -15,6 +15,9 @@ type DefinitionState struct {
 	StateVersion       int64     `json:"stateVersion"`
 	Timezone           string    `json:"timezone"`
 	ConnectionRevision int64     `json:"connectionRevision"`
+	Paused             bool      `json:"paused,omitzero"`
+	// Held says why the export does not run until someone has looked at it.
+	Held string `json:"held,omitzero"`
 }
 
 // WatermarkAdvance is an agent's report of how far it has read.
@@ -22,6 +25,11 @@ type WatermarkAdvance struct {
 	LastFilterValue string `json:"lastFilterValue,omitzero"`
 	LastExecution   string `json:"lastExecution,omitzero"`
 	StateVersion    *int64 `json:"stateVersion,omitzero"`
+	// Landed goes into the run that a LastExecution records.
+	Landed
+	// ScheduledTime and Error record a failed run, and move nothing.
+	ScheduledTime string `json:"scheduledTime,omitzero"`
+	Error         string `json:"error,omitzero"`
 }
 
 // WatermarkOverride is an editor's move of a watermark, in either direction.

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -77,6 +78,33 @@ func (l *lab) startAME(env ...string) *ame {
 	a.process = l.start("http://"+a.address+"/readyz", append(env, "AME_LISTEN="+a.address, "AME_DATA_DIR="+a.dataDir), l.binary, "serve")
 	a.admin = strings.TrimSpace(string(must(os.ReadFile(filepath.Join(a.dataDir, "admin.token")))))
 	return a
+}
+
+// databaseURL reaches a database in a's private server.
+func (a *ame) databaseURL(name string) string {
+	return "postgres:///" + name + "?user=ame&host=" + filepath.Join(a.dataDir, "postgres")
+}
+
+// startReplica runs another server on a's database.
+func (l *lab) startReplica(a *ame) *ame {
+	replica := &ame{address: freeAddress(), admin: a.admin}
+	replica.process = l.start("http://"+replica.address+"/readyz", []string{
+		"AME_LISTEN=" + replica.address, "AME_DATABASE_URL=" + a.databaseURL("postgres"), "AME_KEYS_FILE=" + filepath.Join(a.dataDir, "ame.key"),
+	}, l.binary, "serve")
+	return replica
+}
+
+// mebibytes reads a figure such as VmRSS or VmHWM from a process's status.
+func (a *ame) mebibytes(figure string) float64 {
+	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", a.process.Process.Pid)))), figure+":")
+	return must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) / 1024
+}
+
+// busy gives the processor time that the server has used.
+func (a *ame) busy() time.Duration {
+	const userTicks, systemTicks, tick = 13, 14, 10 * time.Millisecond
+	fields := strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", a.process.Process.Pid)))))
+	return time.Duration(must(strconv.Atoi(fields[userTicks]))+must(strconv.Atoi(fields[systemTicks]))) * tick
 }
 
 func (l *lab) startEtcd() (address string) {

@@ -33,7 +33,7 @@ type conn struct {
 
 func dial(address string, index int) *conn {
 	socket := must(net.Dial("tcp", address))
-	return &conn{Conn: socket, index: index, random: rand.New(rand.NewPCG(rand.Uint64(), 0)), answers: bufio.NewReaderSize(socket, 64<<10)}
+	return &conn{Conn: socket, index: index, random: rand.New(rand.NewPCG(rand.Uint64(), 0)), answers: bufio.NewReaderSize(socket, 16<<10)}
 }
 
 // call makes a request, and gives the answer, which must be a success that
@@ -133,3 +133,11 @@ func medians(measurements ...func() float64) []float64 {
 func percentile(values []float64, rank int) float64 {
 	return slices.Sorted(slices.Values(values))[len(values)*rank/100]
 }
+
+func timed(work func()) time.Duration {
+	began := time.Now()
+	work()
+	return time.Since(began)
+}
+
+func milliseconds(span time.Duration) float64 { return span.Seconds() * 1000 }

@@ -23,6 +23,8 @@ type section struct {
 
 var sections = []section{
 	{"core", core},
+	{"claims", claims},
+	{"waiting", waiting},
 }
 
 func main() { os.Exit(run()) }

@@ -97,24 +97,17 @@ func call[T any](ctx context.Context, c *Client, method, route string, body any,
 	return answer, err
 }
 
-// answered is what an answer says besides its body.
-type answered struct {
-	status int
-	etag   string
-}
-
-// send makes one request. A []byte body is sent as it is, and any other as JSON.
-func (c *Client) send(ctx context.Context, method, route string, body, answer any, options []Option) (answered, error) {
+// send makes one request, and gives the answer's ETag. A []byte body is sent as it is, and any other as JSON.
+func (c *Client) send(ctx context.Context, method, route string, body, answer any, options []Option) (etag string, err error) {
 	content, raw := body.([]byte)
 	if !raw && body != nil {
-		var err error
 		if content, err = json.Marshal(body); err != nil {
-			return answered{}, err
+			return "", err
 		}
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.baseURL+route, bytes.NewReader(content))
 	if err != nil {
-		return answered{}, err
+		return "", err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	request.Header.Set("Content-Type", "application/json")
@@ -123,22 +116,22 @@ func (c *Client) send(ctx context.Context, method, route string, body, answer an
 	}
 	response, err := c.HTTP.Do(request)
 	if err != nil {
-		return answered{}, err
+		return "", err
 	}
 	defer response.Body.Close()
 	content, err = io.ReadAll(response.Body)
 	switch {
 	case err != nil:
-		return answered{}, err
+		return "", err
 	case response.StatusCode == http.StatusNoContent, response.StatusCode == http.StatusNotModified:
-		return answered{response.StatusCode, response.Header.Get("ETag")}, nil
+		return response.Header.Get("ETag"), nil
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return answered{}, problemIn(response, content)
+		return "", problemIn(response, content)
 	}
 	if err := json.Unmarshal(content, answer); err != nil {
-		return answered{}, fmt.Errorf("the answer from %s is not AME's: %w", c.baseURL, err)
+		return "", fmt.Errorf("the answer from %s is not AME's: %w", c.baseURL, err)
 	}
-	return answered{response.StatusCode, response.Header.Get("ETag")}, nil
+	return response.Header.Get("ETag"), nil
 }
 
 func problemIn(response *http.Response, content []byte) *api.Problem {

@@ -17,6 +17,7 @@ CREATE TABLE systems (
     connection          text,
     connection_revision bigint  NOT NULL,
     exports             bigint  NOT NULL CHECK (exports >= 0),
+    paused              boolean NOT NULL,
     CHECK ((operator IS NULL) = (connection IS NULL)),
     CHECK (exports = 0 OR connection IS NOT NULL),
     CHECK (NOT deleted OR connection IS NULL)
@@ -33,6 +34,8 @@ CREATE TABLE definitions (
     PRIMARY KEY (system_key, alias_key)
 ) WITH (fillfactor = 70);
 
+-- A system's probes and discoveries queue under rows of their own here, whose
+-- alias_key has a colon and which have no definition.
 CREATE TABLE export_states (
     system_key     text COLLATE "C",
     alias_key      text COLLATE "C",
@@ -42,8 +45,24 @@ CREATE TABLE export_states (
     state_version  bigint  NOT NULL,
     -- Set from an editor's move until an agent reports with the new version.
     guarded        boolean NOT NULL,
+    paused         boolean NOT NULL,
+    -- Why the export may not run until someone has looked at it.
+    held           text,
+    -- Each slot up to here has become a run, or has been passed over.
+    slots_after    timestamptz,
+    -- When the present slots came into force.
+    expected_since timestamptz,
+    outcome        text CHECK (outcome IN ('onTime', 'late', 'failed')),
+    open_runs      integer NOT NULL CHECK (open_runs >= 0),
+    -- The rest is derived by each write, so that claims and status read no definition.
+    needs          integer NOT NULL,
+    due_at         timestamptz,
+    next_slot      timestamptz,
+    missed_at      timestamptz,
+    stopped        text CHECK (stopped IN ('paused', 'held', 'failed', 'gone')),
     PRIMARY KEY (system_key, alias_key)
 ) WITH (fillfactor = 70);
+CREATE INDEX export_states_due ON export_states (system_key, due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE revisions (
     system_key      text COLLATE "C",

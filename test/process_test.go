@@ -2,6 +2,8 @@ package test
 
 import (
 	"encoding/json"
+	"io"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 )
+
+var quietLog = log.New(io.Discard, "", 0)
 
 // program prepares one of the built programs, with only the given variables set.
 func program(name string, env []string, arguments ...string) *exec.Cmd {

@@ -152,9 +152,21 @@ func exampleWorld(t *testing.T, route *routers.Route) (w *world, path string, bo
 		w.admin.post(example(operationNamed("saveDefinition"))).is(201)
 	}
 	path, body = example(route)
-	if route.Operation.OperationID == "revokeToken" {
+	switch {
+	case route.Operation.OperationID == "revokeToken":
 		path = strings.Replace(path, "{id}", w.as(api.RoleViewer).tokenID, 1)
+	case strings.Contains(path, "{id}"):
+		// Only a claim can give a run's id and lease.
+		w.admin.runNow()
+		run := w.as(api.RoleAgent).claim()
+		if path = strings.Replace(path, "{id}", run.ID, 1); body != nil {
+			body = with(body.(object), object{"lease": run.Lease})
+		}
+		if route.Operation.OperationID == "retryRun" {
+			must(w.admin.Cancel(t.Context(), run.ID))
+		}
 	}
+	w.admin.get(ingest + "/status") // stores the agent's sighting now, and not during the test
 	return w, path, body
 }
 

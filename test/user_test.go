@@ -159,3 +159,5 @@ func (a *answer) lists(member, pointer string, words []string) *answer {
 	holds(a.t, "the message at "+pointer, messages, words...)
 	return a
 }
+
+func parsed(t *testing.T, text string) object { return (&answer{t: t, body: text}).at("").(object) }

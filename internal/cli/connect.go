@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"os"
 
 	"github.com/rs/zerolog"
@@ -35,7 +34,7 @@ func connectTo(command *cobra.Command, address string) (*client.Client, error) {
 		}
 		address, token = localAddress, cmp.Or(token, localToken)
 	}
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if !settings.IsWebAddress(address) {
 		return nil, usageErrorf("AME_URL must look like https://ame.example.test")
 	}
 	return client.New(address, token), nil

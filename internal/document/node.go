@@ -155,3 +155,11 @@ func AppendString(out []byte, text string) []byte {
 	out, _ = jsontext.AppendQuote(out, text) // fails only on invalid UTF-8, which Parse has refused
 	return out
 }
+
+// Shorten cuts text to about limit bytes, between two characters.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return strings.ToValidUTF8(text, "")
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}

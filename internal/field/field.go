@@ -11,6 +11,7 @@ type Kind string
 const (
 	Text        Kind = "text"         // trimmed
 	Verbatim    Kind = "verbatim"     // kept byte for byte
+	Message     Kind = "message"      // as Verbatim, and anything goes: a failure must be recorded
 	Keyword     Kind = "keyword"      // one of Choices
 	Integer     Kind = "integer"      // a JSON number
 	IntegerText Kind = "integer text" // "5432"

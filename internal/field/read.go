@@ -70,7 +70,7 @@ func (r reader) member(f *Field, typed *document.Node, parent string) *document.
 }
 
 func (r reader) value(f *Field, typed *document.Node, pointer string) *document.Node {
-	if typed.Empty() && f.Kind != Pairs || !r.intact(typed, pointer) {
+	if typed.Empty() && f.Kind != Pairs || f.Kind != Message && !r.intact(typed, pointer) {
 		return nil
 	}
 	switch f.Kind {

@@ -15,7 +15,7 @@ func (r reader) scalar(f *Field, typed *document.Node, pointer string) *document
 		return nil
 	}
 	text := typed.Text
-	if f.Kind != Verbatim && !model.HoldsEnvelope(text) {
+	if f.Kind != Verbatim && f.Kind != Message && !model.HoldsEnvelope(text) {
 		if text = strings.TrimSpace(text); text == "" {
 			return nil
 		}

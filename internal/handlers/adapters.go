@@ -25,6 +25,10 @@ func read[S any](subject func(*call) S, use func(context.Context, *service.Calle
 	return func(c *call) (reply, error) { return tagged(use(c.ctx, c.caller, subject(c))) }
 }
 
+func done[S, T any](subject func(*call) S, use func(context.Context, *service.Caller, S) (T, error)) handler {
+	return func(c *call) (reply, error) { return encoded(use(c.ctx, c.caller, subject(c))) }
+}
+
 func listed[Q, T any](use func(context.Context, *service.Caller, Q) (T, error)) handler {
 	return func(c *call) (reply, error) {
 		query, err := queryOf[Q](c)
@@ -57,11 +61,7 @@ func posted[S, T any](subject func(*call) S, use func(context.Context, *service.
 
 func saved[S any](subject func(*call) S, use func(context.Context, *service.Caller, S, []byte, service.WriteOptions) (api.SaveResult, error)) handler {
 	return func(c *call) (reply, error) {
-		options, err := writeOptions(c)
-		if err != nil {
-			return reply{}, err
-		}
-		body, err := c.body()
+		options, body, err := optionsAndBody(c)
 		if err != nil {
 			return reply{}, err
 		}
@@ -92,4 +92,11 @@ func writeOptions(c *call) (service.WriteOptions, error) {
 	options.IfMatch = strings.Join(c.r.Header.Values("If-Match"), ",")
 	options.MustBeNew = c.r.Header.Get("If-None-Match") == "*"
 	return options, err
+}
+
+func optionsAndBody(c *call) (options service.WriteOptions, body []byte, err error) {
+	if options, err = writeOptions(c); err == nil {
+		body, err = c.body()
+	}
+	return options, body, err
 }

@@ -30,6 +30,8 @@ type recorder struct {
 	// code is that of the first fault; failure is an error that is AME's own.
 	code    string
 	failure error
+	// idle is set for a claim that found nothing.
+	idle bool
 }
 
 func (r *recorder) WriteHeader(status int) {
@@ -89,7 +91,7 @@ func (r *recorder) log(log zerolog.Logger, request *http.Request, took time.Dura
 	switch {
 	case r.failure != nil:
 		level = zerolog.ErrorLevel
-	case r.status < http.StatusBadRequest && request.Method == http.MethodGet:
+	case r.status < http.StatusBadRequest && (request.Method == http.MethodGet || r.idle):
 		level = zerolog.DebugLevel // polls would drown everything else
 	}
 	event := log.WithLevel(level)

@@ -22,6 +22,8 @@ type reply struct {
 	etag        string
 	// reusable lets a client keep the answer, provided that it asks again first.
 	reusable bool
+	// undelivered, if set, is called when the answer is known not to have arrived.
+	undelivered func()
 }
 
 var noContent = reply{status: http.StatusNoContent}
@@ -45,6 +47,11 @@ func tagged(answer *service.Answer, err error) (reply, error) {
 var noStore, noCache, noSniff = []string{"no-store"}, []string{"private, no-cache"}, []string{"nosniff"}
 
 func (a reply) write(w http.ResponseWriter, r *http.Request) {
+	if a.undelivered != nil && r.Context().Err() != nil {
+		// The runs go back, so a client that has only half closed must not get them.
+		a.undelivered()
+		a = reply{status: http.StatusOK, contentType: jsonType, body: []byte(`{"runs":[]}`)}
+	}
 	header := w.Header()
 	header["Cache-Control"], header["X-Content-Type-Options"] = noStore, noSniff
 	if a.reusable {
@@ -60,7 +67,9 @@ func (a reply) write(w http.ResponseWriter, r *http.Request) {
 		header["Content-Type"], header["Content-Length"] = []string{a.contentType}, []string{strconv.Itoa(len(a.body))}
 	}
 	w.WriteHeader(a.status)
-	_, _ = w.Write(a.body) // a client that has gone needs no answer
+	if _, err := w.Write(a.body); err != nil && a.undelivered != nil {
+		a.undelivered()
+	}
 }
 
 var statuses = map[model.Kind]int{

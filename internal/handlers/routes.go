@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/field"
 	"example.com/ame/internal/service"
 	"example.com/ame/internal/validate"
@@ -15,11 +16,15 @@ const maxPageSize = 1000
 var (
 	dryRun     = field.List{{Name: "dryRun", Kind: field.Bool}}
 	previewing = append(texts("from"), field.Field{Name: "count", Kind: field.Integer, Min: 1, Max: maxPageSize})
-	saving     = slices.Concat(dryRun, previewing, field.List{{Name: "watermark", Kind: field.Keyword, Choices: []string{service.KeepWatermark, service.ResetWatermark}}})
+	saving     = slices.Concat(dryRun, previewing, choice("watermark", service.KeepWatermark, service.ResetWatermark))
 	paging     = field.List{{Name: "limit", Kind: field.Integer, Min: 1, Max: maxPageSize}, {Name: "cursor", Kind: field.Text}}
 	period     = texts("from", "to")
 	reason     = field.List{validate.ReasonField}
 	auditing   = slices.Concat(paging, period, texts("system", "alias", "actor", "action"))
+
+	polling      = append(texts("supports"), field.Field{Name: "wait", Kind: field.Integer, Max: validate.MaxWaitSeconds})
+	listingRuns  = slices.Concat(paging, period, texts("system", "alias", "backfill", "since"), choice("status", api.Queued, api.Running, api.Succeeded, api.Failed, api.Cancelled))
+	askingStatus = slices.Concat(paging, period, texts("system", "alias"), choice("state", api.Healths...))
 )
 
 func texts(names ...string) field.List {
@@ -28,6 +33,14 @@ func texts(names ...string) field.List {
 		fields[i] = field.Field{Name: name, Kind: field.Text}
 	}
 	return fields
+}
+
+func choice[T ~string](name string, values ...T) field.List {
+	f := field.Field{Name: name, Kind: field.Keyword}
+	for _, value := range values {
+		f.Choices = append(f.Choices, string(value))
+	}
+	return field.List{f}
 }
 
 func (h *handlers) routes() []route {
@@ -40,6 +53,9 @@ func (h *handlers) routes() []route {
 		definitions = ingest + "/definition/for/{system}"
 		definition  = definitions + "/{alias}"
 		watermark   = ingest + "/watermark/for/{system}/{alias}"
+		runs        = ingest + "/run"
+		run         = runs + "/{id}"
+		pause       = ingest + "/pause/for/{system}"
 		tokens      = "/api/v3/auth/token"
 	)
 	s := h.service
@@ -60,8 +76,8 @@ func (h *handlers) routes() []route {
 		{get, connection + "/decrypted", nil, read(bySystem, s.DecryptedConnection)},
 		{get, connection + "/history", paging, queried(bySystem, s.ConnectionHistory)},
 
-		{get, definitions, nil, read(bySystem, s.Definitions)},
-		{get, definition, nil, read(byExport, s.Definition)},
+		{get, definitions, polling, h.definitions},
+		{get, definition, texts("supports"), h.definition},
 		{post, definition, saving, saved(byExport, s.SaveDefinition)},
 		{remove, definition, dryRun, deleted(byExport, s.DeleteDefinition)},
 		{get, definition + "/preview", previewing, queried(byExport, s.Preview)},
@@ -72,6 +88,23 @@ func (h *handlers) routes() []route {
 		{put, watermark, nil, posted(byExport, s.SetWatermark)},
 		{remove, watermark, reason, queried(byExport, s.ResetWatermark)},
 		{get, watermark + "/history", paging, queried(byExport, s.WatermarkHistory)},
+
+		{post, ingest + "/claim/for/{system}", nil, h.claim},
+		{post, run + "/heartbeat", nil, posted(byID, s.Heartbeat)},
+		{post, run + "/complete", nil, posted(byID, s.Complete)},
+		{post, run + "/fail", nil, posted(byID, s.Fail)},
+
+		{get, runs, listingRuns, listed(s.Runs)},
+		{get, run, nil, done(byID, s.Run)},
+		{post, run + "/retry", nil, done(byID, s.Retry)},
+		{post, run + "/cancel", nil, done(byID, s.Cancel)},
+		{post, runs + "/for/{system}", dryRun, triggered(bySystem, s.TriggerSystem)},
+		{post, runs + "/for/{system}/{alias}", dryRun, triggered(byExport, s.Trigger)},
+		{post, pause, nil, queried(byExport, s.Pause)},
+		{remove, pause, field.List{{Name: "all", Kind: field.Bool}}, queried(byExport, s.Resume)},
+		{post, pause + "/{alias}", nil, queried(byExport, s.Pause)},
+		{remove, pause + "/{alias}", nil, queried(byExport, s.Resume)},
+		{get, ingest + "/status", askingStatus, listed(s.Status)},
 
 		{get, tokens, paging, listed(s.Tokens)},
 		{post, tokens, nil, h.createToken},

@@ -168,3 +168,11 @@ func (e *Export) ReadsState() bool {
 func (e *Export) CatchesUpAll() bool {
 	return e.CatchUp == operator.CatchUpAll || e.CatchUp == "" && e.SelectsBy(timetoken.ScheduledTime)
 }
+
+// Needs is what an agent must support to get this export right.
+func (e *Export) Needs() model.Features {
+	if e.FilterColumn == "" {
+		return 0
+	}
+	return model.FeaturesNamed(e.FilterType)
+}

@@ -128,6 +128,28 @@ func (s Schedule) Before(t time.Time) time.Time { return s.AtOrBefore(t.Add(-tim
 // Has reports whether t is a slot.
 func (s Schedule) Has(t time.Time) bool { return s.AtOrAfter(t).Equal(t) }
 
+// Count gives the number of slots in [from, to).
+func (s Schedule) Count(from, to time.Time) (count int64) {
+	for slot := s.AtOrAfter(from); !slot.IsZero() && slot.Before(to); slot = s.After(slot) {
+		count++
+		if _, end := s.slots(s.periodOf(slot)); s.Step() > 0 && slot.Before(end) {
+			// The rest of the day is arithmetic.
+			more := (min(to.Sub(slot), end.Sub(slot)) - 1) / s.Step()
+			count, slot = count+int64(more), slot.Add(more*s.Step())
+		}
+	}
+	return count
+}
+
+// SameAs reports whether two schedules have the same slots.
+func (s Schedule) SameAs(other Schedule) bool {
+	if s.interval == 1 || s.Step() > 0 {
+		other.anchor = s.anchor // nothing is counted from it
+	}
+	return s.cycle == other.cycle && s.interval == other.interval && s.startTime == other.startTime && s.dayOfMonth == other.dayOfMonth &&
+		s.anchor.Equal(other.anchor) && s.earliest.Equal(other.earliest) && s.zone.String() == other.zone.String()
+}
+
 // ClockOf gives the clock reading that t stands for: its own, unless t is a
 // daily or monthly slot that ran late because the clocks jumped over it.
 func (s Schedule) ClockOf(t time.Time) time.Time {

@@ -85,6 +85,9 @@ func TestNoSlotIsLostOrDoubledAtAClockChange(t *testing.T) {
 			s := Of(&definition, zone, somewhen)
 			first, last := date(somewhen).AddDate(0, 0, -2), date(somewhen).AddDate(0, 0, 2)
 			want := slotsByWalking(s, first, last)
+			if got := s.Count(want[1], want[len(want)-1]); got != int64(len(want)-2) {
+				t.Fatalf("Count gives %d, want %d", got, len(want)-2)
+			}
 			for i, slot := 0, want[0]; i < len(want); i, slot = i+1, s.After(slot) {
 				if !slot.Equal(want[i]) || !s.Has(slot) || i > 0 && !s.Before(slot).Equal(want[i-1]) {
 					t.Fatalf("slot %d is %v, after %v; want %v", i, slot, s.Before(slot), want[i])

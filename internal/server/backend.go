@@ -50,7 +50,7 @@ func open(ctx context.Context, config settings.Settings, log zerolog.Logger,
 		}
 		url = b.Private.URL
 	}
-	useCases := service.Config{DefaultZone: config.Timezone, CacheBytes: config.CacheBytes}
+	useCases := service.Config{DefaultZone: config.Timezone, CacheBytes: config.CacheBytes, Retention: config.RunRetention, Lineage: config.OpenLineageURL != ""}
 	keys, err := findKeys()
 	if err != nil {
 		return nil, err

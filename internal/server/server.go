@@ -9,12 +9,14 @@ import (
 	stdlog "log"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/rs/zerolog"
 
 	"example.com/ame/internal/handlers"
+	"example.com/ame/internal/lineage"
 	"example.com/ame/internal/settings"
 )
 
@@ -35,8 +37,9 @@ type Server struct {
 	// Router holds the routes of the API.
 	Router *chi.Mux
 
-	http   *http.Server
-	failed chan error
+	http           *http.Server
+	failed         chan error
+	stopBackground func()
 }
 
 // Start migrates the database and begins to serve.
@@ -67,6 +70,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		Handler: s.Router, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 	}
+	s.startBackground(config, log)
 	go func() {
 		if tlsConfig != nil {
 			s.failed <- s.http.ServeTLS(listener, "", "")
@@ -75,6 +79,22 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		}
 	}()
 	return s, nil
+}
+
+func (s *Server) startBackground(config settings.Settings, log zerolog.Logger) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var loops sync.WaitGroup
+	loops.Go(func() { s.Store.Relay(ctx) })
+	loops.Go(func() { s.Service.KeepUp(ctx, log) })
+	if config.OpenLineageURL != "" {
+		loops.Go(func() {
+			lineage.Sender{URL: config.OpenLineageURL, APIKey: config.OpenLineageAPIKey, Store: s.Store, Log: log}.Run(ctx)
+		})
+	}
+	s.stopBackground = func() {
+		cancel()
+		loops.Wait()
+	}
 }
 
 func loadTLS(config settings.Settings) (*tls.Config, error) {
@@ -114,5 +134,7 @@ func (s *Server) Stop() error {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	defer s.Close()
+	defer s.stopBackground()
+	s.Service.StopWaiting()
 	return errors.Join(s.http.Shutdown(ctx), s.http.Close())
 }

@@ -50,6 +50,7 @@ const (
 type answerKey struct {
 	kind                answerKind
 	systemKey, aliasKey string
+	audience
 }
 
 // entryOverhead is roughly what an entry costs besides its body.

@@ -2,8 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
-	"slices"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/auth"
@@ -109,42 +107,6 @@ func (s *Service) putConnection(tx *store.Tx, caller *Caller, name model.Name, t
 		tx.PutSystem(system)
 	}
 	return result, nil
-}
-
-// followConnection refuses a connection under which its exports would break.
-func (s *Service) followConnection(tx *store.Tx, before store.System) error {
-	after := tx.System(before.Key)
-	if before.Exports == 0 || after.ConnectionRevision == before.ConnectionRevision {
-		return nil
-	}
-	old, oldErr := s.source(before)
-	source, err := s.source(after)
-	if err := errors.Join(oldErr, err); err != nil {
-		return err
-	}
-	if old.Operator == source.Operator && slices.Equal(validate.ParameterDestination(old), validate.ParameterDestination(source)) {
-		return nil
-	}
-	exports, err := tx.AllExports(after.Key)
-	if err != nil {
-		return err
-	}
-	var broken model.Report
-	for _, export := range exports {
-		typed, err := parseStored(export.Document)
-		if err != nil {
-			return err
-		}
-		var report model.Report
-		validate.Definition(typed, targetOf(after, export).alias, source, s.opener(after.Key), tx.Now, &report)
-		for _, fault := range report.Errors {
-			if fault.Code == "envelope_bound" {
-				fault.Message = "Its secret would be sent elsewhere. Remove it and add it again afterwards, or apply both documents together with the credential."
-			}
-			broken.Fail("", "breaks_export", "This would break the export %s, at %s: %s", export.Alias, fault.Pointer, fault.Message)
-		}
-	}
-	return broken.ErrOf(model.Conflict)
 }
 
 // DeleteConnection deletes the connection of a system that has no exports.

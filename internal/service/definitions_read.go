@@ -2,6 +2,9 @@ package service
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -12,30 +15,76 @@ import (
 	"example.com/ame/internal/store"
 )
 
+// ReadQuery qualifies a read of definitions.
+type ReadQuery struct {
+	// Supports names, with commas between, the features that an agent has.
+	Supports string `json:"supports"`
+	// Wait holds a list for this many seconds while it matches IfNoneMatch.
+	Wait        int    `json:"wait"`
+	IfNoneMatch string `json:"-"`
+}
+
+// audience decides which exports a reader is shown.
+type audience struct {
+	agent    bool
+	supports model.Features
+}
+
+func (s *Service) audienceOf(caller *Caller, t target, query ReadQuery) audience {
+	if caller.Role != api.RoleAgent {
+		return audience{}
+	}
+	supports := model.FeaturesNamed(query.Supports)
+	s.sightings.note(t.system.Key, caller.Name, &supports, s.store.Now())
+	return audience{true, supports}
+}
+
+// withholds says why an export is not for this reader to run, or gives "".
+func (a audience) withholds(export store.Export) string {
+	switch {
+	case !a.agent:
+		return ""
+	case export.Stopped == api.HealthPaused || export.Stopped == api.HealthHeld:
+		return "It is " + string(export.Stopped) + "."
+	case !a.supports.Covers(export.Needs):
+		return "It is for an agent that reads with ?supports=" + strings.Join(export.Needs.Names(), ",") + "."
+	default:
+		return ""
+	}
+}
+
 // Definition gives one export with its state.
-func (s *Service) Definition(ctx context.Context, caller *Caller, ref ExportRef) (*Answer, error) {
+func (s *Service) Definition(ctx context.Context, caller *Caller, ref ExportRef, query ReadQuery) (*Answer, error) {
 	t, err := caller.export(ref, auth.ReadExports)
 	if err != nil {
 		return nil, err
 	}
-	key := answerKey{kind: definitionAnswer, systemKey: t.system.Key, aliasKey: t.alias.Key}
-	return s.revealed(ctx, caller, t, key, func(ctx context.Context) (*Answer, error) {
+	key := answerKey{definitionAnswer, t.system.Key, t.alias.Key, s.audienceOf(caller, t, query)}
+	answer, err := s.cached(ctx, caller, key, func(ctx context.Context) (*Answer, error) {
 		export, system, err := s.viewExport(ctx, t)
 		if err != nil {
 			return nil, err
 		}
+		if reason := key.withholds(export.Export); reason != "" {
+			return nil, model.Errorf(model.NotFound, "withheld", "%s is not served to this agent now. %s", export.Alias, reason)
+		}
 		body, err := appendDefinition(make([]byte, 0, len(export.Document)+servedExtra), system, export)
 		return newAnswer(body, export.Revision, system.Stamp), err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return s.revealed(ctx, caller, t, answer)
 }
 
 // Definitions gives all of a system's exports as one JSON array.
-func (s *Service) Definitions(ctx context.Context, caller *Caller, system string) (*Answer, error) {
+func (s *Service) Definitions(ctx context.Context, caller *Caller, system string, query ReadQuery) (answer *Answer, err error) {
 	t, err := caller.system(system, auth.ReadExports)
 	if err != nil {
 		return nil, err
 	}
-	return s.revealed(ctx, caller, t, answerKey{kind: definitionsAnswer, systemKey: t.system.Key}, func(ctx context.Context) (*Answer, error) {
+	key := answerKey{kind: definitionsAnswer, systemKey: t.system.Key, audience: s.audienceOf(caller, t, query)}
+	load := func(ctx context.Context) (*Answer, error) {
 		view, err := s.store.ViewExports(ctx, t.system.Key)
 		if err != nil {
 			return nil, err
@@ -43,16 +92,29 @@ func (s *Service) Definitions(ctx context.Context, caller *Caller, system string
 		if !view.System.Exists() {
 			return nil, t.notFound()
 		}
+		view.Exports = slices.DeleteFunc(view.Exports, func(export store.Export) bool { return key.withholds(export) != "" })
 		body, err := s.encodeDefinitions(view)
-		return newAnswer(body, 0, view.System.Stamp), err
+		return newAnswer(body, view.System.ConnectionRevision, view.System.Stamp), err
+	}
+	err = s.await(ctx, caller, t, query.Wait, func() (changed bool, _ time.Duration, err error) {
+		if answer, err = s.cached(ctx, caller, key, load); err != nil {
+			return false, 0, err
+		}
+		if changed = !HasTag(query.IfNoneMatch, answer.ETag); !changed {
+			answer = &Answer{ETag: answer.ETag} // a waiting request keeps no body alive
+		}
+		return changed, 0, nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return s.revealed(ctx, caller, t, answer)
 }
 
-// revealed is cached, with an agent's copy opened after the cache and audited.
-func (s *Service) revealed(ctx context.Context, caller *Caller, t target, key answerKey, load func(context.Context) (*Answer, error)) (*Answer, error) {
-	answer, err := s.cached(ctx, caller, key, load)
-	if err != nil || !answer.sealed || caller.Role != api.RoleAgent {
-		return answer, err
+// revealed opens an agent's copy of a cached answer, and audits that.
+func (s *Service) revealed(ctx context.Context, caller *Caller, t target, answer *Answer) (_ *Answer, err error) {
+	if !answer.sealed || caller.Role != api.RoleAgent {
+		return answer, nil
 	}
 	opened := &Answer{ETag: answer.ETag, Secret: true}
 	if opened.Body, err = s.reveal(t.system.Key, string(answer.Body)); err != nil {
@@ -70,20 +132,13 @@ const definitionDecrypted = "definition.decrypted"
 const servedExtra = 256
 
 func (s *Service) encodeDefinitions(view store.View) ([]byte, error) {
-	if len(view.Exports) == 0 {
-		return []byte("[]"), nil
-	}
-	source, err := s.source(view.System)
-	if err != nil {
-		return nil, err
-	}
 	size := 2
 	for _, export := range view.Exports {
 		size += len(export.Document) + servedExtra
 	}
 	body := append(make([]byte, 0, size), '[')
 	for _, stored := range view.Exports {
-		export, err := liveUnder(source, stored)
+		export, err := s.read(view.System, stored)
 		if err != nil {
 			return nil, err
 		}
@@ -104,6 +159,7 @@ func appendDefinition(out []byte, system store.System, export *liveExport) ([]by
 	state, err := json.Marshal(api.DefinitionState{
 		LastExecution: mark.LastExecution, StateVersion: mark.StateVersion,
 		Timezone: export.plan.Zone.String(), ConnectionRevision: system.ConnectionRevision,
+		Paused: export.Stopped == api.HealthPaused, Held: export.Held,
 	})
 	out = document.AppendString(append(out, `{"sourceSystem":`...), system.Name)
 	out = document.AppendString(append(out, `,"alias":`...), export.Alias)

@@ -2,6 +2,8 @@ package service
 
 import (
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 
 	"example.com/ame/api"
@@ -99,16 +101,13 @@ func parseStored(text string) (*document.Node, error) {
 // maskEnvelopes masks the envelopes in the tree of text, and gives them by pointer.
 func maskEnvelopes(tree *document.Node, text string) map[string]string {
 	envelopes := map[string]string{}
-	eachEnvelope(tree, text, func(pointer string, node *document.Node) {
-		envelopes[pointer], node.Text = node.Text, model.Mask
-	})
+	if strings.Contains(text, model.EnvelopePrefix) {
+		eachEnvelope(tree, func(pointer string, node *document.Node) { envelopes[pointer], node.Text = node.Text, model.Mask })
+	}
 	return envelopes
 }
 
-func eachEnvelope(tree *document.Node, text string, visit func(pointer string, node *document.Node)) {
-	if !strings.Contains(text, model.EnvelopePrefix) {
-		return
-	}
+func eachEnvelope(tree *document.Node, visit func(pointer string, node *document.Node)) {
 	tree.Strings("", func(pointer string, node *document.Node) {
 		if strings.HasPrefix(node.Text, model.EnvelopePrefix) {
 			visit(pointer, node)
@@ -116,14 +115,29 @@ func eachEnvelope(tree *document.Node, text string, visit func(pointer string, n
 	})
 }
 
+var envelopePattern = regexp.MustCompile(model.EnvelopePrefix + `[\w:-]+`)
+
+// envelopesIn finds the envelopes in stored text, where nothing else looks like one.
+func envelopesIn(text string) []string { return envelopePattern.FindAllString(text, -1) }
+
 // reveal opens every envelope in a document, for an agent.
 func (s *Service) reveal(systemKey, text string) ([]byte, error) {
 	tree, err := parseStored(text)
 	if err != nil {
 		return nil, err
 	}
+	// A missing key keeps from a list only the exports that need it.
+	if tree.Kind == document.Array {
+		tree.Items = slices.DeleteFunc(tree.Items, func(item *document.Node) bool { return s.open(systemKey, item) != nil })
+	} else if err := s.open(systemKey, tree); err != nil {
+		return nil, err
+	}
+	return append(tree.JSON(), '\n'), nil
+}
+
+func (s *Service) open(systemKey string, tree *document.Node) error {
 	var report model.Report
-	eachEnvelope(tree, text, func(pointer string, node *document.Node) {
+	eachEnvelope(tree, func(pointer string, node *document.Node) {
 		secret, err := s.Keys.Open(systemKey, node.Text)
 		if missing, ok := errors.AsType[crypto.UnknownKeyError](err); ok {
 			report.Fail(pointer, "key_missing", "This secret is sealed under key %s, which is not in AME_KEYS. Add that key, or enter the secret again.", missing.KeyID)
@@ -132,8 +146,5 @@ func (s *Service) reveal(systemKey, text string) ([]byte, error) {
 		}
 		node.Text = secret.Value
 	})
-	if err := report.ErrOf(model.Conflict); err != nil {
-		return nil, err
-	}
-	return append(tree.JSON(), '\n'), nil
+	return report.ErrOf(model.Conflict)
 }

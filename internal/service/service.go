@@ -5,15 +5,13 @@ package service
 import (
 	"context"
 	"errors"
-	"fmt"
+	"sync"
+	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/maypok86/otter/v2"
 
-	"example.com/ame/api"
 	"example.com/ame/internal/auth"
 	"example.com/ame/internal/crypto"
-	"example.com/ame/internal/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
@@ -24,6 +22,10 @@ type Config struct {
 	Keys        *crypto.Keyring
 	DefaultZone string
 	CacheBytes  uint64
+	// Retention is how long ended runs are kept.
+	Retention time.Duration
+	// Lineage has runs put OpenLineage events in the outbox.
+	Lineage bool
 }
 
 // Service carries out the use cases.
@@ -32,15 +34,30 @@ type Service struct {
 	store      *store.Store
 	answers    *answerCache
 	principals *otter.Cache[string, *auth.Principal]
+	sources    *otter.Cache[string, model.Source]
+	// runKeys saves a report the query that finds its run's export, which never changes.
+	runKeys   *otter.Cache[string, store.ExportKey]
+	sightings *sightings
+
+	stopping    chan struct{}
+	stopWaiting func()
 }
 
 // New makes a Service.
 func New(db *store.Store, config Config) *Service {
+	stopping := make(chan struct{})
 	return &Service{
 		Config:     config,
 		store:      db,
 		answers:    newAnswerCache(config.CacheBytes),
 		principals: otter.Must(&otter.Options[string, *auth.Principal]{MaximumSize: maxCachedTokens}),
+		sources: otter.Must(&otter.Options[string, model.Source]{
+			MaximumWeight: maxCachedSourceBytes, Weigher: func(text string, _ model.Source) uint32 { return uint32(len(text)) },
+		}),
+		runKeys:     otter.Must(&otter.Options[string, store.ExportKey]{MaximumSize: maxCachedRuns}),
+		sightings:   newSightings(),
+		stopping:    stopping,
+		stopWaiting: sync.OnceFunc(func() { close(stopping) }),
 	}
 }
 
@@ -93,57 +110,4 @@ func (s *Service) write(ctx context.Context, caller *Caller, scope store.Scope, 
 		return nil
 	}
 	return err
-}
-
-// source reads the connection of a system that has one.
-func (s *Service) source(system store.System) (model.Source, error) {
-	source := model.Source{System: model.Name{Text: system.Name, Key: system.Key}, Operator: system.Operator, DefaultZone: s.DefaultZone}
-	if err := json.Unmarshal([]byte(system.Connection), &source.Connection); err != nil {
-		return source, fmt.Errorf("read the stored connection of %s: %w", system.Name, err)
-	}
-	return source, nil
-}
-
-// liveExport is an export that exists, with its documents read.
-type liveExport struct {
-	store.Export
-	target
-	plan *instruction.Export
-}
-
-func (s *Service) live(t target, system store.System, export store.Export) (*liveExport, error) {
-	if !export.Exists() {
-		return nil, t.notFound()
-	}
-	source, err := s.source(system)
-	if err != nil {
-		return nil, err
-	}
-	return liveUnder(source, export)
-}
-
-func liveUnder(source model.Source, export store.Export) (*liveExport, error) {
-	definition := &api.Definition{SourceSystem: source.System.Text, Alias: export.Alias}
-	if err := json.Unmarshal([]byte(export.Document), definition); err != nil {
-		return nil, fmt.Errorf("read the stored definition of %s: %w", export.Alias, err)
-	}
-	t := target{source.System, model.Name{Text: export.Alias, Key: export.AliasKey}}
-	return &liveExport{export, t, instruction.New(definition, source, export.ScheduledSince)}, nil
-}
-
-func (s *Service) liveIn(tx *store.Tx, t target) (*liveExport, error) {
-	return s.live(t, tx.System(t.system.Key), tx.Export(t.key()))
-}
-
-// viewExport reads an export outside a write, and gives its system too.
-func (s *Service) viewExport(ctx context.Context, t target) (*liveExport, store.System, error) {
-	view, err := s.store.ViewExport(ctx, t.key())
-	if err != nil {
-		return nil, view.System, err
-	}
-	if len(view.Exports) == 0 {
-		return nil, view.System, t.notFound()
-	}
-	export, err := s.live(t, view.System, view.Exports[0])
-	return export, view.System, err
 }

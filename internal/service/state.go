@@ -5,7 +5,6 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
 )
 
@@ -59,21 +58,20 @@ func (e *liveExport) setPosition(position validate.Position) {
 }
 
 // advance takes the parts of an agent's position that lie ahead.
-func (e *liveExport) advance(tx *store.Tx, caller *Caller, position validate.Position) {
+func (e *liveExport) advance(caller *Caller, position validate.Position) {
 	if position.Value != "" && e.valueOrder(position.Value) <= 0 {
 		position.Value = ""
 	}
 	if !position.LastExecution.After(e.LastExecution) {
 		position.LastExecution = time.Time{}
 	}
-	e.Guarded = false
 	before, previous := e.State, e.watermark()
 	if e.setPosition(position); e.State != before {
-		e.recordMove(tx, caller, watermarkAdvanced, previous, "")
+		e.recordMove(caller, watermarkAdvanced, previous, "")
 	}
 }
 
-func (e *liveExport) set(tx *store.Tx, caller *Caller, request api.WatermarkOverride) error {
+func (e *liveExport) set(caller *Caller, request api.WatermarkOverride) error {
 	position, err := e.readPosition(request.LastFilterValue, request.LastExecution, endOfTime)
 	if err != nil {
 		return err
@@ -83,23 +81,24 @@ func (e *liveExport) set(tx *store.Tx, caller *Caller, request api.WatermarkOver
 	}
 	previous := e.watermark()
 	e.setPosition(position)
-	e.overrule(tx, caller, watermarkSet, previous, request.Reason)
+	e.overrule(caller, watermarkSet, previous, request.Reason)
 	return nil
 }
 
-func (e *liveExport) reset(tx *store.Tx, caller *Caller, reason string) {
+func (e *liveExport) reset(caller *Caller, reason string) {
 	previous := e.watermark()
 	e.Watermark, e.LastExecution = "", time.Time{}
-	e.overrule(tx, caller, watermarkReset, previous, reason)
+	e.overrule(caller, watermarkReset, previous, reason)
 }
 
 // overrule finishes an editor's move: whatever is under way no longer counts.
-func (e *liveExport) overrule(tx *store.Tx, caller *Caller, action string, previous api.Watermark, reason string) {
+func (e *liveExport) overrule(caller *Caller, action string, previous api.Watermark, reason string) {
 	e.Version++
 	e.Guarded = true
-	e.recordMove(tx, caller, action, previous, reason)
+	e.queue.Interrupt("The watermark was moved by " + caller.Name + ".")
+	e.recordMove(caller, action, previous, reason)
 }
 
-func (e *liveExport) recordMove(tx *store.Tx, caller *Caller, action string, previous api.Watermark, reason string) {
-	audit(tx, caller, action, e.target, api.WatermarkMove{Watermark: e.watermark(), Previous: previous, Reason: reason})
+func (e *liveExport) recordMove(caller *Caller, action string, previous api.Watermark, reason string) {
+	audit(e.queue.Tx, caller, action, e.target, api.WatermarkMove{Watermark: e.watermark(), Previous: previous, Reason: reason})
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func describeSystem(system store.System) api.System {
-	described := api.System{System: system.Name, Description: system.Description, Operator: system.Operator, Exports: system.Exports}
+	described := api.System{System: system.Name, Description: system.Description, Operator: system.Operator, Exports: system.Exports, Paused: system.Paused}
 	if system.Operator != "" {
 		described.Type = operator.ByID(system.Operator).Type
 	}
@@ -108,7 +108,7 @@ func (s *Service) DeleteSystem(ctx context.Context, caller *Caller, name string,
 			}
 		}
 		system = tx.System(t.system.Key)
-		system.Deleted, system.Description = true, ""
+		system.Deleted, system.Description, system.Paused = true, "", false
 		system.Revision++
 		tx.PutSystem(system)
 		audit(tx, caller, "system.deleted", targetOf(system, store.Export{}), revisionDetail{Revision: system.Revision})

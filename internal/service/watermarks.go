@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/auth"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
 )
@@ -41,18 +43,13 @@ func (s *Service) Watermark(ctx context.Context, caller *Caller, ref ExportRef) 
 }
 
 // moveState runs a change to an export's state, and gives the state after it.
-func (s *Service) moveState(ctx context.Context, caller *Caller, t target, move func(*store.Tx, *liveExport) error) (mark api.Watermark, err error) {
+func (s *Service) moveState(ctx context.Context, caller *Caller, t target, move func(*liveExport) error) (mark api.Watermark, err error) {
 	err = s.write(ctx, caller, t.scope(), false, func(tx *store.Tx) error {
-		export, err := s.liveIn(tx, t)
-		if err != nil {
+		return s.onExport(tx, t, func(export *liveExport) error {
+			err := move(export)
+			mark = export.watermark()
 			return err
-		}
-		if err := move(tx, export); err != nil {
-			return err
-		}
-		tx.PutExport(export.Export)
-		mark = export.watermark()
-		return nil
+		})
 	})
 	return mark, err
 }
@@ -67,20 +64,55 @@ func (s *Service) AdvanceWatermark(ctx context.Context, caller *Caller, ref Expo
 	if err != nil {
 		return mark, err
 	}
-	return s.moveState(ctx, caller, t, func(tx *store.Tx, export *liveExport) error {
-		position, err := export.readPosition(request.LastFilterValue, request.LastExecution, tx.Now)
-		if err != nil {
-			return err
+	s.sightings.note(t.system.Key, caller.Name, nil, s.store.Now())
+	return s.moveState(ctx, caller, t, func(export *liveExport) error {
+		if run, live := export.queue.Live(); live {
+			return model.Errorf(model.Conflict, "run_live", "Run %s of this export is leased, and its completion moves the watermark. Report there, or wait until it ends.", run.ID)
 		}
-		if err := export.checkVersion(request.StateVersion, export.Guarded); err != nil {
-			return err
+		if request.Error != "" || request.ScheduledTime != "" {
+			return s.reportFailure(caller, export, request)
 		}
-		if err := export.checkForward(position); err != nil {
-			return err
-		}
-		export.advance(tx, caller, position)
-		return nil
+		return export.reportProgress(caller, request)
 	})
+}
+
+func (e *liveExport) reportProgress(caller *Caller, request api.WatermarkAdvance) error {
+	position, err := e.readPosition(request.LastFilterValue, request.LastExecution, e.queue.Tx.Now)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(e.checkVersion(request.StateVersion, e.Guarded), e.checkForward(position)); err != nil {
+		return err
+	}
+	before := e.State
+	e.Guarded = false
+	if e.advance(caller, position); e.LastExecution.After(before.LastExecution) {
+		e.queue.Report(caller.Name, e.LastExecution, func(run *store.Run) {
+			run.Landed, run.FromFilterValue, run.LastFilterValue = request.Landed, before.Watermark, position.Value
+		}, "")
+	}
+	return nil
+}
+
+func (s *Service) reportFailure(caller *Caller, export *liveExport, request api.WatermarkAdvance) error {
+	const usage = "Report a failed run with scheduledTime and error alone, and one that succeeded with lastExecution."
+	var report model.Report
+	var scheduled time.Time
+	switch {
+	case request.Error == "":
+		report.Fail("/error", "required", usage)
+	case request.ScheduledTime == "":
+		report.Fail("/scheduledTime", "required", usage)
+	case request.LastFilterValue != "" || request.LastExecution != "":
+		report.Fail("/error", "conflict", usage)
+	default:
+		scheduled = validate.ReadPast(request.ScheduledTime, "/scheduledTime", export.plan.Zone, export.queue.Tx.Now, &report)
+	}
+	if err := report.Err(); err != nil {
+		return err
+	}
+	export.queue.Report(caller.Name, scheduled, func(*store.Run) {}, s.withoutSecrets(request.Error, export, store.Run{}))
+	return nil
 }
 
 // SetWatermark moves an export's state anywhere, for an editor.
@@ -93,7 +125,7 @@ func (s *Service) SetWatermark(ctx context.Context, caller *Caller, ref ExportRe
 	if err != nil {
 		return mark, err
 	}
-	return s.moveState(ctx, caller, t, func(tx *store.Tx, export *liveExport) error { return export.set(tx, caller, request) })
+	return s.moveState(ctx, caller, t, func(export *liveExport) error { return export.set(caller, request) })
 }
 
 // Reason says why someone stepped in.
@@ -107,8 +139,8 @@ func (s *Service) ResetWatermark(ctx context.Context, caller *Caller, ref Export
 	if err != nil {
 		return mark, err
 	}
-	return s.moveState(ctx, caller, t, func(tx *store.Tx, export *liveExport) error {
-		export.reset(tx, caller, why.Reason)
+	return s.moveState(ctx, caller, t, func(export *liveExport) error {
+		export.reset(caller, why.Reason)
 		return nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"example.com/ame/internal/document"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/schedule"
 )
 
@@ -33,9 +35,13 @@ type Settings struct {
 	PostgresBin string
 	Keys        string
 
-	Timezone   string
-	LogLevel   zerolog.Level
-	CacheBytes uint64
+	Timezone     string
+	LogLevel     zerolog.Level
+	CacheBytes   uint64
+	RunRetention time.Duration
+
+	OpenLineageURL    string
+	OpenLineageAPIKey string
 
 	// ClockShift moves the clock of schedules and leases. Only tests can set it.
 	ClockShift func() time.Duration
@@ -78,6 +84,10 @@ var All = []Setting{
 	{Flag: "timezone", Help: "IANA zone of exports that name none (default: UTC)", set: setTimezone},
 	{Flag: "log-level", Default: "info", Help: "debug, info, warn or error; debug also logs successful reads", set: setLogLevel},
 	{Flag: "cache-mib", Default: "64", Help: "most memory for cached answers, in MiB", set: setCache},
+	{Flag: "run-retention", Default: "30d", Help: "how long ended runs are kept", set: setRetention},
+	{Flag: "openlineage-url", Help: "OpenLineage receiver to send run events to", set: webAddress(func(s *Settings) *string { return &s.OpenLineageURL })},
+	{Flag: "openlineage-api-key", Secret: true, Help: "bearer token of that receiver",
+		set: text(func(s *Settings) *string { return &s.OpenLineageAPIKey })},
 }
 
 func text(field func(*Settings) *string) func(*Settings, string) error {
@@ -85,6 +95,29 @@ func text(field func(*Settings) *string) func(*Settings, string) error {
 		*field(s) = value
 		return nil
 	}
+}
+
+func webAddress(field func(*Settings) *string) func(*Settings, string) error {
+	return func(s *Settings, value string) error {
+		if *field(s) = value; value != "" && !IsWebAddress(value) {
+			return errors.New("must be an http or https URL")
+		}
+		return nil
+	}
+}
+
+// IsWebAddress reports whether text is a whole http or https URL.
+func IsWebAddress(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
+func setRetention(s *Settings, value string) error {
+	var ok bool
+	if s.RunRetention, ok = model.ParseSpan(value); !ok {
+		return errors.New("must be a span such as 30d or 12h")
+	}
+	return nil
 }
 
 func setBehindProxy(s *Settings, value string) (err error) {

@@ -6,8 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/model"
 )
 
 // ExportKey identifies an export.
@@ -43,6 +47,24 @@ type State struct {
 	Version       int64     `json:"state_version"`
 	// Guarded is set from an editor's move until an agent reports with Version.
 	Guarded bool `json:"guarded"`
+
+	Paused bool `json:"paused"`
+	// Held says why the export may not run until someone has looked at it.
+	Held string `json:"held,omitzero"`
+	// SlotsAfter is the time up to which each slot has become a run or been passed over.
+	SlotsAfter time.Time `json:"slots_after,omitzero"`
+	// ExpectedSince is when the present slots came into force.
+	ExpectedSince time.Time `json:"expected_since,omitzero"`
+	// Outcome is how the last run went.
+	Outcome  api.Health `json:"outcome,omitzero"`
+	OpenRuns int        `json:"open_runs"`
+
+	// The rest is derived by dispatch.Queue.Settle.
+	Needs    model.Features `json:"needs"`
+	DueAt    time.Time      `json:"due_at,omitzero"`
+	NextSlot time.Time      `json:"next_slot,omitzero"`
+	MissedAt time.Time      `json:"missed_at,omitzero"`
+	Stopped  api.Health     `json:"stopped,omitzero"`
 }
 
 // Exists reports whether the export was created and not deleted since.
@@ -50,15 +72,18 @@ func (e Export) Exists() bool { return e.Document != "" }
 
 const (
 	definitionColumns = `alias, revision, document, created_at, scheduled_since`
-	stateColumns      = `watermark, last_execution, state_version, guarded`
-	exportColumns     = `system_key, alias_key, ` + definitionColumns + `, ` + stateColumns
+	stateColumns      = `watermark, last_execution, state_version, guarded, paused, held, slots_after, expected_since, outcome, open_runs,
+		needs, due_at, next_slot, missed_at, stopped`
+	exportColumns = `system_key, alias_key, ` + definitionColumns + `, ` + stateColumns
 
-	selectExports = `SELECT ` + exportColumns + ` FROM export_states LEFT JOIN definitions USING (system_key, alias_key) `
+	fromExports           = ` FROM export_states s LEFT JOIN definitions USING (system_key, alias_key) `
+	selectExports         = `SELECT ` + exportColumns + fromExports
+	selectExportsWithRuns = `SELECT ` + exportColumns + `, ` + openRunsOfExport + fromExports
 	// The LIMIT makes each key one probe of the index, whatever the statistics say.
 	selectExportsByKey = `
 		SELECT export.* FROM unnest($1::text[], $2::text[]) wanted (system, alias),
-		LATERAL (` + selectExports + `WHERE system_key = wanted.system AND alias_key = wanted.alias LIMIT 1) export`
-	selectExportsOfSystem = selectExports + `WHERE system_key = $1 AND document IS NOT NULL ORDER BY alias_key`
+		LATERAL (` + selectExportsWithRuns + `WHERE system_key = wanted.system AND alias_key = wanted.alias LIMIT 1) export`
+	ofSystem = `WHERE system_key = $1 AND document IS NOT NULL ORDER BY alias_key`
 )
 
 var (
@@ -71,6 +96,8 @@ func (e *Export) columns() []any {
 		&e.SystemKey, &e.AliasKey,
 		(*zeronull.Text)(&e.Alias), (*zeronull.Int8)(&e.Revision), (*zeronull.Text)(&e.Document), nullTime(&e.CreatedAt), nullTime(&e.ScheduledSince),
 		(*zeronull.Text)(&e.Watermark), nullTime(&e.LastExecution), &e.Version, &e.Guarded,
+		&e.Paused, (*zeronull.Text)(&e.Held), nullTime(&e.SlotsAfter), nullTime(&e.ExpectedSince), (*zeronull.Text)(&e.Outcome), &e.OpenRuns,
+		&e.Needs, nullTime(&e.DueAt), nullTime(&e.NextSlot), nullTime(&e.MissedAt), (*zeronull.Text)(&e.Stopped),
 	}
 }
 
@@ -88,8 +115,25 @@ func splitKeys(keys []ExportKey) (systemKeys, aliasKeys []string) {
 	return systemKeys, aliasKeys
 }
 
-func (tx *Tx) loadExports(query *pgx.QueuedQuery) {
-	tx.exports.load(query, scanExport, func(e Export) ExportKey { return e.ExportKey })
+// loadExports keeps the rows of a query on selectExportsWithRuns, and shows each to seen.
+func (tx *Tx) loadExports(query *pgx.QueuedQuery, seen func(Export)) {
+	query.Query(func(rows pgx.Rows) error {
+		var export Export
+		var records []string
+		_, err := pgx.ForEachRow(rows, append(export.columns(), &records), func() error {
+			tx.exports.loaded[export.ExportKey] = export
+			for _, record := range records {
+				var run Run
+				if err := json.Unmarshal([]byte(record), &run); err != nil {
+					return err
+				}
+				tx.keepRun(run)
+			}
+			seen(export)
+			return nil
+		})
+		return err
+	})
 }
 
 // Export gives an export in the write's scope; it may not exist.
@@ -101,15 +145,14 @@ func (tx *Tx) Export(key ExportKey) Export {
 
 // AllExports loads the exports that exist in a system in scope, by alias.
 func (tx *Tx) AllExports(systemKey string) ([]Export, error) {
-	var stored []Export
-	err := tx.loadMore(func(batch *pgx.Batch) { collect(batch.Queue(selectExportsOfSystem, systemKey), scanExport, &stored) })
 	var exports []Export
-	for _, export := range stored {
-		tx.exports.loaded[export.ExportKey] = export
-		if _, changed := tx.exports.changed[export.ExportKey]; !changed {
-			exports = append(exports, export)
-		}
-	}
+	err := tx.loadMore(func(batch *pgx.Batch) {
+		tx.loadExports(batch.Queue(selectExportsWithRuns+ofSystem, systemKey), func(export Export) {
+			if _, changed := tx.exports.changed[export.ExportKey]; !changed {
+				exports = append(exports, export)
+			}
+		})
+	})
 	for key, export := range tx.exports.changed {
 		if key.SystemKey == systemKey && export.Exists() {
 			exports = append(exports, export)
@@ -180,7 +223,7 @@ func (s *Store) ViewExport(ctx context.Context, key ExportKey) (View, error) {
 
 // ViewExports reads a system and all of its exports.
 func (s *Store) ViewExports(ctx context.Context, systemKey string) (View, error) {
-	return s.view(ctx, systemKey, selectExportsOfSystem, systemKey)
+	return s.view(ctx, systemKey, selectExports+ofSystem, systemKey)
 }
 
 func (s *Store) view(ctx context.Context, systemKey, exportsSQL string, args ...any) (view View, err error) {

@@ -29,6 +29,7 @@ const (
 // Store is AME's state in PostgreSQL.
 type Store struct {
 	pool    *pgxpool.Pool
+	hub     *hub
 	barrier batcher[*check]
 	// lanes share out the locks, so that they never compete with each other.
 	lanes []batcher[*write]
@@ -53,6 +54,8 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 		config.ConnConfig.ConnectTimeout = quickTimeout
 	}
 	config.ConnConfig.RuntimeParams["application_name"] = "ame"
+	// A pooler may pass on notifications that nobody here reads, and pgx would keep them all.
+	config.ConnConfig.OnNotification = func(*pgconn.PgConn, *pgconn.Notification) {}
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		conn.TypeMap().RegisterType(&pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC}})
 		return nil
@@ -67,6 +70,7 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	}
 	s := &Store{
 		pool:       pool,
+		hub:        newHub(),
 		lanes:      make([]batcher[*write], min(max(runtime.GOMAXPROCS(0)/2, 1), 4)),
 		alone:      make(chan struct{}, 2),
 		clockShift: clockShift,

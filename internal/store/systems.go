@@ -20,13 +20,14 @@ type System struct {
 	Connection         string `json:"connection,omitzero"`
 	ConnectionRevision int64  `json:"connection_revision"`
 	Exports            int64  `json:"exports"`
+	Paused             bool   `json:"paused"`
 }
 
 // Exists reports whether the system was created and not deleted since.
 func (s System) Exists() bool { return s.Name != "" && !s.Deleted }
 
 const (
-	systemColumns      = `name, deleted, description, revision, stamp, operator, connection, connection_revision, exports`
+	systemColumns      = `name, deleted, description, revision, stamp, operator, connection, connection_revision, exports, paused`
 	selectSystems      = `SELECT key, ` + systemColumns + ` FROM systems `
 	selectSystemsByKey = selectSystems + `WHERE key = ANY ($1)`
 
@@ -37,8 +38,18 @@ var upsertSystems = upsertRows("systems", "key", systemColumns)
 
 func scanSystem(row pgx.CollectableRow) (s System, err error) {
 	err = row.Scan(&s.Key, &s.Name, &s.Deleted, &s.Description, &s.Revision, &s.Stamp,
-		(*zeronull.Text)(&s.Operator), (*zeronull.Text)(&s.Connection), &s.ConnectionRevision, &s.Exports)
+		(*zeronull.Text)(&s.Operator), (*zeronull.Text)(&s.Connection), &s.ConnectionRevision, &s.Exports, &s.Paused)
 	return s, err
+}
+
+func (tx *Tx) loadSystems(query *pgx.QueuedQuery) {
+	query.Query(func(rows pgx.Rows) error {
+		systems, err := pgx.CollectRows(rows, scanSystem)
+		for _, system := range systems {
+			tx.systems.loaded[system.Key] = system
+		}
+		return err
+	})
 }
 
 // System gives a system in the write's scope; it may not exist.

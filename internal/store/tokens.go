@@ -35,6 +35,7 @@ func (tx *Tx) AddToken(t Token) {
 // RevokeToken ends a token for good.
 func (tx *Tx) RevokeToken(id string) {
 	tx.exec(`UPDATE tokens SET revoked_at = $2 WHERE id = $1 AND revoked_at IS NULL`, id, tx.Now)
+	appendRow(tx, &tx.revoked, id)
 }
 
 // Token finds a token, revoked or not.

@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,11 +29,24 @@ type Tx struct {
 	exports    rowSet[ExportKey, Export]
 	revisions  []Revision
 	audit      []Audit
+	events     []outboxRow
 	statements []*pgx.QueuedQuery
+	// revoked are the ids of tokens whose waiting requests must end.
+	revoked []string
+
+	runs         rowSet[string, Run]
+	runsOf       map[ExportKey][]string
+	indexedRuns  map[string]bool
+	due          map[string][]ExportKey
+	nextDue      map[dueKey]time.Time
+	reservations []reservation
 }
 
 func newTx(ctx context.Context, conn *pgxpool.Conn) *Tx {
-	return &Tx{ctx: ctx, conn: conn, systems: newRowSet[string, System](), exports: newRowSet[ExportKey, Export]()}
+	return &Tx{
+		ctx: ctx, conn: conn, systems: newRowSet[string, System](), exports: newRowSet[ExportKey, Export](), runs: newRowSet[string, Run](),
+		runsOf: map[ExportKey][]string{}, indexedRuns: map[string]bool{}, due: map[string][]ExportKey{}, nextDue: map[dueKey]time.Time{},
+	}
 }
 
 // Try runs step, and takes back what it put if it fails.
@@ -50,13 +65,19 @@ func (tx *Tx) Try(step func(*Tx) error) (err error) {
 	return step(tx)
 }
 
-func (tx *Tx) queueLoad(batch *pgx.Batch, scope Scope) {
+func (tx *Tx) queueLoad(batch *pgx.Batch, scope Scope, clockShift time.Duration) {
 	if len(scope.Systems) > 0 {
-		tx.systems.load(batch.Queue(selectSystemsByKey, scope.Systems), scanSystem, func(s System) string { return s.Key })
+		tx.loadSystems(batch.Queue(selectSystemsByKey, scope.Systems))
 	}
 	if len(scope.Exports) > 0 {
 		systemKeys, aliasKeys := splitKeys(scope.Exports)
-		tx.loadExports(batch.Queue(selectExportsByKey, systemKeys, aliasKeys))
+		tx.loadExports(batch.Queue(selectExportsByKey, systemKeys, aliasKeys), func(Export) {})
+	}
+	if len(scope.Runs) > 0 {
+		tx.loadRuns(batch.Queue(`SELECT record FROM runs WHERE id = ANY ($1)`, scope.Runs))
+	}
+	if len(scope.Due) > 0 {
+		tx.queueDue(batch, scope.Due, clockShift)
 	}
 }
 
@@ -69,8 +90,13 @@ func (tx *Tx) loadMore(queue func(*pgx.Batch)) error {
 
 // flush writes what was put and commits, in one round trip.
 func (tx *Tx) flush() error {
+	if err := tx.reserveFileNames(); err != nil {
+		return err
+	}
 	var out rowWriter
 	tx.flushExports(&out)
+	tx.flushRuns(&out)
+	queueRows(&out, insertEvents, tx.events)
 	tx.flushSystems(&out)
 	queueRows(&out, insertRevisions, tx.revisions)
 	queueRows(&out, insertAudit, tx.audit)
@@ -80,6 +106,15 @@ func (tx *Tx) flush() error {
 	out.batch.QueuedQueries = append(out.batch.QueuedQueries, tx.statements...)
 	out.batch.Queue("COMMIT")
 	return tx.conn.SendBatch(tx.ctx, &out.batch).Close()
+}
+
+// topics names what waiting requests may want to hear of after the commit.
+func (tx *Tx) topics() []string {
+	topics := slices.Collect(maps.Keys(tx.systems.changed))
+	for _, id := range tx.revoked {
+		topics = append(topics, tokenTopic(id))
+	}
+	return topics
 }
 
 // exec has a statement run just before the commit.
@@ -108,19 +143,6 @@ func (r rowSet[K, V]) put(tx *Tx, key K, row V) {
 		if r.changed[key] = before; !had {
 			delete(r.changed, key)
 		}
-	})
-}
-
-func (r rowSet[K, V]) load(query *pgx.QueuedQuery, scan pgx.RowToFunc[V], keyOf func(V) K) {
-	query.Query(func(rows pgx.Rows) error {
-		for rows.Next() {
-			row, err := scan(rows)
-			if err != nil {
-				return err
-			}
-			r.loaded[keyOf(row)] = row
-		}
-		return rows.Err()
 	})
 }
 

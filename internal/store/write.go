@@ -14,6 +14,7 @@ const (
 	// lockClass sets AME's advisory locks apart from other programs'.
 	lockClass     = 0x414d45
 	migrationLock = -1
+	outboxLock    = -2
 	// Systems share lockCount locks, so that a write to any number of them fits
 	// in PostgreSQL's lock table. Replicas of all releases must agree on it.
 	lockCount = 1024
@@ -26,8 +27,11 @@ const (
 type Scope struct {
 	// Systems are locked and loaded.
 	Systems []string
-	// Exports are loaded. Each must be in one of Systems.
+	// Exports are loaded with their open runs. These and the rest must be in Systems.
 	Exports []ExportKey
+	// Runs are loaded by id, open or not.
+	Runs []string
+	Due  []Due
 	// Alone gives a long write a transaction of its own, in which it may load more.
 	Alone bool
 }
@@ -128,7 +132,10 @@ func (s *Store) transact(writes []*write, lock string) (decided []*write, err er
 			w.result = tx.Try(w.decide)
 		}
 	}
-	return decided, tx.flush()
+	if err = tx.flush(); err == nil {
+		s.hub.announce(tx.topics())
+	}
+	return decided, err
 }
 
 // begin takes the locks and then loads what they guard, in one round trip.
@@ -138,6 +145,8 @@ func (s *Store) begin(ctx context.Context, writes []*write, lock, idleLimit stri
 	for _, w := range writes {
 		all.Systems = append(all.Systems, w.scope.Systems...)
 		all.Exports = append(all.Exports, w.scope.Exports...)
+		all.Runs = append(all.Runs, w.scope.Runs...)
+		all.Due = append(all.Due, w.scope.Due...)
 	}
 	for _, key := range all.Systems {
 		locks = append(locks, lockOf(key))
@@ -154,12 +163,13 @@ func (s *Store) begin(ctx context.Context, writes []*write, lock, idleLimit stri
 	batch.Queue(configureTransaction, idleLimit)
 	collect(batch.Queue(lock, lockClass, slices.Compact(locks)), pgx.RowTo[int32], &missed)
 	batch.Queue("SELECT clock_timestamp()").QueryRow(func(row pgx.Row) error { return row.Scan(&tx.Now) })
-	tx.queueLoad(&batch, all)
+	shift := s.clockShift()
+	tx.queueLoad(&batch, all, shift)
 	if err := conn.SendBatch(ctx, &batch).Close(); err != nil {
 		release(ctx, conn)
 		return nil, nil, err
 	}
-	tx.Now = tx.Now.Add(s.clockShift())
+	tx.Now = tx.Now.Add(shift)
 	return tx, missed, nil
 }
 

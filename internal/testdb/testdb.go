@@ -5,6 +5,7 @@ package testdb
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -23,14 +24,23 @@ import (
 var serverURL string
 
 // Run runs a package's tests with a server at hand. Call it from TestMain.
-func Run(m *testing.M) int {
+func Run(m *testing.M) int { return RunWithDatabase(func(string) int { return m.Run() }) }
+
+// RunWithDatabase is Run for a TestMain that needs an empty database itself.
+func RunWithDatabase(run func(url string) int) int {
 	stop, err := start(context.Background())
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "no PostgreSQL for the tests:", err)
 		return 1
 	}
 	defer stop()
-	return m.Run()
+	url, drop, err := create()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "no database for the tests:", err)
+		return 1
+	}
+	defer drop()
+	return run(url)
 }
 
 func start(ctx context.Context) (stop func(), err error) {
@@ -72,15 +82,34 @@ func dockerAnswers(ctx context.Context) bool {
 // New makes an empty database that lasts as long as the test, and gives its URL.
 func New(t testing.TB) string {
 	t.Helper()
-	name := "ame_test_" + strings.ToLower(rand.Text())
-	Exec(t, serverURL, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8'")
-	t.Cleanup(func() { Exec(t, serverURL, "DROP DATABASE "+name+" WITH (FORCE)") })
+	url, drop, err := create()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(drop)
+	return url
+}
+
+func create() (databaseURL string, drop func(), err error) {
 	address, err := url.Parse(serverURL)
 	if err != nil {
-		t.Fatal("AME_TEST_DATABASE_URL must be a postgres:// URL")
+		return "", nil, errors.New("AME_TEST_DATABASE_URL must be a postgres:// URL")
 	}
+	name := "ame_test_" + strings.ToLower(rand.Text())
 	address.Path = "/" + name
-	return address.String()
+	drop = func() { _ = exec(serverURL, "DROP DATABASE "+name+" WITH (FORCE)") } // one left behind harms no test
+	return address.String(), drop, exec(serverURL, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8'")
+}
+
+func exec(url, sql string, args ...any) error {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, sql, args...)
+	return err
 }
 
 // Connect opens a connection that lasts as long as the test.
@@ -97,13 +126,7 @@ func Connect(t testing.TB, url string) *pgx.Conn {
 // Exec runs SQL that must succeed.
 func Exec(t testing.TB, url, sql string, args ...any) {
 	t.Helper()
-	ctx := context.Background()
-	conn, err := pgx.Connect(ctx, url)
-	if err == nil {
-		defer conn.Close(ctx)
-		_, err = conn.Exec(ctx, sql, args...)
-	}
-	if err != nil {
+	if err := exec(url, sql, args...); err != nil {
 		t.Fatalf("%s: %v", sql, err)
 	}
 }

@@ -122,7 +122,7 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 	case len(template.Lexemes) == 0:
 		return
 	case !where.HasWhere && (incremental || !where.StartsWithClause):
-		fail("is placed in the query as it is, so it must start with WHERE: WHERE %s", shorten(strings.TrimSpace(template.Text)))
+		fail("is placed in the query as it is, so it must start with WHERE: WHERE %s", document.Shorten(strings.TrimSpace(template.Text), maxQuotedSQL))
 	case template.Lexemes[0].Is("select"):
 		fail("holds a whole query. Put it in sqlOverride.")
 	case where.Dangling:
@@ -141,7 +141,7 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 		fail("has %s after its condition. "+appended+", so the condition must come last. Remove it, or use sqlOverride.", where.Tail)
 	case where.LooseOr != "":
 		fail("has %s outside parentheses. "+appended+", and would bind to the last part only. Write: WHERE (%s)",
-			where.LooseOr, shorten(strings.TrimRight(where.Condition, "; ")))
+			where.LooseOr, document.Shorten(strings.TrimRight(where.Condition, "; "), maxQuotedSQL))
 	}
 	if where.EndsInLineComment {
 		fail("ends in a line comment. " + appended + ", and would become part of it. Use /* */.")
@@ -164,11 +164,4 @@ func (c definitionCheck) sqlOverride(template instruction.Template) {
 		c.report.Warn("/sqlOverride", "not_incremental",
 			"No incremental filter is added to sqlOverride, so each run reads everything again. Add: %s > [__LASTFILTERVALUE__]", c.FilterColumn)
 	}
-}
-
-func shorten(sql string) string {
-	if len(sql) > maxQuotedSQL {
-		return strings.ToValidUTF8(sql[:maxQuotedSQL], "") + "…"
-	}
-	return sql
 }

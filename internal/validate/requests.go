@@ -3,6 +3,7 @@ package validate
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -28,7 +29,7 @@ var positionFields = field.List{
 }
 
 // AdvanceFields are those of an api.WatermarkAdvance.
-var AdvanceFields = positionFields
+var AdvanceFields = slices.Concat(positionFields, landedFields, field.List{{Name: "scheduledTime", Kind: field.Text}, errorField})
 
 // ReasonField says why someone stepped in.
 var ReasonField = field.Field{Name: "reason", Kind: field.Text, Tidy: note(1000), Help: "Say why, for the watermark's history."}
@@ -66,6 +67,7 @@ var systemFields = field.List{
 	{Name: "type", Kind: field.Text},
 	{Name: "operator", Kind: field.Text},
 	{Name: "exports", Kind: field.Text},
+	{Name: "paused", Kind: field.Text},
 }
 
 // SystemDescription reads the body that creates or describes a system.

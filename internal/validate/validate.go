@@ -15,6 +15,10 @@ func Request[T any](body []byte, fields field.List) (request T, err error) {
 	if err != nil {
 		return request, err
 	}
+	return read[T](typed, fields)
+}
+
+func read[T any](typed *document.Node, fields field.List) (request T, err error) {
 	var report model.Report
 	stored := fields.Read(typed, &report)
 	if err := report.Err(); err != nil {

@@ -1,0 +1,154 @@
+package api
+
+import "time"
+
+// RunKind is the sort of work that a run is.
+type RunKind string
+
+// The kinds of run. A probe tests a connection, and a discovery lists its tables.
+const (
+	KindExport   RunKind = "export"
+	KindProbe    RunKind = "probe"
+	KindDiscover RunKind = "discover"
+)
+
+// Trigger is what brought a run about.
+type Trigger string
+
+// The triggers. An agent with its own clock reports its runs afterwards.
+const (
+	BySchedule Trigger = "schedule"
+	ByHand     Trigger = "manual"
+	ByFullLoad Trigger = "full"
+	ByBackfill Trigger = "backfill"
+	ByReport   Trigger = "reported"
+)
+
+// RunStatus is where a run, or one of its attempts, stands.
+type RunStatus string
+
+// The statuses. Only an attempt is Expired or Undelivered.
+const (
+	Queued      RunStatus = "queued"
+	Running     RunStatus = "running"
+	Succeeded   RunStatus = "succeeded"
+	Failed      RunStatus = "failed"
+	Cancelled   RunStatus = "cancelled"
+	Expired     RunStatus = "expired"
+	Undelivered RunStatus = "undelivered"
+)
+
+// Claim asks for due runs.
+type Claim struct {
+	Agent        string   `json:"agent,omitzero"`
+	Max          int      `json:"max,omitzero"`
+	LeaseSeconds int      `json:"leaseSeconds,omitzero"`
+	WaitSeconds  int      `json:"waitSeconds,omitzero"`
+	Supports     []string `json:"supports,omitzero"`
+}
+
+// ClaimedRun is a run that an agent now holds. Only an export has a
+// definition and an instruction.
+type ClaimedRun struct {
+	ID             string       `json:"id"`
+	Kind           RunKind      `json:"kind"`
+	Trigger        Trigger      `json:"trigger"`
+	Lease          string       `json:"lease"`
+	LeaseExpiresAt time.Time    `json:"leaseExpiresAt"`
+	Attempt        int          `json:"attempt"`
+	Alias          string       `json:"alias"`
+	ScheduledTime  time.Time    `json:"scheduledTime"`
+	FirstRun       bool         `json:"firstRun"`
+	Definition     *Definition  `json:"definition,omitzero"`
+	Instruction    *Instruction `json:"instruction,omitzero"`
+}
+
+// Heartbeat answers an agent that extends its lease.
+type Heartbeat struct {
+	LeaseExpiresAt time.Time `json:"leaseExpiresAt"`
+	// Cancelled means that the agent must stop, and that no report will be taken.
+	Cancelled bool `json:"cancelled"`
+}
+
+// Landed is what a run wrote.
+type Landed struct {
+	Rows  *int64 `json:"rows,omitzero"`
+	Bytes *int64 `json:"bytes,omitzero"`
+	Files *int64 `json:"files,omitzero"`
+}
+
+// Completion reports a run whose data has landed.
+type Completion struct {
+	Lease string `json:"lease"`
+	// LastFilterValue is the highest value that was read; empty keeps the watermark.
+	LastFilterValue string `json:"lastFilterValue,omitzero"`
+	Landed
+}
+
+// Failure reports an attempt that did not land its data.
+type Failure struct {
+	Lease string `json:"lease"`
+	Error string `json:"error"`
+	// Retryable is true if left out.
+	Retryable *bool `json:"retryable,omitzero"`
+}
+
+// Run is the record of a run.
+type Run struct {
+	ID            string    `json:"id"`
+	Kind          RunKind   `json:"kind"`
+	Trigger       Trigger   `json:"trigger"`
+	Status        RunStatus `json:"status"`
+	System        string    `json:"system"`
+	Alias         string    `json:"alias"`
+	ScheduledTime time.Time `json:"scheduledTime"`
+	Backfill      string    `json:"backfill,omitzero"`
+	CreatedAt     time.Time `json:"createdAt"`
+	// AvailableAt is when a queued run may be claimed.
+	AvailableAt time.Time `json:"availableAt,omitzero"`
+	FinishedAt  time.Time `json:"finishedAt,omitzero"`
+	// Holds is set while later slots wait for this run.
+	Holds bool `json:"holds,omitzero"`
+	// Note says why AME or an editor ended the run.
+	Note string `json:"note,omitzero"`
+	// The run read the rows above FromFilterValue, up to and with LastFilterValue.
+	FromFilterValue string `json:"fromFilterValue,omitzero"`
+	LastFilterValue string `json:"lastFilterValue,omitzero"`
+	Landed
+	Attempts []Attempt `json:"attempts"`
+	// Instruction is that of the last attempt, with its secrets in envelopes.
+	Instruction *Instruction `json:"instruction,omitzero"`
+}
+
+// Attempt is one agent's try at a run.
+type Attempt struct {
+	Attempt        int       `json:"attempt"`
+	Agent          string    `json:"agent"`
+	Status         RunStatus `json:"status"`
+	StartedAt      time.Time `json:"startedAt"`
+	FinishedAt     time.Time `json:"finishedAt,omitzero"`
+	OutputFileName string    `json:"outputFileName,omitzero"`
+	Error          string    `json:"error,omitzero"`
+}
+
+// RunRequest asks for a run now, for a backfill of [From, To), or for a full load.
+type RunRequest struct {
+	From string `json:"from,omitzero"`
+	To   string `json:"to,omitzero"`
+	Full bool   `json:"full,omitzero"`
+}
+
+// Runs are the runs that one request queued or cancelled.
+type Runs struct {
+	// ID is that of the run, or of the whole backfill.
+	ID       string  `json:"id"`
+	Runs     []Run   `json:"runs"`
+	Warnings []Fault `json:"warnings"`
+	DryRun   bool    `json:"dryRun,omitzero"`
+}
+
+// Pause says whether a system or an export now hands out no runs.
+type Pause struct {
+	Paused   bool    `json:"paused"`
+	Warnings []Fault `json:"warnings"`
+}

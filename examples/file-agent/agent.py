@@ -1,0 +1,146 @@
+#!/usr/bin/env python3
+"""An example agent for the local operator, on Python's standard library alone.
+
+It copies the files that a run selects into a landing directory, untouched.
+
+    AME_URL=... AME_TOKEN=... agent.py SYSTEM LANDING
+"""
+
+import json
+import os
+import shutil
+import sys
+import threading
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+from datetime import datetime
+from http.client import HTTPException
+from pathlib import Path
+
+LEASE_SECONDS = 60
+WAIT_SECONDS = 30
+
+
+class Refused(Exception):
+    """AME answered with a 4xx, so asking again will not help."""
+
+
+class Unsupported(Exception):
+    """This agent cannot do the run, however often it is tried."""
+
+
+def call(route, body=None):
+    """Makes a request, and repeats it for as long as AME is away."""
+    request = urllib.request.Request(
+        os.environ["AME_URL"].rstrip("/") + route,
+        data=None if body is None else json.dumps(body).encode(),
+        headers={"Authorization": "Bearer " + os.environ["AME_TOKEN"]},
+    )
+    while True:
+        try:
+            with urllib.request.urlopen(request, timeout=WAIT_SECONDS + 15) as answer:
+                return json.load(answer)
+        except urllib.error.HTTPError as error:
+            if error.code < 500 and error.code != 429:
+                raise Refused(error.read().decode()) from None
+        except (OSError, HTTPException) as error:
+            print("AME does not answer:", error, file=sys.stderr)
+        time.sleep(1)
+
+
+def report(run, what, **fields):
+    return call(f"/api/v3.1/ingest/run/{run['id']}/{what}", {"lease": run["lease"], **fields})
+
+
+def keep_lease(run, over):
+    """Sends heartbeats until `over` is set, and sets it if the lease is lost."""
+    while not over.wait(LEASE_SECONDS / 4):
+        try:
+            if report(run, "heartbeat")["cancelled"]:
+                over.set()
+        except Refused:
+            over.set()
+
+
+def selected(instruction):
+    """Lists the files that were last changed after the window's start, up to its end."""
+    start, end = (datetime.fromisoformat(instruction["window"][edge]).timestamp() for edge in ("start", "end"))
+    return sorted(
+        path
+        for path in Path(instruction["fullPath"]).iterdir()
+        if path.is_file() and instruction["fileName"] in path.name and start < path.stat().st_mtime <= end
+    )
+
+
+def land(source, target):
+    """Copies under a hidden name and renames, so that readers see all of a file or nothing."""
+    unfinished = target.with_name(".unfinished-" + os.urandom(8).hex())
+    with source.open("rb") as reader, unfinished.open("xb") as writer:
+        shutil.copyfileobj(reader, writer)
+        writer.flush()
+        os.fsync(writer.fileno())
+    unfinished.replace(target)
+    directory = os.open(target.parent, os.O_RDONLY)
+    os.fsync(directory)
+    os.close(directory)
+    return target.stat().st_size
+
+
+def do(run, system, landing, over):
+    """Does a run, and gives the files that it copied and their size."""
+    if run["kind"] == "probe":
+        os.listdir(call(f"/api/v3/ingest/connection/for/{system}/decrypted")["FILE"]["StorageBasePath"])
+        return [], 0
+    instruction = run["instruction"]
+    if "fullPath" not in instruction or instruction["parameters"].get("use_filename_timestamps") == "true" or run["definition"]["stopAtRow"] > 0:
+        raise Unsupported("this example agent only copies local files, selected by when they were last changed")
+    files, size = selected(instruction), 0
+    if any(instruction["outputFormat"] not in ("binary", path.suffix[1:]) for path in files):
+        raise Unsupported("this example agent converts no files: set outputFormat to binary")
+    for path in files:
+        if over.is_set():
+            raise Refused("the lease was lost")
+        size += land(path, landing / f"{run['alias']}_{instruction['suffix']}_{path.name}")
+    return files, size
+
+
+def work(run, system, landing):
+    over = threading.Event()
+    threading.Thread(target=keep_lease, args=(run, over), daemon=True).start()
+    try:
+        files, size = do(run, system, landing, over)
+    except (Unsupported, OSError) as error:
+        report(run, "fail", error=str(error), retryable=isinstance(error, OSError))
+        return
+    finally:
+        over.set()
+    report(run, "complete", files=len(files), bytes=size)
+    # Only an accepted completion makes it safe to remove the originals.
+    if files and run["instruction"]["parameters"].get("delete") == "true":
+        for path in files:
+            path.unlink()
+
+
+def main(system, landing):
+    system, landing = urllib.parse.quote(system), Path(landing)
+    landing.mkdir(parents=True, exist_ok=True)
+    claim = {"leaseSeconds": LEASE_SECONDS, "waitSeconds": WAIT_SECONDS, "supports": ["probe"]}
+    while True:
+        for run in call(f"/api/v3.1/ingest/claim/for/{system}", claim)["runs"]:
+            try:
+                work(run, system, landing)
+            except Refused as error:
+                print(f"run {run['id']} is no longer this agent's:", error, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    try:
+        main(*sys.argv[1:])
+    except Refused as refusal:
+        sys.exit(f"AME refused the claim: {refusal}")
+    except KeyboardInterrupt:
+        pass

@@ -1,0 +1,50 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// Features is a set of the kinds of work that a plain agent would get wrong.
+// An export needs some, and an agent supports some.
+type Features int32
+
+// The features. Their bits are stored, so add new ones at the end.
+const (
+	Probe Features = 1 << iota
+	Discover
+	Masks
+	TimestampWatermark
+	OpaqueWatermark
+	Overlap
+	ChangeTracking
+	ChangeDataCapture
+)
+
+var featureNames = []string{"probe", "discover", "masks", "timestamp", "opaque", "overlap", "ct", "cdc"}
+
+// FeaturesNamed reads names, which may be joined by commas. It passes over
+// those that it does not know, since an agent may be newer than AME.
+func FeaturesNamed(names ...string) Features {
+	var features Features
+	for name := range strings.SplitSeq(strings.ToLower(strings.Join(names, ",")), ",") {
+		if i := slices.Index(featureNames, strings.TrimSpace(name)); i >= 0 {
+			features |= 1 << i
+		}
+	}
+	return features
+}
+
+// Covers reports whether f has all of needs.
+func (f Features) Covers(needs Features) bool { return needs&^f == 0 }
+
+// Names lists the features in f.
+func (f Features) Names() []string {
+	var names []string
+	for i, name := range featureNames {
+		if f.Covers(1 << i) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

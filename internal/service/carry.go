@@ -1,0 +1,100 @@
+package service
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/schedule"
+	"example.com/ame/internal/store"
+	"example.com/ame/internal/timetoken"
+	"example.com/ame/internal/validate"
+)
+
+// This file holds what saving a definition does to its export's state.
+
+// start gives a new export its state. The version goes on from that of any
+// deleted export with the alias, so a report meant for that one is refused.
+func (e *liveExport) start(caller *Caller, seed validate.Position) {
+	e.Alias, e.CreatedAt, e.ScheduledSince = e.alias.Text, e.queue.Tx.Now, e.queue.Tx.Now
+	e.State = store.State{Version: e.Version + 1}
+	e.queue.Reschedule()
+	previous := e.watermark()
+	if e.setPosition(seed); e.Watermark != "" || !e.LastExecution.IsZero() {
+		e.recordMove(caller, watermarkSeeded, previous, "")
+	}
+}
+
+// carrySchedule keeps the rhythm, unless the cycle or the slots have changed.
+func (e *liveExport) carrySchedule(before *instruction.Export, report *model.Report) {
+	now := e.queue.Tx.Now
+	if e.plan.ScheduleCycle != before.ScheduleCycle || e.plan.ScheduleInterval != before.ScheduleInterval {
+		e.ScheduledSince = now
+	}
+	if e.plan.Schedule = schedule.Of(e.plan.Definition, e.plan.Zone, e.ScheduledSince); e.plan.Schedule.SameAs(before.Schedule) {
+		return
+	}
+	if before.CatchesUpAll() && !e.NextSlot.IsZero() && e.NextSlot.Before(now) {
+		report.Warn("/scheduleCycle", "slots_dropped", "The old schedule's slots from %s on never ran, and now never will. Backfill that period to read their data.",
+			e.NextSlot.Format(time.RFC3339))
+	}
+	e.queue.Reschedule()
+}
+
+// carryState decides what a changed definition does to the state, and says so
+// if it was asked to choose.
+func (e *liveExport) carryState(caller *Caller, before *instruction.Export, choice string) (did string, err error) {
+	pointer := changedSource(before, e.plan)
+	if pointer == "" {
+		return "", nil
+	}
+	if before.ReadsState() || e.plan.ReadsState() {
+		e.queue.Interrupt(pointer[1:] + " was changed by " + caller.Name + ".")
+	}
+	hasState := e.Watermark != "" || !e.LastExecution.IsZero() && e.plan.SelectsBy(timetoken.LastExecution) && pointer == "/fromClause"
+	switch {
+	case !hasState:
+		// A first run may be under way, and would report a value of the old column.
+		if before.ReadsState() && choice != KeepWatermark {
+			e.Version++
+		}
+		return "", nil
+	case choice == ResetWatermark:
+		e.reset(caller, pointer[1:]+" changed")
+		return ResetWatermark, nil
+	case choice != KeepWatermark:
+		return "", model.ErrorAt(model.Conflict, pointer, "watermark_exists",
+			"%s changes, and the export's watermark may not mean the same there. Add ?watermark=keep to go on from it, or ?watermark=reset to read everything again.", pointer[1:])
+	}
+	if _, fix := e.plan.WatermarkType().Tidy(e.Watermark); fix != "" && e.Watermark != "" {
+		return "", model.ErrorAt(model.Conflict, "/filterType", "watermark_exists", "The watermark is not a %s, so it cannot be kept. Use ?watermark=reset.", e.plan.WatermarkType())
+	}
+	return KeepWatermark, nil
+}
+
+// changedSource points to the field whose change alters what a watermark means.
+func changedSource(before, after *instruction.Export) string {
+	switch {
+	case strings.TrimSpace(before.FromClause) != strings.TrimSpace(after.FromClause):
+		return "/fromClause"
+	case before.FilterColumn != after.FilterColumn:
+		return "/filterColumn"
+	case before.WatermarkType() != after.WatermarkType():
+		return "/filterType"
+	default:
+		return ""
+	}
+}
+
+func (e *liveExport) warnOfSeed(seed validate.Position, report *model.Report) {
+	const seedsOnly = "only seeds a new export, so the stored one stands. To move it, PUT the watermark."
+	mark := e.watermark()
+	if !slices.Contains([]string{"", mark.LastFilterValue}, seed.Value) {
+		report.Warn("/lastFilterValue", "state_kept", "lastFilterValue "+seedsOnly)
+	}
+	if !seed.LastExecution.IsZero() && !seed.LastExecution.Equal(mark.LastExecution) {
+		report.Warn("/lastExecution", "state_kept", "lastExecution "+seedsOnly)
+	}
+}

@@ -1,0 +1,72 @@
+package service
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/store"
+	"example.com/ame/internal/validate"
+)
+
+// followConnection brings a system's runs and exports in line with a changed
+// connection, and refuses one under which an export would break.
+func (s *Service) followConnection(tx *store.Tx, before store.System) error {
+	after := tx.System(before.Key)
+	if before.Connection == "" || after.ConnectionRevision == before.ConnectionRevision {
+		return nil
+	}
+	old, oldErr := s.source(before)
+	source, err := s.source(after)
+	if err := cmp.Or(oldErr, err, rememberSecrets(tx, before, after)); err != nil {
+		return err
+	}
+	moved := old.Operator != source.Operator || !slices.Equal(validate.ParameterDestination(old), validate.ParameterDestination(source))
+	rezoned := old.Connection.Timezone != source.Connection.Timezone
+	if !moved && !rezoned {
+		return nil
+	}
+	var broken model.Report
+	err = s.onEveryExport(tx, after.Key, func(export *liveExport) error {
+		if old.ZoneName(export.plan.Definition) != export.plan.Zone.String() {
+			export.queue.Reschedule()
+		}
+		if !moved {
+			return nil
+		}
+		return s.recheck(export, &broken)
+	})
+	return cmp.Or(err, broken.ErrOf(model.Conflict))
+}
+
+// rememberSecrets keeps replaced secrets with the attempts that may have them,
+// so that a failure that quotes one is still cleaned.
+func rememberSecrets(tx *store.Tx, before, after store.System) error {
+	replaced := slices.DeleteFunc(envelopesIn(before.Connection), func(envelope string) bool { return strings.Contains(after.Connection, envelope) })
+	if len(replaced) == 0 {
+		return nil
+	}
+	running, err := tx.RunningIn(before.Key)
+	for _, run := range running {
+		run.FormerSecrets = slices.Concat(run.FormerSecrets, replaced)
+		tx.PutRun(run)
+	}
+	return err
+}
+
+func (s *Service) recheck(export *liveExport, broken *model.Report) error {
+	typed, err := parseStored(export.Document)
+	if err != nil {
+		return err
+	}
+	var report model.Report
+	validate.Definition(typed, export.alias, export.plan.Source, s.opener(export.SystemKey), export.queue.Tx.Now, &report)
+	for _, fault := range report.Errors {
+		if fault.Code == "envelope_bound" {
+			fault.Message = "Its secret would be sent elsewhere. Remove it and add it again afterwards, or apply both documents together with the credential."
+		}
+		broken.Fail("", "breaks_export", "This would break the export %s, at %s: %s", export.Alias, fault.Pointer, fault.Message)
+	}
+	return nil
+}

@@ -1,0 +1,228 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const (
+	channel = "ame"
+	// maxPayload is below NOTIFY's limit of 8000 bytes.
+	maxPayload = 7000
+	everyTopic = "*"
+	// notifyPause gathers changes, since NOTIFY takes a database-wide lock.
+	notifyPause = 15 * time.Millisecond
+	// A notification is only a hint, over a slow poll. Where none arrives, as
+	// through PgBouncer in transaction mode, the poll does the whole job.
+	slowPoll = 2 * time.Second
+	fastPoll = 50 * time.Millisecond
+)
+
+// Watch wakes a waiting request. It holds no database connection.
+type Watch struct {
+	// Woken receives when the system or the token may have changed.
+	Woken chan struct{}
+
+	systemKey, tokenID string
+	stamp              atomic.Int64
+	hub                *hub
+}
+
+// hub passes changes between this replica's writes, its watches and the other replicas.
+type hub struct {
+	// sender tells this replica's notifications from the others'.
+	sender string
+	// hearing is set while notifications are known to arrive.
+	hearing atomic.Bool
+	pending chan struct{}
+
+	mu      sync.Mutex
+	watches map[string]map[*Watch]bool
+	unsent  map[string]bool
+}
+
+func newHub() *hub {
+	return &hub{sender: rand.Text()[:8], pending: make(chan struct{}, 1), watches: map[string]map[*Watch]bool{}, unsent: map[string]bool{}}
+}
+
+// No system's key has an exclamation mark.
+func tokenTopic(id string) string { return "!" + id }
+
+// Watch begins to watch a system and a token. Call it before reading what is
+// waited for, so that no change falls between the two.
+func (s *Store) Watch(systemKey, tokenID string) *Watch {
+	w := &Watch{Woken: make(chan struct{}, 1), systemKey: systemKey, tokenID: tokenID, hub: s.hub}
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	for _, topic := range w.topics() {
+		if s.hub.watches[topic] == nil {
+			s.hub.watches[topic] = map[*Watch]bool{}
+		}
+		s.hub.watches[topic][w] = true
+	}
+	return w
+}
+
+// Waiting counts the requests that are being held.
+func (s *Store) Waiting() int {
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	return len(s.hub.watches[everyTopic])
+}
+
+func (w *Watch) topics() []string { return []string{w.systemKey, tokenTopic(w.tokenID), everyTopic} }
+
+// Saw tells the poll which stamp the request has acted on.
+func (w *Watch) Saw(stamp int64) { w.stamp.Store(stamp) }
+
+// Close ends the watch.
+func (w *Watch) Close() {
+	w.hub.mu.Lock()
+	defer w.hub.mu.Unlock()
+	for _, topic := range w.topics() {
+		if delete(w.hub.watches[topic], w); len(w.hub.watches[topic]) == 0 {
+			delete(w.hub.watches, topic)
+		}
+	}
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (h *hub) wake(topics []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, topic := range topics {
+		for w := range h.watches[topic] {
+			signal(w.Woken)
+		}
+	}
+}
+
+// announce tells of a commit: here at once, and the other replicas shortly.
+func (h *hub) announce(topics []string) {
+	if len(topics) == 0 {
+		return
+	}
+	h.wake(topics)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, topic := range topics {
+		h.unsent[topic] = true
+	}
+	signal(h.pending)
+}
+
+// Relay carries changes to and from the other replicas until ctx ends.
+func (s *Store) Relay(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { s.notify(ctx) })
+	loops.Go(func() {
+		for ctx.Err() == nil {
+			s.listen(ctx)
+			Pause(ctx, time.Second)
+		}
+	})
+	for last := time.Now(); Pause(ctx, fastPoll); {
+		if !s.hub.hearing.Load() || time.Since(last) >= slowPoll {
+			s.poll(ctx)
+			last = time.Now()
+		}
+	}
+	loops.Wait()
+}
+
+// Pause waits, and reports whether ctx still lives.
+func Pause(ctx context.Context, span time.Duration) bool {
+	select {
+	case <-time.After(span):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *Store) notify(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.hub.pending:
+		}
+		s.hub.mu.Lock()
+		topics := strings.Join(slices.Collect(maps.Keys(s.hub.unsent)), " ")
+		clear(s.hub.unsent)
+		s.hub.mu.Unlock()
+		if len(topics) > maxPayload {
+			topics = everyTopic
+		}
+		attempt, cancel := context.WithTimeout(ctx, quickTimeout)
+		_, _ = s.pool.Exec(attempt, `SELECT pg_notify($1, $2)`, channel, s.hub.sender+" "+topics) // the poll makes up for a lost one
+		cancel()
+		Pause(ctx, notifyPause)
+	}
+}
+
+func (s *Store) listen(ctx context.Context) {
+	config := s.pool.Config().ConnConfig
+	config.OnNotification = nil
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return
+	}
+	defer conn.Close(ctx)
+	defer s.hub.hearing.Store(false)
+	if _, err := conn.Exec(ctx, "LISTEN "+channel); err != nil {
+		return
+	}
+	signal(s.hub.pending) // hearing its own notification proves that they arrive
+	for {
+		notification, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return
+		}
+		s.hub.hearing.Store(true)
+		if sender, topics, _ := strings.Cut(notification.Payload, " "); sender != s.hub.sender {
+			s.hub.wake(strings.Fields(topics))
+		}
+	}
+}
+
+// poll wakes the watches whose system has moved on or whose token has ended,
+// and all of them if the database is away.
+func (s *Store) poll(ctx context.Context) {
+	var systemKeys, tokenIDs []string
+	s.hub.mu.Lock()
+	watches := slices.Collect(maps.Keys(s.hub.watches[everyTopic]))
+	for topic := range s.hub.watches {
+		if id, isToken := strings.CutPrefix(topic, tokenTopic("")); isToken {
+			tokenIDs = append(tokenIDs, id)
+		} else {
+			systemKeys = append(systemKeys, topic)
+		}
+	}
+	s.hub.mu.Unlock()
+	if len(watches) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
+	defer cancel()
+	stamps, live, err := s.Stamps(ctx, systemKeys, tokenIDs)
+	for _, w := range watches {
+		if err != nil || stamps[w.systemKey] != w.stamp.Load() || w.tokenID != "" && !live[w.tokenID] {
+			signal(w.Woken)
+		}
+	}
+}
