@@ -73,9 +73,9 @@ type ame struct {
 	process                 *exec.Cmd
 }
 
-func (l *lab) startAME(env ...string) *ame {
+func (l *lab) startAME() *ame {
 	a := &ame{address: freeAddress(), dataDir: l.scratch()}
-	a.process = l.start("http://"+a.address+"/readyz", append(env, "AME_LISTEN="+a.address, "AME_DATA_DIR="+a.dataDir), l.binary, "serve")
+	a.process = l.start("http://"+a.address+"/readyz", []string{"AME_LISTEN=" + a.address, "AME_DATA_DIR=" + a.dataDir}, l.binary, "serve")
 	a.admin = strings.TrimSpace(string(must(os.ReadFile(filepath.Join(a.dataDir, "admin.token")))))
 	return a
 }

@@ -33,14 +33,14 @@ func waiting(l *lab) {
 		c.send("GET", list+"?wait=300", tokens[i], "If-None-Match: "+c.header.Get("ETag")+"\r\n", "")
 		pollers[i] = c
 	}
-	editor := dial(writer.address, 0)
-	defer editor.Close()
 	time.Sleep(3 * time.Second)
 	const watched = 10 * time.Second
 	before := replica.busy()
 	time.Sleep(watched)
 	load := 100 * float64(replica.busy()-before) / float64(watched)
 
+	editor := dial(writer.address, 0)
+	defer editor.Close()
 	var delays []float64
 	for system := range e.systems {
 		value := `"lastFilterValue":"` + strconv.Itoa(system+1) + `"`

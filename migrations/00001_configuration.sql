@@ -74,7 +74,8 @@ CREATE TABLE revisions (
     action          text        NOT NULL,
     -- Its secrets are masked.
     document        text,
-    changed_secrets text[]      NOT NULL,
+    -- Their pointers, one on each line.
+    changed_secrets text,
     PRIMARY KEY (system_key, subject, revision),
     CHECK ((action = 'deleted') = (document IS NULL))
 );
@@ -94,7 +95,7 @@ CREATE TABLE tokens (
 );
 
 CREATE TABLE audit (
-    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id         bigint GENERATED ALWAYS AS IDENTITY,
     at         timestamptz      NOT NULL,
     actor      text COLLATE "C" NOT NULL,
     token_id   text,
@@ -103,10 +104,10 @@ CREATE TABLE audit (
     system     text,
     alias_key  text COLLATE "C",
     alias      text,
-    detail     json             NOT NULL,
-    request_id text
+    detail     text             NOT NULL,
+    request_id text,
+    PRIMARY KEY (at, id)
 );
-CREATE INDEX audit_by_time ON audit (at, id);
 CREATE INDEX audit_by_system ON audit (system_key, at, id);
 CREATE INDEX audit_by_export ON audit (system_key, alias_key, at, id);
 CREATE INDEX audit_by_actor ON audit (actor, at, id);

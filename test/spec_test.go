@@ -189,7 +189,12 @@ func TestEveryOperationAgainstEveryCaller(t *testing.T) {
 			for _, role := range []api.Role{api.RoleViewer, api.RoleEditor, api.RoleAdmin, api.RoleAgent} {
 				holders[role], outsiders[role] = w.as(role), w.as(role, "Other")
 			}
+			revoked := w.as(allowed[0])
+			revoked.get("/api/v3/ingest/operator/none") // so that the server has verified it before
+			check(t, w.admin.RevokeToken(t.Context(), revoked.tokenID))
 			before := w.dump()
+			revoked.send(route.Method, path, body).is(401)
+			revoked.send(route.Method, path, "{").is(401)
 			nobody.send(route.Method, path, body).is(401)
 			for role, holder := range holders {
 				if !slices.Contains(allowed, role) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -15,6 +16,11 @@ import (
 	"example.com/ame/internal/server"
 	"example.com/ame/internal/settings"
 )
+
+// collectorHeadroom is allocated and never touched, so it takes no memory. It
+// stops the garbage collector from running every few requests on a small heap,
+// without multiplying a large heap as a higher GOGC would.
+const collectorHeadroom = 32 << 20
 
 func serveCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -32,6 +38,7 @@ as variables or files, since other users can see a command's flags.`,
 			if err != nil {
 				return err
 			}
+			defer runtime.KeepAlive(make([]byte, collectorHeadroom))
 			log := newLog(command.ErrOrStderr()).Level(config.LogLevel)
 			running, err := server.Start(command.Context(), config, log)
 			if err != nil {

@@ -2,6 +2,7 @@ package field
 
 import (
 	"strings"
+	"unicode"
 
 	"example.com/ame/internal/document"
 )
@@ -21,8 +22,8 @@ func (r reader) pairs(f *Field, typed *document.Node, pointer string) *document.
 			given[i] = member
 		case !f.Open:
 			r.unknown(f.Fields, key, pointer)
-		case key == "":
-			r.report.Fail(pointer, "invalid", "%s has a value with no key. Name it or remove it.", f.Name)
+		case key == "" || strings.ContainsFunc(key, unicode.IsControl):
+			r.report.Fail(pointer, "invalid", "%s has a key that is empty or holds a line break. Name it properly or remove it.", f.Name)
 		default:
 			if value := r.openPair(key, member, document.Member(pointer, key)); value != nil {
 				stored.Items = append(stored.Items, value)

@@ -3,6 +3,7 @@
 package handlers
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -86,14 +87,22 @@ func (h *handlers) authenticateAndHandle(c *call, route route) (answer reply, er
 	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
 		return answer, errNoToken
 	}
-	if c.caller, err = h.service.Authenticate(c.ctx, token, c.system()); err != nil {
+	if route.method == http.MethodGet {
+		c.caller, err = h.service.Authenticate(c.ctx, token, c.system())
+	} else {
+		c.caller, err = h.service.Recognize(c.ctx, token)
+	}
+	if err != nil {
 		return answer, err
 	}
 	Identify(c.w, c.caller)
-	if err := c.readQuery(); err != nil {
-		return answer, err
+	if err = c.readQuery(); err == nil {
+		answer, err = route.handle(c)
 	}
-	return route.handle(c)
+	if model.KindOf(err) == model.Unavailable {
+		return answer, err // asking the database again would only double the wait
+	}
+	return answer, cmp.Or(h.service.Confirm(c.caller), err)
 }
 
 // routeByEscapedPath makes chi give every parameter escaped. Left alone it

@@ -16,10 +16,12 @@ type Caller struct {
 	*auth.Principal
 	RequestID string
 	// seen is the stamp that came with the token check. It serves one read.
-	seen *sighting
+	seen *stampSeen
+	// unconfirmed is set until the database has said that the token is live.
+	unconfirmed bool
 }
 
-type sighting struct {
+type stampSeen struct {
 	systemKey string
 	stamp     int64
 }
@@ -32,19 +34,40 @@ func LocalAdmin(name string) *Caller {
 // Authenticate checks a token against the database as it is now. Naming the
 // system that the request is about saves its read a second query.
 func (s *Service) Authenticate(ctx context.Context, token, system string) (*Caller, error) {
-	principal, err := s.principal(ctx, token)
+	caller, err := s.Recognize(ctx, token)
 	if err != nil {
 		return nil, err
 	}
 	name, _ := model.SystemName(system) // a bad name is refused by the use case
-	fresh, err := s.store.Check(name.Key, principal.TokenID)
-	if err != nil {
-		return nil, err
+	return caller, s.pass(caller, name.Key)
+}
+
+// Recognize is Authenticate for a request that will probably write. A write
+// checks its token in its own transaction, which saves a query; but nothing may
+// be answered before Confirm has agreed.
+func (s *Service) Recognize(ctx context.Context, token string) (*Caller, error) {
+	principal, err := s.principal(ctx, token)
+	return &Caller{Principal: principal, unconfirmed: true}, err
+}
+
+// Confirm checks that the caller's token is live, unless a write has.
+func (s *Service) Confirm(caller *Caller) error {
+	if !caller.unconfirmed {
+		return nil
 	}
-	if !fresh.TokenLive {
-		return nil, auth.ErrInvalidToken
+	return s.pass(caller, "")
+}
+
+// pass takes the caller through the read barrier.
+func (s *Service) pass(caller *Caller, systemKey string) error {
+	fresh, err := s.store.Check(systemKey, caller.TokenID)
+	if err == nil && !fresh.TokenLive && caller.TokenID != "" {
+		err = auth.ErrInvalidToken
 	}
-	return &Caller{Principal: principal, seen: &sighting{name.Key, fresh.Stamp}}, nil
+	if err == nil {
+		caller.seen, caller.unconfirmed = &stampSeen{systemKey, fresh.Stamp}, false
+	}
+	return err
 }
 
 // principal verifies a token's signature once. What it says never changes;
@@ -71,12 +94,14 @@ func (s *Service) principal(ctx context.Context, token string) (*auth.Principal,
 
 // stamp gives a system's stamp from a moment within the caller's request.
 func (s *Service) stamp(caller *Caller, systemKey string) (int64, error) {
-	seen := caller.seen
-	if caller.seen = nil; seen != nil && seen.systemKey == systemKey {
-		return seen.stamp, nil
+	if caller.seen == nil || caller.seen.systemKey != systemKey {
+		if err := s.pass(caller, systemKey); err != nil {
+			return 0, err
+		}
 	}
-	fresh, err := s.store.Check(systemKey, "")
-	return fresh.Stamp, err
+	stamp := caller.seen.stamp
+	caller.seen = nil
+	return stamp, nil
 }
 
 // system checks a system's name and the caller's right to it.

@@ -43,12 +43,13 @@ func (s *Service) Claim(ctx context.Context, caller *Caller, system string, body
 	}
 	claim.Agent = cmp.Or(claim.Agent, caller.Name)
 	due := store.Due{SystemKey: t.system.Key, Supports: model.FeaturesNamed(claim.Supports...), Limit: claim.Max}
-	s.sightings.note(t.system.Key, claim.Agent, &due.Supports, s.store.Now())
-
 	err = s.await(ctx, caller, t, claim.WaitSeconds, func() (done bool, again time.Duration, err error) {
 		// A due export may turn out to have nothing to hand out, and hide others that have.
 		for more := true; more && len(claimed.Runs) == 0 && err == nil; {
 			claimed.Runs, more, again, err = s.claimOnce(ctx, caller, t, claim, due)
+		}
+		if err == nil {
+			s.sightings.note(t.system.Key, claim.Agent, &due.Supports, s.store.Now())
 		}
 		return len(claimed.Runs) > 0, again, err
 	})

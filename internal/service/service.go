@@ -99,15 +99,20 @@ var errDryRun = errors.New("dry run")
 
 // write runs decide, and with dryRun stores nothing of it.
 func (s *Service) write(ctx context.Context, caller *Caller, scope store.Scope, dryRun bool, decide func(*store.Tx) error) error {
-	caller.seen = nil
+	caller.seen, scope.TokenID = nil, caller.TokenID
 	err := s.store.Write(ctx, scope, func(tx *store.Tx) error {
+		caller.unconfirmed = false
 		if err := decide(tx); err != nil || !dryRun {
 			return err
 		}
 		return errDryRun
 	})
-	if errors.Is(err, errDryRun) {
+	switch {
+	case errors.Is(err, errDryRun):
 		return nil
+	case errors.Is(err, store.ErrTokenEnded):
+		return auth.ErrInvalidToken
+	default:
+		return err
 	}
-	return err
 }

@@ -3,8 +3,6 @@ package service
 import (
 	"context"
 	"time"
-
-	"example.com/ame/internal/auth"
 )
 
 // StopWaiting ends every waiting claim and poll, now and from now on, with the
@@ -24,15 +22,10 @@ func (s *Service) await(ctx context.Context, caller *Caller, t target, seconds i
 	deadline := time.NewTimer(time.Duration(seconds) * time.Second)
 	defer deadline.Stop()
 	for {
-		fresh, err := s.store.Check(t.system.Key, caller.TokenID)
-		if err != nil {
+		if err := s.pass(caller, t.system.Key); err != nil {
 			return err
 		}
-		if !fresh.TokenLive {
-			return auth.ErrInvalidToken
-		}
-		watch.Saw(fresh.Stamp)
-		caller.seen = &sighting{t.system.Key, fresh.Stamp}
+		watch.Saw(caller.seen.stamp)
 		done, again, err := try()
 		if done || err != nil {
 			return err

@@ -64,8 +64,8 @@ func (s *Service) AdvanceWatermark(ctx context.Context, caller *Caller, ref Expo
 	if err != nil {
 		return mark, err
 	}
-	s.sightings.note(t.system.Key, caller.Name, nil, s.store.Now())
 	return s.moveState(ctx, caller, t, func(export *liveExport) error {
+		s.sightings.note(t.system.Key, caller.Name, nil, export.queue.Tx.Now)
 		if run, live := export.queue.Live(); live {
 			return model.Errorf(model.Conflict, "run_live", "Run %s of this export is leased, and its completion moves the watermark. Report there, or wait until it ends.", run.ID)
 		}

@@ -13,19 +13,30 @@ import (
 
 // Audit is a new row of the audit log.
 type Audit struct {
-	At        time.Time       `json:"at"`
-	Actor     string          `json:"actor"`
-	TokenID   string          `json:"token_id,omitzero"`
-	Action    string          `json:"action"`
-	SystemKey string          `json:"system_key,omitzero"`
-	System    string          `json:"system,omitzero"`
-	AliasKey  string          `json:"alias_key,omitzero"`
-	Alias     string          `json:"alias,omitzero"`
-	Detail    json.RawMessage `json:"detail"`
-	RequestID string          `json:"request_id,omitzero"`
+	At        time.Time
+	Actor     string
+	TokenID   string
+	Action    string
+	SystemKey string
+	System    string
+	AliasKey  string
+	Alias     string
+	Detail    json.RawMessage
+	RequestID string
 }
 
-var insertAudit = insertRows("audit", "at, actor, token_id, action, system_key, system, alias_key, alias, detail, request_id")
+var auditTable = newTable("audit", 0,
+	instant("at", func(r *Audit) time.Time { return r.At }),
+	text("actor", func(r *Audit) string { return r.Actor }),
+	optional("token_id", func(r *Audit) string { return r.TokenID }),
+	text("action", func(r *Audit) string { return r.Action }),
+	optional("system_key", func(r *Audit) string { return r.SystemKey }),
+	optional("system", func(r *Audit) string { return r.System }),
+	optional("alias_key", func(r *Audit) string { return r.AliasKey }),
+	optional("alias", func(r *Audit) string { return r.Alias }),
+	text("detail", func(r *Audit) string { return string(r.Detail) }),
+	optional("request_id", func(r *Audit) string { return r.RequestID }),
+)
 
 // AddAudit records who did what.
 func (tx *Tx) AddAudit(entry Audit) {

@@ -27,7 +27,9 @@ const selectFreshness = `
 	SELECT true, key, stamp FROM systems WHERE key = ANY ((SELECT $1::text[])::text[])
 	UNION ALL
 	SELECT false, id, 0 FROM tokens
-	WHERE id = ANY ((SELECT $2::text[])::text[]) AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())`
+	WHERE id = ANY ((SELECT $2::text[])::text[]) AND ` + tokenIsLive
+
+const tokenIsLive = `revoked_at IS NULL AND (expires_at IS NULL OR expires_at > clock_timestamp())`
 
 // Check is the read barrier. Concurrent calls share one query, and that query
 // starts after each of them did, so it sees every write that had finished.

@@ -26,8 +26,8 @@ const (
 			ORDER BY due_at LIMIT wanted.most) export`
 	selectNextDue = `
 		SELECT system, supports, (
-			SELECT min(due_at) FROM export_states
-			WHERE system_key = wanted.system AND due_at > now() + $4 AND needs & ~wanted.supports = 0)
+			SELECT due_at FROM export_states
+			WHERE system_key = wanted.system AND due_at > now() + $4 AND needs & ~wanted.supports = 0 ORDER BY due_at LIMIT 1)
 		FROM ` + dueRequests
 )
 

@@ -30,41 +30,41 @@ type Export struct {
 
 // Definition is the configuration of an export.
 type Definition struct {
-	Alias    string `json:"alias"`
-	Revision int64  `json:"revision"`
+	Alias    string
+	Revision int64
 	// Document is empty for an export that was deleted or never made.
-	Document  string    `json:"document,omitzero"`
-	CreatedAt time.Time `json:"created_at"`
+	Document  string
+	CreatedAt time.Time
 	// ScheduledSince is when the present cycle and interval were first saved.
-	ScheduledSince time.Time `json:"scheduled_since"`
+	ScheduledSince time.Time
 }
 
 // State is what runs and editors move, and no save does.
 type State struct {
 	// Watermark and LastExecution are zero before the first run.
-	Watermark     string    `json:"watermark,omitzero"`
-	LastExecution time.Time `json:"last_execution,omitzero"`
-	Version       int64     `json:"state_version"`
+	Watermark     string
+	LastExecution time.Time
+	Version       int64
 	// Guarded is set from an editor's move until an agent reports with Version.
-	Guarded bool `json:"guarded"`
+	Guarded bool
 
-	Paused bool `json:"paused"`
+	Paused bool
 	// Held says why the export may not run until someone has looked at it.
-	Held string `json:"held,omitzero"`
+	Held string
 	// SlotsAfter is the time up to which each slot has become a run or been passed over.
-	SlotsAfter time.Time `json:"slots_after,omitzero"`
+	SlotsAfter time.Time
 	// ExpectedSince is when the present slots came into force.
-	ExpectedSince time.Time `json:"expected_since,omitzero"`
+	ExpectedSince time.Time
 	// Outcome is how the last run went.
-	Outcome  api.Health `json:"outcome,omitzero"`
-	OpenRuns int        `json:"open_runs"`
+	Outcome  api.Health
+	OpenRuns int
 
 	// The rest is derived by dispatch.Queue.Settle.
-	Needs    model.Features `json:"needs"`
-	DueAt    time.Time      `json:"due_at,omitzero"`
-	NextSlot time.Time      `json:"next_slot,omitzero"`
-	MissedAt time.Time      `json:"missed_at,omitzero"`
-	Stopped  api.Health     `json:"stopped,omitzero"`
+	Needs    model.Features
+	DueAt    time.Time
+	NextSlot time.Time
+	MissedAt time.Time
+	Stopped  api.Health
 }
 
 // Exists reports whether the export was created and not deleted since.
@@ -86,9 +86,34 @@ const (
 	ofSystem = `WHERE system_key = $1 AND document IS NOT NULL ORDER BY alias_key`
 )
 
-var (
-	upsertDefinitions = upsertRows("definitions", "system_key, alias_key", definitionColumns)
-	upsertStates      = upsertRows("export_states", "system_key, alias_key", stateColumns)
+var definitionsTable = newTable("definitions", 2,
+	text("system_key", func(r *Export) string { return r.SystemKey }),
+	text("alias_key", func(r *Export) string { return r.AliasKey }),
+	text("alias", func(r *Export) string { return r.Alias }),
+	number("revision", func(r *Export) int64 { return r.Revision }),
+	optional("document", func(r *Export) string { return r.Document }),
+	instant("created_at", func(r *Export) time.Time { return r.CreatedAt }),
+	instant("scheduled_since", func(r *Export) time.Time { return r.ScheduledSince }),
+)
+
+var statesTable = newTable("export_states", 2,
+	text("system_key", func(r *Export) string { return r.SystemKey }),
+	text("alias_key", func(r *Export) string { return r.AliasKey }),
+	optional("watermark", func(r *Export) string { return r.Watermark }),
+	instant("last_execution", func(r *Export) time.Time { return r.LastExecution }),
+	number("state_version", func(r *Export) int64 { return r.Version }),
+	flag("guarded", func(r *Export) bool { return r.Guarded }),
+	flag("paused", func(r *Export) bool { return r.Paused }),
+	optional("held", func(r *Export) string { return r.Held }),
+	instant("slots_after", func(r *Export) time.Time { return r.SlotsAfter }),
+	instant("expected_since", func(r *Export) time.Time { return r.ExpectedSince }),
+	optional("outcome", func(r *Export) string { return string(r.Outcome) }),
+	number("open_runs", func(r *Export) int64 { return int64(r.OpenRuns) }),
+	number("needs", func(r *Export) int64 { return int64(r.Needs) }),
+	instant("due_at", func(r *Export) time.Time { return r.DueAt }),
+	instant("next_slot", func(r *Export) time.Time { return r.NextSlot }),
+	instant("missed_at", func(r *Export) time.Time { return r.MissedAt }),
+	optional("stopped", func(r *Export) string { return string(r.Stopped) }),
 )
 
 func (e *Export) columns() []any {
@@ -181,28 +206,19 @@ func (tx *Tx) PutExport(export Export) {
 	}
 }
 
-func (tx *Tx) flushExports(out *rowWriter) {
-	type definitionRow struct {
-		ExportKey
-		Definition
-	}
-	type stateRow struct {
-		ExportKey
-		State
-	}
-	var definitions []definitionRow
-	var states []stateRow
+func (tx *Tx) flushExports(batch *pgx.Batch) {
+	var definitions, states changes[Export]
 	for key, export := range tx.exports.changed {
-		before := tx.exports.loaded[key]
+		before, stored := tx.exports.loaded[key]
 		if export.Definition != before.Definition {
-			definitions = append(definitions, definitionRow{key, export.Definition})
+			definitions.put(export, before.Revision > 0)
 		}
 		if export.State != before.State {
-			states = append(states, stateRow{key, export.State})
+			states.put(export, stored)
 		}
 	}
-	queueRows(out, upsertDefinitions, definitions)
-	queueRows(out, upsertStates, states)
+	definitionsTable.write(batch, definitions)
+	statesTable.write(batch, states)
 }
 
 // View is a system and some of its exports, as they were at one moment.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,24 +13,35 @@ import (
 
 // Revision is one version of a document.
 type Revision struct {
-	SystemKey string `json:"system_key"`
+	SystemKey string
 	// Subject is an alias's key, or a name such as :connection. No alias has a colon.
-	Subject string      `json:"subject"`
-	Number  int64       `json:"revision"`
-	At      time.Time   `json:"at"`
-	Actor   string      `json:"actor"`
-	Action  api.Outcome `json:"action"`
+	Subject string
+	Number  int64
+	At      time.Time
+	Actor   string
+	Action  api.Outcome
 	// Document has its secrets masked. It is empty for a deletion.
-	Document       string   `json:"document,omitzero"`
-	ChangedSecrets []string `json:"changed_secrets"`
+	Document       string
+	ChangedSecrets []string
 }
 
 const revisionColumns = `system_key, subject, revision, at, actor, action, document, changed_secrets`
 
-var insertRevisions = insertRows("revisions", revisionColumns)
+var revisionsTable = newTable("revisions", 3,
+	text("system_key", func(r *Revision) string { return r.SystemKey }),
+	text("subject", func(r *Revision) string { return r.Subject }),
+	number("revision", func(r *Revision) int64 { return r.Number }),
+	instant("at", func(r *Revision) time.Time { return r.At }),
+	text("actor", func(r *Revision) string { return r.Actor }),
+	text("action", func(r *Revision) string { return string(r.Action) }),
+	optional("document", func(r *Revision) string { return r.Document }),
+	optional("changed_secrets", func(r *Revision) string { return strings.Join(r.ChangedSecrets, "\n") }),
+)
 
 func scanRevision(row pgx.CollectableRow) (r Revision, err error) {
-	err = row.Scan(&r.SystemKey, &r.Subject, &r.Number, &r.At, &r.Actor, &r.Action, (*zeronull.Text)(&r.Document), &r.ChangedSecrets)
+	var secrets zeronull.Text
+	err = row.Scan(&r.SystemKey, &r.Subject, &r.Number, &r.At, &r.Actor, &r.Action, (*zeronull.Text)(&r.Document), &secrets)
+	r.ChangedSecrets = strings.FieldsFunc(string(secrets), func(c rune) bool { return c == '\n' })
 	return r, err
 }
 

@@ -36,23 +36,26 @@ type Run struct {
 func (r Run) Open() bool { return r.Status == api.Queued || r.Status == api.Running || r.Holds }
 
 type runRow struct {
-	ExportKey
-	ID             string        `json:"id"`
-	Trigger        api.Trigger   `json:"trigger"`
-	Status         api.RunStatus `json:"status"`
-	Open           bool          `json:"open"`
-	ScheduledTime  time.Time     `json:"scheduled_time"`
-	Slot           time.Time     `json:"slot,omitzero"`
-	Late           bool          `json:"late"`
-	Backfill       string        `json:"backfill,omitzero"`
-	AvailableAt    time.Time     `json:"available_at,omitzero"`
-	LeaseExpiresAt time.Time     `json:"lease_expires_at,omitzero"`
-	FinishedAt     time.Time     `json:"finished_at,omitzero"`
-	Record         Run           `json:"record"`
+	Run
+	record []byte
 }
 
-var upsertRuns = upsertRows("runs", "id",
-	"system_key, alias_key, trigger, status, open, scheduled_time, slot, late, backfill, available_at, lease_expires_at, finished_at, record")
+var runsTable = newTable("runs", 1,
+	text("id", func(r *runRow) string { return r.ID }),
+	text("system_key", func(r *runRow) string { return r.Key.SystemKey }),
+	text("alias_key", func(r *runRow) string { return r.Key.AliasKey }),
+	text("trigger", func(r *runRow) string { return string(r.Trigger) }),
+	text("status", func(r *runRow) string { return string(r.Status) }),
+	flag("open", func(r *runRow) bool { return r.Open() }),
+	instant("scheduled_time", func(r *runRow) time.Time { return r.ScheduledTime }),
+	instant("slot", func(r *runRow) time.Time { return r.Slot }),
+	flag("late", func(r *runRow) bool { return r.Late }),
+	optional("backfill", func(r *runRow) string { return r.Backfill }),
+	instant("available_at", func(r *runRow) time.Time { return r.AvailableAt }),
+	instant("lease_expires_at", func(r *runRow) time.Time { return r.LeaseExpiresAt }),
+	instant("finished_at", func(r *runRow) time.Time { return r.FinishedAt }),
+	text("record", func(r *runRow) string { return string(r.record) }),
+)
 
 // openRunsOfExport is a column of a query on export_states. Of a long backfill
 // it gives only the next few runs, so that a claim does not read them all.
@@ -146,13 +149,17 @@ func (tx *Tx) PutRun(run Run) {
 	tx.indexRun(run)
 }
 
-func (tx *Tx) flushRuns(out *rowWriter) {
-	rows := make([]runRow, 0, len(tx.runs.changed))
-	for _, r := range tx.runs.changed {
-		rows = append(rows, runRow{r.Key, r.ID, r.Trigger, r.Status, r.Open(), r.ScheduledTime, r.Slot, r.Late,
-			r.Backfill, r.AvailableAt, r.LeaseExpiresAt, r.FinishedAt, r})
+func (tx *Tx) flushRuns(batch *pgx.Batch) error {
+	var rows changes[runRow]
+	for id, run := range tx.runs.changed {
+		record, err := json.Marshal(&run)
+		if err != nil {
+			return err
+		}
+		rows.put(runRow{run, record}, tx.runs.loaded[id].ID != "")
 	}
-	queueRows(out, upsertRuns, rows)
+	runsTable.write(batch, rows)
+	return nil
 }
 
 // FindRun finds a run by its id, or else any one run of the backfill with that id.

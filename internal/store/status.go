@@ -112,29 +112,37 @@ func (s *Store) TallySlots(ctx context.Context, ranges []SlotRange, to time.Time
 
 // Sighting is an agent's latest request.
 type Sighting struct {
-	SystemKey string    `json:"system_key"`
-	Name      string    `json:"name"`
-	LastSeen  time.Time `json:"last_seen"`
+	SystemKey string
+	Name      string
+	LastSeen  time.Time
 	// Supports is nil for a request that does not say, which keeps what is stored.
-	Supports *model.Features `json:"supports"`
+	Supports *model.Features
 	// System is filled in when sightings are listed.
-	System string `json:"-"`
+	System string
 }
 
-var upsertSightings = insertRows("agents", "system_key, name, last_seen, supports") + `
+var agentsTable = newTable("agents", 2,
+	text("system_key", func(r *Sighting) string { return r.SystemKey }),
+	text("name", func(r *Sighting) string { return r.Name }),
+	instant("last_seen", func(r *Sighting) time.Time { return r.LastSeen }),
+	typed("supports", "integer", func(r *Sighting) *int32 { return (*int32)(r.Supports) }),
+)
+
+var upsertSightings = agentsTable.insert + `
 	ON CONFLICT (system_key, name) DO UPDATE
 	SET last_seen = greatest(agents.last_seen, EXCLUDED.last_seen), supports = coalesce(EXCLUDED.supports, agents.supports)`
 
 // RecordSightings stores sightings. They must be in the order of their keys,
 // so that two replicas cannot deadlock.
 func (s *Store) RecordSightings(ctx context.Context, sightings []Sighting) error {
-	var out rowWriter
-	if queueRows(&out, upsertSightings, sightings); out.err != nil || len(sightings) == 0 {
-		return out.err
+	if len(sightings) == 0 {
+		return nil
 	}
+	var batch pgx.Batch
+	agentsTable.queue(&batch, upsertSightings, sightings)
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	return classify(s.pool.SendBatch(ctx, &out.batch).Close())
+	return classify(s.pool.SendBatch(ctx, &batch).Close())
 }
 
 // Sightings lists agents, the most lately seen first.

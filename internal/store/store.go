@@ -71,7 +71,7 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	s := &Store{
 		pool:       pool,
 		hub:        newHub(),
-		lanes:      make([]batcher[*write], min(max(runtime.GOMAXPROCS(0)/2, 1), 4)),
+		lanes:      make([]batcher[*write], min(runtime.GOMAXPROCS(0), 4)),
 		alone:      make(chan struct{}, 2),
 		clockShift: clockShift,
 	}

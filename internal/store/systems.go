@@ -9,18 +9,18 @@ import (
 
 // System is a source system and its connection.
 type System struct {
-	Key         string `json:"key"`
-	Name        string `json:"name"`
-	Deleted     bool   `json:"deleted"`
-	Description string `json:"description"`
-	Revision    int64  `json:"revision"`
-	Stamp       int64  `json:"stamp"`
+	Key         string
+	Name        string
+	Deleted     bool
+	Description string
+	Revision    int64
+	Stamp       int64
 	// Operator and Connection are empty while the system has no connection.
-	Operator           string `json:"operator,omitzero"`
-	Connection         string `json:"connection,omitzero"`
-	ConnectionRevision int64  `json:"connection_revision"`
-	Exports            int64  `json:"exports"`
-	Paused             bool   `json:"paused"`
+	Operator           string
+	Connection         string
+	ConnectionRevision int64
+	Exports            int64
+	Paused             bool
 }
 
 // Exists reports whether the system was created and not deleted since.
@@ -34,7 +34,19 @@ const (
 	updateStamps = `UPDATE systems SET stamp = $2 WHERE key = ANY ($1)`
 )
 
-var upsertSystems = upsertRows("systems", "key", systemColumns)
+var systemsTable = newTable("systems", 1,
+	text("key", func(r *System) string { return r.Key }),
+	text("name", func(r *System) string { return r.Name }),
+	flag("deleted", func(r *System) bool { return r.Deleted }),
+	text("description", func(r *System) string { return r.Description }),
+	number("revision", func(r *System) int64 { return r.Revision }),
+	number("stamp", func(r *System) int64 { return r.Stamp }),
+	optional("operator", func(r *System) string { return r.Operator }),
+	optional("connection", func(r *System) string { return r.Connection }),
+	number("connection_revision", func(r *System) int64 { return r.ConnectionRevision }),
+	number("exports", func(r *System) int64 { return r.Exports }),
+	flag("paused", func(r *System) bool { return r.Paused }),
+)
 
 func scanSystem(row pgx.CollectableRow) (s System, err error) {
 	err = row.Scan(&s.Key, &s.Name, &s.Deleted, &s.Description, &s.Revision, &s.Stamp,
@@ -69,9 +81,9 @@ func (tx *Tx) touch(systemKey string) {
 	}
 }
 
-func (tx *Tx) flushSystems(out *rowWriter) {
+func (tx *Tx) flushSystems(batch *pgx.Batch) {
 	stamp := newStamp()
-	var changed []System
+	var changed changes[System]
 	var touched []string
 	for key, system := range tx.systems.changed {
 		if system == tx.systems.loaded[key] {
@@ -79,11 +91,11 @@ func (tx *Tx) flushSystems(out *rowWriter) {
 			continue
 		}
 		system.Stamp = stamp
-		changed = append(changed, system)
+		changed.put(system, tx.systems.loaded[key].Key != "")
 	}
-	queueRows(out, upsertSystems, changed)
+	systemsTable.write(batch, changed)
 	if len(touched) > 0 {
-		out.batch.Queue(updateStamps, touched, stamp)
+		batch.Queue(updateStamps, touched, stamp)
 	}
 }
 

@@ -7,10 +7,8 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -21,15 +19,16 @@ type Tx struct {
 	// Now is the database's clock, read after the locks were taken.
 	Now time.Time
 
-	ctx  context.Context
-	conn *pgxpool.Conn
-	undo []func()
+	ctx        context.Context
+	conn       *pgxpool.Conn
+	undo       []func()
+	liveTokens []string
 
 	systems    rowSet[string, System]
 	exports    rowSet[ExportKey, Export]
 	revisions  []Revision
 	audit      []Audit
-	events     []outboxRow
+	events     []string
 	statements []*pgx.QueuedQuery
 	// revoked are the ids of tokens whose waiting requests must end.
 	revoked []string
@@ -93,19 +92,18 @@ func (tx *Tx) flush() error {
 	if err := tx.reserveFileNames(); err != nil {
 		return err
 	}
-	var out rowWriter
-	tx.flushExports(&out)
-	tx.flushRuns(&out)
-	queueRows(&out, insertEvents, tx.events)
-	tx.flushSystems(&out)
-	queueRows(&out, insertRevisions, tx.revisions)
-	queueRows(&out, insertAudit, tx.audit)
-	if out.err != nil {
-		return out.err
+	var batch pgx.Batch
+	if err := tx.flushRuns(&batch); err != nil {
+		return err
 	}
-	out.batch.QueuedQueries = append(out.batch.QueuedQueries, tx.statements...)
-	out.batch.Queue("COMMIT")
-	return tx.conn.SendBatch(tx.ctx, &out.batch).Close()
+	tx.flushExports(&batch)
+	tx.flushSystems(&batch)
+	revisionsTable.add(&batch, tx.revisions)
+	auditTable.add(&batch, tx.audit)
+	outboxTable.add(&batch, tx.events)
+	batch.QueuedQueries = append(batch.QueuedQueries, tx.statements...)
+	batch.Queue("COMMIT")
+	return tx.conn.SendBatch(tx.ctx, &batch).Close()
 }
 
 // topics names what waiting requests may want to hear of after the commit.
@@ -149,33 +147,4 @@ func (r rowSet[K, V]) put(tx *Tx, key K, row V) {
 func appendRow[V any](tx *Tx, rows *[]V, row V) {
 	*rows = append(*rows, row)
 	tx.undo = append(tx.undo, func() { *rows = (*rows)[:len(*rows)-1] })
-}
-
-// rowWriter gathers statements that each take many rows as one JSON array,
-// which costs far less than a statement for each row.
-type rowWriter struct {
-	batch pgx.Batch
-	err   error
-}
-
-// rowsPerStatement bounds the memory that PostgreSQL needs to parse an array.
-const rowsPerStatement = 2000
-
-func queueRows[V any](out *rowWriter, sql string, rows []V) {
-	for start := 0; start < len(rows) && out.err == nil; start += rowsPerStatement {
-		var encoded []byte
-		encoded, out.err = json.Marshal(rows[start:min(start+rowsPerStatement, len(rows))])
-		out.batch.Queue(sql, encoded)
-	}
-}
-
-// insertRows writes the statement that inserts a JSON array of rows.
-func insertRows(table, columns string) string {
-	return "INSERT INTO " + table + " (" + columns + ") SELECT " + columns + " FROM json_populate_recordset(NULL::" + table + ", $1)"
-}
-
-// upsertRows is insertRows for rows that may exist.
-func upsertRows(table, keyColumns, columns string) string {
-	excluded := "EXCLUDED." + strings.Join(strings.Fields(columns), " EXCLUDED.")
-	return insertRows(table, keyColumns+", "+columns) + " ON CONFLICT (" + keyColumns + ") DO UPDATE SET (" + columns + ") = ROW (" + excluded + ")"
 }

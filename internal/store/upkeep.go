@@ -29,13 +29,9 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 }
 
 // AddEvent puts a lineage event in the outbox, to commit with what it tells of.
-func (tx *Tx) AddEvent(event []byte) { appendRow(tx, &tx.events, outboxRow{string(event)}) }
+func (tx *Tx) AddEvent(event []byte) { appendRow(tx, &tx.events, string(event)) }
 
-type outboxRow struct {
-	Event string `json:"event"`
-}
-
-var insertEvents = insertRows("lineage_outbox", "event")
+var outboxTable = newTable("lineage_outbox", 0, text("event", func(event *string) string { return *event }))
 
 // Delivery is what became of an event.
 type Delivery int

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"hash/crc32"
 	"slices"
 	"time"
@@ -32,9 +33,14 @@ type Scope struct {
 	// Runs are loaded by id, open or not.
 	Runs []string
 	Due  []Due
+	// TokenID, if set, must be that of a live token, or the write fails with ErrTokenEnded.
+	TokenID string
 	// Alone gives a long write a transaction of its own, in which it may load more.
 	Alone bool
 }
+
+// ErrTokenEnded means that a write's token is revoked or has expired.
+var ErrTokenEnded = errors.New("the token has ended")
 
 type write struct {
 	scope  Scope
@@ -78,11 +84,17 @@ const (
 )
 
 // The timeout frees the locks of a replica that is cut off in mid-transaction.
-// The planner settings keep a plan made for empty tables from outliving them.
+// Every statement here looks rows up by key. The planner settings leave it no
+// other way, so a plan made while the tables were empty stays good as they grow.
 const configureTransaction = `SELECT
 	set_config('idle_in_transaction_session_timeout', $1, true),
 	set_config('plan_cache_mode', 'force_generic_plan', true),
 	set_config('enable_seqscan', 'off', true),
+	set_config('enable_bitmapscan', 'off', true),
+	set_config('enable_sort', 'off', true),
+	set_config('enable_hashjoin', 'off', true),
+	set_config('enable_mergejoin', 'off', true),
+	set_config('enable_material', 'off', true),
 	set_config('jit', 'off', true)`
 
 // commit runs writes in one transaction, and answers each of them.
@@ -128,7 +140,12 @@ func (s *Store) transact(writes []*write, lock string) (decided []*write, err er
 			continue
 		}
 		decided = append(decided, w)
-		if w.result = w.ctx.Err(); w.result == nil {
+		switch {
+		case w.ctx.Err() != nil:
+			w.result = w.ctx.Err()
+		case w.scope.TokenID != "" && !slices.Contains(tx.liveTokens, w.scope.TokenID):
+			w.result = ErrTokenEnded
+		default:
 			w.result = tx.Try(w.decide)
 		}
 	}
@@ -142,11 +159,13 @@ func (s *Store) transact(writes []*write, lock string) (decided []*write, err er
 func (s *Store) begin(ctx context.Context, writes []*write, lock, idleLimit string) (tx *Tx, missed []int32, err error) {
 	var all Scope
 	var locks []int32
+	var tokenIDs []string
 	for _, w := range writes {
 		all.Systems = append(all.Systems, w.scope.Systems...)
 		all.Exports = append(all.Exports, w.scope.Exports...)
 		all.Runs = append(all.Runs, w.scope.Runs...)
 		all.Due = append(all.Due, w.scope.Due...)
+		tokenIDs = append(tokenIDs, w.scope.TokenID)
 	}
 	for _, key := range all.Systems {
 		locks = append(locks, lockOf(key))
@@ -162,7 +181,8 @@ func (s *Store) begin(ctx context.Context, writes []*write, lock, idleLimit stri
 	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 	batch.Queue(configureTransaction, idleLimit)
 	collect(batch.Queue(lock, lockClass, slices.Compact(locks)), pgx.RowTo[int32], &missed)
-	batch.Queue("SELECT clock_timestamp()").QueryRow(func(row pgx.Row) error { return row.Scan(&tx.Now) })
+	batch.Queue(`SELECT clock_timestamp(), ARRAY(SELECT id FROM tokens WHERE id = ANY ($1) AND `+tokenIsLive+`)`, tokenIDs).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&tx.Now, &tx.liveTokens) })
 	shift := s.clockShift()
 	tx.queueLoad(&batch, all, shift)
 	if err := conn.SendBatch(ctx, &batch).Close(); err != nil {
