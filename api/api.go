@@ -24,6 +24,8 @@ func (p *Problem) Error() string {
 	for _, fault := range p.Errors {
 		if fault.Message != p.Detail {
 			text += "\n  " + fault.Pointer + ": " + fault.Message
+		} else if fault.Pointer != "" {
+			text = fault.Pointer + ": " + text
 		}
 	}
 	return text

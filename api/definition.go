@@ -1,6 +1,9 @@
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // Definition describes one export: what to read, when, and what to call it.
 type Definition struct {
@@ -58,3 +61,18 @@ type Substitution struct {
 
 // SubstitutionTransform marks a Substitution whose Replace is code.
 const SubstitutionTransform = "transform"
+
+// DescribeSchedule says in a few words when the export runs.
+func (d *Definition) DescribeSchedule() string {
+	unit := map[string]string{"minute": "minute", "hourly": "hour", "daily": "day", "monthly": "month"}[d.ScheduleCycle]
+	switch {
+	case unit == "":
+		return "when asked"
+	case d.ScheduleInterval > 1:
+		return fmt.Sprintf("every %d %ss from %.5s", d.ScheduleInterval, unit, d.ScheduleStartTime)
+	case unit == "day" || unit == "month":
+		return fmt.Sprintf("%s at %.5s", d.ScheduleCycle, d.ScheduleStartTime)
+	default:
+		return fmt.Sprintf("every %s from %.5s", unit, d.ScheduleStartTime)
+	}
+}

@@ -1,6 +1,12 @@
 package api
 
-import "time"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
 
 // Instruction is one run's work with every time value resolved. Beyond the
 // first three fields, only those of the connection's type are set.
@@ -53,4 +59,22 @@ type TimeValue struct {
 	Pointer string `json:"pointer"`
 	Token   string `json:"token"`
 	Reading string `json:"reading"`
+}
+
+// Reads says in one line what the instruction reads.
+func (i *Instruction) Reads() string {
+	var parameters []string
+	for _, key := range slices.Sorted(maps.Keys(i.Parameters)) {
+		parameters = append(parameters, key+"="+i.Parameters[key])
+	}
+	switch {
+	case i.SQL != "":
+		return i.SQL
+	case i.Window != nil:
+		return fmt.Sprintf("%s/*%s* from %s to %s", i.FullPath, i.FileName, i.Window.Start.Format(time.RFC3339), i.Window.End.Format(time.RFC3339))
+	case i.MaxBatchBytes > 0:
+		return fmt.Sprintf("the queue, in batches of up to %d bytes or %d seconds", i.MaxBatchBytes, i.MaxBatchSeconds)
+	default:
+		return strings.TrimSpace(i.Method + " " + i.URL + " " + strings.Join(parameters, " "))
+	}
 }

@@ -300,6 +300,143 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /api/v3/ingest/connection/for/{system}/rollback:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Connections]
+      operationId: rollBackConnection
+      summary: Restore a revision as a new one
+      description: |
+        History holds no secrets, so the present ones are kept. One that is no longer
+        stored, or that would go to another destination, is given in `secrets` by its pointer.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/ifMatch"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                revision: { type: integer, format: int64 }
+                secrets: { $ref: "#/components/schemas/Pairs" }
+            example: { revision: 1 }
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
+        "201": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/ingest/connection/for/{system}/refresh-token:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Agents]
+      operationId: rotateRefreshToken
+      summary: Store a newly issued refresh token
+      description: |
+        A later save that brings a replaced token keeps this one.
+      x-roles: [agent]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                refresh_token: { type: string }
+            example: { refresh_token: newly-issued }
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/definition/for/{system}/{alias}/rollback:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    post:
+      tags: [Definitions]
+      operationId: rollBackDefinition
+      summary: Restore a revision as a new one, also of a deleted export
+      description: |
+        History holds no secrets, so the present ones are kept. One that is no longer
+        stored, or that would go to another destination, is given in `secrets` by its pointer.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/watermark"
+        - $ref: "#/components/parameters/ifMatch"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                revision: { type: integer, format: int64 }
+                secrets: { $ref: "#/components/schemas/Pairs" }
+            example: { revision: 1 }
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
+        "201": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/apply:
+    post:
+      tags: [Definitions]
+      operationId: apply
+      summary: Save many documents in one transaction
+      description: |
+        All of them are saved, or none. A dry run gives the plan. The body may be 64 MiB.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Bundle" }
+            example:
+              systems:
+                Shop:
+                  definitions:
+                    Shop.Customers: { fromClause: public.customers, suffix: "[__SCHEDULEDTIME__]", scheduleCycle: daily }
+      responses:
+        "200":
+          description: What was done, or would be.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Plan" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/watermark:
+    put:
+      tags: [Watermarks]
+      operationId: loadWatermarks
+      summary: Set many watermarks in one transaction
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: { type: string }
+                watermarks: { type: array, items: { $ref: "#/components/schemas/LoadedWatermark" } }
+            example: { reason: Cut-over, watermarks: [{ sourceSystem: Shop, alias: Shop.Orders, lastFilterValue: "4711" }] }
+      responses:
+        "200":
+          description: How many were set.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Count" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /api/v3.1/ingest/watermark/for/{system}/{alias}:
     parameters:
       - $ref: "#/components/parameters/system"
@@ -899,6 +1036,38 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /api/v3/key:
+    get:
+      tags: [Access]
+      operationId: listKeys
+      summary: Say which encryption keys are in use
+      x-roles: [admin]
+      responses:
+        "200":
+          description: The keys, the sealing one first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Keys" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/key/rotate:
+    post:
+      tags: [Access]
+      operationId: rotateKeys
+      summary: Seal every secret under the first key
+      description: |
+        It can be interrupted and repeated. Answers 409 while a replica lacks that key.
+      x-roles: [admin]
+      responses:
+        "200":
+          description: How many documents and runs were rewritten.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Count" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /api/v3/audit:
     get:
       tags: [Access]
@@ -1037,7 +1206,7 @@ components:
       description: |
         400 unreadable, 401 no valid token, 403 not allowed, 404 not found, 409
         conflicts with state, 412 stale If-Match, 413 over a limit, 422 breaks a
-        contract. Every fault is listed, with its fix.
+        contract, 429 busy (with Retry-After). Every fault is listed, with its fix.
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
@@ -1611,3 +1780,77 @@ components:
         name: { type: string }
         lastSeen: { $ref: "#/components/schemas/Time" }
         supports: { $ref: "#/components/schemas/Features" }
+
+    Bundle:
+      type: object
+      additionalProperties: false
+      required: [systems]
+      properties:
+        prune: { type: boolean, description: "Delete the exports of these systems that are not here." }
+        paused: { type: boolean, description: "New exports start paused." }
+        watermark: { type: string, enum: [keep, reset] }
+        plan: { type: string, description: "The id of a dry run. If the plan is now another, the answer is 412." }
+        systems:
+          type: object
+          description: The documents of each system, under its name. One that is left out stays as it is.
+          additionalProperties:
+            type: object
+            properties:
+              system: { type: object, properties: { description: { type: string } } }
+              connection: { $ref: "#/components/schemas/Connection" }
+              definitions: { type: object, additionalProperties: { $ref: "#/components/schemas/Definition" } }
+    Plan:
+      type: object
+      additionalProperties: false
+      required: [id, steps, unchanged, warnings]
+      properties:
+        id: { type: string }
+        dryRun: { type: boolean }
+        steps: { type: array, items: { $ref: "#/components/schemas/Step" } }
+        unchanged: { type: integer, format: int64 }
+        warnings: { $ref: "#/components/schemas/Faults" }
+    Step:
+      type: object
+      additionalProperties: false
+      required: [kind, system, result, revision]
+      properties:
+        kind: { type: string, enum: [system, connection, definition] }
+        system: { type: string }
+        alias: { type: string }
+        result: { type: string, enum: [created, updated, deleted] }
+        revision: { type: integer, format: int64 }
+        changes: { $ref: "#/components/schemas/Changes" }
+        watermark: { type: string, enum: [seeded, kept, keep, reset, deleted, undecided] }
+        position: { type: string, description: "The watermark that this concerns." }
+    LoadedWatermark:
+      type: object
+      additionalProperties: false
+      required: [sourceSystem, alias]
+      properties:
+        sourceSystem: { type: string }
+        alias: { type: string }
+        lastFilterValue: { type: string }
+        lastExecution: { type: string }
+    Count:
+      type: object
+      additionalProperties: false
+      required: [count]
+      properties:
+        count: { type: integer, format: int64 }
+    Keys:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Key" } }
+    Key:
+      type: object
+      additionalProperties: false
+      required: [id, role, secrets, sealing, lacking, removable]
+      properties:
+        id: { type: string }
+        role: { type: string, enum: [seals, opens, missing] }
+        secrets: { type: integer, format: int64 }
+        sealing: { type: integer, format: int64, description: "Running replicas that seal with it." }
+        lacking: { type: integer, format: int64, description: "Running replicas that do not have it." }
+        removable: { type: boolean }

@@ -24,6 +24,7 @@ type section struct {
 var sections = []section{
 	{"core", core},
 	{"claims", claims},
+	{"cli", commandLine},
 	{"waiting", waiting},
 }
 

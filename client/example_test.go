@@ -47,7 +47,7 @@ func ExampleClient_SaveDefinition() {
 	ame := client.New(address, adminToken)
 	_, err := ame.SaveDefinition(context.Background(), "Shop", "Shop.Customers", api.Definition{FromClause: "customers", Suffix: "[__SCHEDULEDTIME__]"})
 	fmt.Println(client.StatusOf(err), err)
-	// Output: 422 fromClause needs its schema, as in dbo.Customers or public.orders: agents split it at the dot to look up column types.
+	// Output: 422 /fromClause: fromClause needs its schema, as in dbo.Customers or public.orders: agents split it at the dot to look up column types.
 }
 
 func ExampleWorker() {

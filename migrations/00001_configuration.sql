@@ -112,3 +112,7 @@ CREATE INDEX audit_by_system ON audit (system_key, at, id);
 CREATE INDEX audit_by_export ON audit (system_key, alias_key, at, id);
 CREATE INDEX audit_by_actor ON audit (actor, at, id);
 CREATE INDEX audit_by_action ON audit (action, at, id);
+
+-- A digest of each refresh token that an agent has replaced, so that a save
+-- from an old file does not bring one back.
+CREATE TABLE spent_tokens (digest bytea PRIMARY KEY);

@@ -31,10 +31,19 @@ func TestTheFirstStepsOfTheREADME(t *testing.T) {
 	lacks(t, "the output", output, `"errors"`)
 }
 
+func TestTheCommandsOfTheCLIPage(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	output := stdout(t, shellSteps(t, "docs/cli.md", "AME_URL="+w.server.URL, "AME_TOKEN="+w.admin.token, "TMPDIR="+t.TempDir()))
+	holds(t, "the output", output, "to create", " created", "Wrote ", "unchanged, at revision 1")
+}
+
 func TestEverySettingIsInTheManual(t *testing.T) {
 	t.Parallel()
 	page := readFile(t, "../docs/settings.md")
 	for _, setting := range settings.All {
-		holds(t, "docs/settings.md", page, "`"+setting.Variable()+"`")
+		if !strings.Contains(page, "`"+setting.Variable()+"`") {
+			t.Errorf("docs/settings.md lacks %s", setting.Variable())
+		}
 	}
 }

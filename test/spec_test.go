@@ -147,8 +147,13 @@ func operationNamed(id string) *routers.Route {
 // exampleWorld is in the state that an operation's example expects.
 func exampleWorld(t *testing.T, route *routers.Route) (w *world, path string, body any) {
 	w = newWorld(t)
-	w.admin.post(example(operationNamed("saveConnection"))).is(201)
-	if id := route.Operation.OperationID; id != "deleteConnection" && id != "deleteSystem" {
+	switch route.Operation.OperationID {
+	case "rotateRefreshToken":
+		w.admin.post(shopConnection, refreshingConnection("first")).is(201)
+	case "deleteConnection", "deleteSystem":
+		w.admin.post(example(operationNamed("saveConnection"))).is(201)
+	default:
+		w.admin.post(example(operationNamed("saveConnection"))).is(201)
 		w.admin.post(example(operationNamed("saveDefinition"))).is(201)
 	}
 	path, body = example(route)

@@ -4,6 +4,7 @@ package auth
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/model"
@@ -32,6 +33,8 @@ type Principal struct {
 	// Systems holds the keys of the systems in reach; none means all.
 	Systems   []string
 	AllowCode bool
+	// ExpiresAt is set for a provider's token, which has no TokenID and cannot be revoked here.
+	ExpiresAt time.Time
 }
 
 // May checks the principal's role alone.

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,7 @@ const (
 	exitDenied      = 3
 	exitConflict    = 4
 	exitUnreachable = 5
+	exitDifferent   = 6
 )
 
 // exitError ends the command with a code of its own choosing.
@@ -34,6 +36,8 @@ type exitError struct {
 	// error is nil if the command has already said what is wrong.
 	error
 }
+
+func (e exitError) Unwrap() error { return e.error }
 
 func usageErrorf(format string, args ...any) error {
 	return exitError{exitUsage, fmt.Errorf(format, args...)}
@@ -61,12 +65,15 @@ func Main() int {
 		err = usageErrorf("%w\nRun '%s --help' for usage", err, command.CommandPath())
 	}
 	if exit, ok := errors.AsType[exitError](err); !ok || exit.error != nil {
-		fmt.Fprintln(os.Stderr, "ame:", err)
+		for line := range strings.Lines("ame: " + err.Error()) {
+			fmt.Fprintln(os.Stderr, plain(strings.TrimSuffix(line, "\n")))
+		}
 	}
 	return exitCode(err)
 }
 
 func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "ame",
 		Short: "AME, the Active Metadata Engine: a control plane for data ingestion",
@@ -75,12 +82,26 @@ func rootCommand() *cobra.Command {
 Client commands use AME_URL and AME_TOKEN. With neither set, they use the
 server that 'ame serve' runs on this machine.`,
 		Example: `  ame serve
+  ame apply examples/config
   ame token create --name erp-agent --role agent --system Erp`,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), keygenCommand(), tokenCommand(), readyCommand(), versionCommand())
+	root.PersistentFlags().VarP(new(format(asTable)), "output", "o", "table, json, or for faults in files github")
+	completeFlag(root, "output", asTable, asJSON, asGitHub)
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	section("Configuration as code", initCommand(), validateCommand(), diffCommand(), applyCommand(), exportCommand(), importCommand(), encryptCommand())
+	section("Configuration on the server", getCommand(), previewCommand(), historyCommand(), rollbackCommand(), secretCommand())
+	section("Runs", statusCommand(), runsCommand(), runCommand(), retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), watermarkCommand())
+	section("The server", serveCommand(), readyCommand(), tokenCommand(), auditCommand(), keygenCommand(), keyCommand(), backupCommand(), restoreCommand())
+	root.AddCommand(versionCommand())
 	return root
 }
 
@@ -92,7 +113,7 @@ func exitCode(err error) int {
 	switch status := client.StatusOf(err); {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return exitDenied
-	case status == http.StatusConflict, status == http.StatusPreconditionFailed:
+	case status == http.StatusConflict, status == http.StatusPreconditionFailed, model.KindOf(err) == model.Conflict:
 		return exitConflict
 	case unreachable, status == http.StatusTooManyRequests, status > http.StatusInternalServerError, model.KindOf(err) == model.Unavailable:
 		return exitUnreachable

@@ -2,10 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"os"
+	"slices"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"example.com/ame/client"
@@ -47,28 +46,17 @@ func connect(command *cobra.Command) (*client.Client, error) {
 	return connectTo(command, os.Getenv("AME_URL"))
 }
 
-// overAPI reports whether a command that can also work on the database was
-// pointed at a server instead.
-func overAPI(command *cobra.Command) bool {
-	flags := command.Flags()
-	onDatabase := flags.Changed("database-url") || flags.Changed("database-url-file") || flags.Changed("data-dir")
-	return !onDatabase && os.Getenv("AME_URL") != ""
-}
-
-// openBackend reaches the database that the server's settings name.
-func openBackend(command *cobra.Command) (*server.Backend, error) {
-	config, err := loadSettings(command)
-	if err != nil {
-		return nil, err
+// withClient gives a command the server that the environment names.
+func withClient(run func(*cobra.Command, *client.Client, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		// An unset variable in "pause Shop $ALIAS" must not widen the command to the system.
+		if slices.Contains(args, "") {
+			return usageErrorf("an argument is empty")
+		}
+		ame, err := connect(command)
+		if err != nil {
+			return err
+		}
+		return run(command, ame, args)
 	}
-	return server.Open(command.Context(), config, newLog(command.ErrOrStderr()).Level(zerolog.WarnLevel))
-}
-
-func addDatabaseFlags(command *cobra.Command, more ...string) {
-	settings.AddFlags(command.Flags(), append(more, "database-url", "data-dir", "postgres-bin")...)
-}
-
-// tell writes a line that is not a result.
-func tell(command *cobra.Command, format string, args ...any) {
-	fmt.Fprintf(command.ErrOrStderr(), format+"\n", args...)
 }

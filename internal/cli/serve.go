@@ -68,6 +68,10 @@ func newLog(stream io.Writer) zerolog.Logger {
 	return zerolog.New(stream).With().Timestamp().Logger()
 }
 
+func quietLog(command *cobra.Command) zerolog.Logger {
+	return newLog(command.ErrOrStderr()).Level(zerolog.WarnLevel)
+}
+
 func keygenCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "keygen",

@@ -1,75 +1,61 @@
 package cli
 
 import (
-	"encoding/json"
+	"cmp"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/service"
 )
 
-// commandLine is the actor in the audit log for work done directly on the database.
-const commandLine = "command line"
-
 func tokenCommand() *cobra.Command {
-	return group("token", "Manage tokens", tokenCreateCommand())
+	list := administering(&cobra.Command{Use: "list", Short: "List the tokens", Example: "  ame token list", Args: cobra.NoArgs}, listTokens)
+	revoke := administering(&cobra.Command{
+		Use: "revoke ID", Short: "Stop a token on every replica", Example: "  ame token revoke 0198a2c4-6f10-7a3e-9d52-3b1e8c7f4a60", Args: cobra.ExactArgs(1),
+	}, func(command *cobra.Command, ame administration, args []string) error {
+		return ame.RevokeToken(command.Context(), args[0])
+	})
+	return group("token", "Make, list and revoke tokens", tokenCreateCommand(), list, revoke)
 }
 
 func tokenCreateCommand() *cobra.Command {
 	var request api.TokenRequest
-	command := &cobra.Command{
+	command := administering(&cobra.Command{
 		Use:   "create",
 		Short: "Make a token and print it",
-		Long: `Make a token and print it. It cannot be shown again.
-
-With AME_URL and AME_TOKEN this goes through the API. Otherwise it works on the
-database that the server's settings name, and needs no token.`,
+		Long:  "Make a token and print it. It cannot be shown again.",
 		Example: `  ame token create --name admin --role admin
   ame token create --name erp-agent --role agent --system Erp --expires 90d`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			token, err := createToken(command, request)
-			if err != nil {
-				return err
-			}
-			tell(command, "Made %s token %s for %s.", token.Role, token.ID, token.Name)
-			return printLine(command, token.Token)
-		},
-	}
+	}, func(command *cobra.Command, ame administration, _ []string) error {
+		token, err := ame.CreateToken(command.Context(), request)
+		if err != nil {
+			return err
+		}
+		tell(command, "Made %s token %s for %s.", token.Role, token.ID, token.Name)
+		return show(command, token, func() { say(command, "%s", token.Token) })
+	})
 	flags := command.Flags()
 	flags.StringVar(&request.Name, "name", "", "who holds it, as the audit log will say")
 	flags.StringVar((*string)(&request.Role), "role", "", "viewer, editor, admin or agent")
-	flags.StringSliceVar(&request.Systems, "system", nil, "limit it to this system; repeat for more")
+	// Not a comma-separated list, which would take --system "$UNSET" for no limit at all.
+	flags.StringArrayVar(&request.Systems, "system", nil, "limit it to this system; repeat for more")
 	flags.BoolVar(&request.AllowCode, "allow-code", false, "let an editor add transform substitutions")
 	flags.StringVar(&request.Expires, "expires", "", "a span such as 12h or 90d, or a date (default: never)")
-	addDatabaseFlags(command)
 	requireFlags(command, "name", "role")
+	completeFlag(command, "role", "viewer", "editor", "admin", "agent")
 	return command
 }
 
-func createToken(command *cobra.Command, request api.TokenRequest) (api.Token, error) {
-	if overAPI(command) {
-		ame, err := connect(command)
-		if err != nil {
-			return api.Token{}, err
-		}
-		return ame.CreateToken(command.Context(), request)
-	}
-	body, err := json.Marshal(request)
+func listTokens(command *cobra.Command, ame administration, _ []string) error {
+	tokens, err := ame.AllTokens(command.Context())
 	if err != nil {
-		return api.Token{}, err
+		return err
 	}
-	backend, err := openBackend(command)
-	if err != nil {
-		return api.Token{}, err
-	}
-	defer backend.Close()
-	return backend.Service.CreateToken(command.Context(), service.LocalAdmin(commandLine), body)
-}
-
-func requireFlags(command *cobra.Command, names ...string) {
-	for _, name := range names {
-		cobra.CheckErr(command.MarkFlagRequired(name))
-	}
+	return showRows(command, tokens, "ID NAME ROLE SYSTEMS EXPIRES REVOKED", func(t api.Token) []string {
+		never := new(time.Time)
+		return []string{t.ID, t.Name, string(t.Role), cmp.Or(strings.Join(t.Systems, ","), "all"), when(*cmp.Or(t.ExpiresAt, never)), when(*cmp.Or(t.RevokedAt, never))}
+	})
 }

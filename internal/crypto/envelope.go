@@ -38,20 +38,35 @@ func (k *Keyring) Seal(systemKey string, secret model.Secret) string {
 
 	nonce := make([]byte, chacha20poly1305.NonceSizeX)
 	rand.Read(nonce)
-	head := header(k.sealingID)
-	sealed := k.ciphers[k.sealingID].Seal(nonce, nonce, plain, []byte(head+systemKey))
+	head := header(k.SealingID())
+	sealed := k.ciphers[k.SealingID()].Seal(nonce, nonce, plain, []byte(head+systemKey))
 	return head + encoding.EncodeToString(sealed)
+}
+
+// KeyID checks the shape of an envelope, which needs no key, and names its key.
+func KeyID(envelope string) (string, error) {
+	keyID, _, err := split(envelope)
+	return keyID, err
+}
+
+func split(envelope string) (keyID string, sealed []byte, err error) {
+	rest, prefixed := strings.CutPrefix(envelope, model.EnvelopePrefix)
+	keyID, encoded, _ := strings.Cut(rest, ":")
+	sealed, err = encoding.DecodeString(encoded)
+	plainSize := len(sealed) - chacha20poly1305.NonceSizeX - chacha20poly1305.Overhead
+	// The length is compared because the decoder skips line breaks.
+	if !prefixed || !keyIDPattern.MatchString(keyID) || err != nil ||
+		len(encoded) != encoding.EncodedLen(len(sealed)) || plainSize <= 0 || plainSize%paddingBlock != 0 {
+		return "", nil, ErrDamaged
+	}
+	return keyID, sealed, nil
 }
 
 // Open gives what an envelope holds.
 func (k *Keyring) Open(systemKey, envelope string) (model.Secret, error) {
-	rest, prefixed := strings.CutPrefix(envelope, model.EnvelopePrefix)
-	keyID, encoded, _ := strings.Cut(rest, ":")
-	sealed, err := encoding.DecodeString(encoded)
-	// The length is compared because the decoder skips line breaks.
-	if !prefixed || !keyIDPattern.MatchString(keyID) || err != nil ||
-		len(encoded) != encoding.EncodedLen(len(sealed)) || len(sealed) < chacha20poly1305.NonceSizeX {
-		return model.Secret{}, ErrDamaged
+	keyID, sealed, err := split(envelope)
+	if err != nil {
+		return model.Secret{}, err
 	}
 	aead, known := k.ciphers[keyID]
 	if !known {
@@ -70,7 +85,7 @@ func (k *Keyring) Open(systemKey, envelope string) (model.Secret, error) {
 
 // Current reports whether an envelope is under the sealing key.
 func (k *Keyring) Current(envelope string) bool {
-	return strings.HasPrefix(envelope, header(k.sealingID))
+	return strings.HasPrefix(envelope, header(k.SealingID()))
 }
 
 func header(keyID string) string { return model.EnvelopePrefix + keyID + ":" }

@@ -25,8 +25,8 @@ var encoding = base64.RawURLEncoding.Strict()
 
 // Keyring seals with its first key and opens with any of them.
 type Keyring struct {
-	sealingID string
-	ciphers   map[string]cipher.AEAD
+	ids     []string
+	ciphers map[string]cipher.AEAD
 }
 
 // GenerateKey makes a new key, as text.
@@ -48,9 +48,8 @@ func ParseKeys(text string) (*Keyring, error) {
 		}
 		digest := sha256.Sum256(append([]byte("ame key id:"), key...))
 		id := hex.EncodeToString(digest[:keyIDBytes])
-		ring.ciphers[id] = aead
-		if i == 0 {
-			ring.sealingID = id
+		if ring.ciphers[id] == nil {
+			ring.ciphers[id], ring.ids = aead, append(ring.ids, id)
 		}
 	}
 	if len(ring.ciphers) == 0 {
@@ -60,4 +59,7 @@ func ParseKeys(text string) (*Keyring, error) {
 }
 
 // SealingID names the key that new envelopes are sealed under.
-func (k *Keyring) SealingID() string { return k.sealingID }
+func (k *Keyring) SealingID() string { return k.ids[0] }
+
+// IDs names the keys, the sealing one first.
+func (k *Keyring) IDs() []string { return k.ids }

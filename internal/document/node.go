@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"example.com/ame/api"
 )
 
 // Kind is a JSON type.
@@ -22,11 +24,15 @@ const (
 	String
 	Array
 	Object
+	// Raw is a part of a frame that has not been parsed; its Text is its JSON.
+	Raw
 )
 
 // Node is one JSON value. Reading methods accept a nil Node as an absent one.
 type Node struct {
 	Kind Kind
+	// Line is where the value, or its key, stands in its file.
+	Line int32
 	// Key is the node's name when its parent is an object.
 	Key string
 	// Text is a string's value, or the literal of a number or a boolean.
@@ -76,14 +82,14 @@ func (n *Node) Empty() bool { return n == nil || n.Text == "" && len(n.Items) ==
 func (n *Node) Put(pointer, text string) {
 	for step := range strings.SplitSeq(pointer[1:], "/") {
 		key := pointerUnescaper.Replace(step)
-		member := n.Get(key)
+		member := n.step(key)
 		if member == nil {
 			member = &Node{Kind: Object, Key: key}
-			n.Items = append(n.Items, member)
+			n.Kind, n.Items = Object, append(n.Items, member)
 		}
 		n = member
 	}
-	*n = *NewString(n.Key, text)
+	n.Kind, n.Text, n.Items = String, text, nil
 }
 
 // Remove drops the named members of an object.
@@ -91,18 +97,77 @@ func (n *Node) Remove(keys ...string) {
 	n.Items = slices.DeleteFunc(n.Items, func(member *Node) bool { return slices.Contains(keys, member.Key) })
 }
 
-// Strings calls visit for each string under n, with its JSON pointer.
-func (n *Node) Strings(pointer string, visit func(pointer string, node *Node)) {
-	if n.Kind == String {
-		visit(pointer, n)
+func (n *Node) step(key string) *Node {
+	if i, err := strconv.Atoi(key); err == nil && n != nil && n.Kind == Array && i >= 0 && i < len(n.Items) {
+		return n.Items[i]
+	}
+	return n.Get(strings.TrimSpace(key))
+}
+
+// Nearest follows a JSON pointer, in any letter case, as far as it leads.
+func (n *Node) Nearest(pointer string) (found *Node, exact bool) {
+	for _, step := range strings.Split(pointer, "/")[1:] {
+		next := n.step(pointerUnescaper.Replace(step))
+		if next == nil {
+			return n, false
+		}
+		n = next
+	}
+	return n, n != nil
+}
+
+// Walk calls visit for n and, where visit says so, for what is under it.
+func (n *Node) Walk(pointer string, visit func(pointer string, node *Node) (descend bool)) {
+	if n == nil || !visit(pointer, n) {
+		return
 	}
 	for i, item := range n.Items {
 		if n.Kind == Array {
-			item.Strings(Index(pointer, i), visit)
+			item.Walk(Index(pointer, i), visit)
 		} else {
-			item.Strings(Member(pointer, item.Key), visit)
+			item.Walk(Member(pointer, item.Key), visit)
 		}
 	}
+}
+
+// Strings calls visit for each string under n, with its JSON pointer.
+func (n *Node) Strings(pointer string, visit func(pointer string, node *Node)) {
+	n.Walk(pointer, func(pointer string, node *Node) bool {
+		if node.Kind == String {
+			visit(pointer, node)
+		}
+		return true
+	})
+}
+
+// SplitPair reads a "key=value" string as a member.
+func SplitPair(text string) (pair *Node, ok bool) {
+	key, value, found := strings.Cut(text, "=")
+	return NewString(key, value), found && !strings.ContainsAny(key, `:"{`)
+}
+
+// ReadPairs turns a list of "key=value" strings into an object, if all are such.
+func (n *Node) ReadPairs() {
+	items, pairs := n.Items, []*Node(nil)
+	if n.Kind == String {
+		items = []*Node{n}
+	}
+	for _, item := range items {
+		pair, ok := SplitPair(item.Text)
+		if !ok || n.Kind == Object {
+			return
+		}
+		pair.Line, pairs = item.Line, append(pairs, pair)
+	}
+	n.Kind, n.Text, n.Items = Object, "", pairs
+}
+
+// BundlePointer points to a document in an api.Bundle.
+func BundlePointer(system string, kind api.DocumentKind, alias string) string {
+	if kind == api.DefinitionDocument {
+		return Member(Member("/systems", system)+"/definitions", alias)
+	}
+	return Member("/systems", system) + "/" + string(kind)
 }
 
 var (

@@ -72,3 +72,27 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestYAMLKeepsWhatWasTyped(t *testing.T) {
+	tree, err := ParseYAML([]byte("\ufeffa: 007\r\nb: no\r\nc: 02:00:00\r\nd: 12345678901234567890123\r\ne: [__SCHEDULEDTIME__]\r\nf: [id]\r\ng: &x 0x1F\r\nh: *x\r\ni: ~\r\nj: 2026-08-12\r\n"))
+	want := `{"a":"007","b":"no","c":"02:00:00","d":12345678901234567890123,"e":"[__SCHEDULEDTIME__]","f":["id"],"g":"0x1F","h":"0x1F","i":null,"j":"2026-08-12"}`
+	if err != nil || string(tree.JSON()) != want || tree.Get("e").Line != 5 {
+		t.Fatalf("got %s, %v", tree.JSON(), err)
+	}
+	for _, input := range []string{"a: *marker", "a: &marker b", "a: !marker", "a: 1\na: 2", "a: 1\n---\nb: marker", "a: &a [*a]", "a: [YYYY][MM]", ""} {
+		if _, err := ParseYAML([]byte(input)); err == nil || strings.Contains(err.Error(), "mark"+"er") {
+			t.Errorf("%q gave %v", input, err)
+		}
+	}
+}
+
+func FuzzParseYAML(f *testing.F) {
+	f.Add([]byte("a: &x [1, {b: ~}]\nc: *x\n? [k]\n: !!binary /w==\n"))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		if tree, err := ParseYAML(input); err == nil {
+			if _, err := Parse(tree.JSON()); model.KindOf(err) == model.Unreadable {
+				t.Fatalf("%s is not JSON: %v", tree.JSON(), err)
+			}
+		}
+	})
+}

@@ -24,6 +24,7 @@ const (
 	Pairs       Kind = "pairs"        // an object of strings; only what is set is stored
 	Object      Kind = "object"       // an object of Fields
 	Objects     Kind = "objects"      // a list of Object
+	Unread      Kind = "unread"       // left as it is, for the caller to read
 	Free        Kind = "free"         // any object
 )
 

@@ -49,15 +49,15 @@ func (r reader) members(f *Field, typed *document.Node, pointer string) []*docum
 	var members []*document.Node
 	for i, item := range asList(typed) {
 		at := document.Index(pointer, i)
-		key, value, found := strings.Cut(item.Text, "=")
+		pair, ok := document.SplitPair(item.Text)
 		switch {
 		case item.Empty() || !r.intact(item, at):
-		case strings.HasPrefix(key, "@{"):
+		case strings.HasPrefix(item.Text, "@{"):
 			r.report.Fail(pointer, "truncated", "PowerShell flattened this object to text. Run ConvertTo-Json with -Depth 10.")
-		case !found || strings.ContainsAny(key, `:"{`):
+		case !ok:
 			r.report.Fail(at, "type", `%s must be a JSON object, or a list of "key=value" strings.`, f.Name)
 		default:
-			members = append(members, document.NewString(key, value))
+			members = append(members, pair)
 		}
 	}
 	return members

@@ -74,6 +74,8 @@ func (r reader) value(f *Field, typed *document.Node, pointer string) *document.
 		return nil
 	}
 	switch f.Kind {
+	case Unread:
+		return new(*typed)
 	case Names, Expressions, Objects:
 		return r.list(f, typed, pointer)
 	case Pairs:
@@ -184,7 +186,7 @@ func unset(f *Field) *document.Node {
 			return &document.Node{Kind: document.Array, Items: []*document.Node{document.NewString("", f.Default)}}
 		}
 		return &document.Node{Kind: document.Array}
-	case Pairs, Object, Free:
+	case Pairs, Object, Free, Unread:
 		return &document.Node{Kind: document.Object}
 	}
 	kind := storedKind(f.Kind)

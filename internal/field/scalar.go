@@ -10,7 +10,7 @@ import (
 )
 
 func (r reader) scalar(f *Field, typed *document.Node, pointer string) *document.Node {
-	if typed.Kind == document.Array || typed.Kind == document.Object {
+	if typed.Kind >= document.Array {
 		r.report.Fail(pointer, "type", "%s takes a single value here, not a list or an object.", f.Name)
 		return nil
 	}

@@ -43,17 +43,14 @@ func (c *call) body() ([]byte, error) { return c.bodyUpTo(document.MaxBytes) }
 
 // bodyUpTo reads the body, whatever its Content-Type says.
 func (c *call) bodyUpTo(limit int64) ([]byte, error) {
-	tooLarge := func() error {
-		return model.Errorf(model.TooLarge, "too_large", "The body is over this route's limit of %d MiB. Send less at a time.", limit>>20)
-	}
 	if c.r.ContentLength > limit {
-		return nil, tooLarge()
+		return nil, document.TooLarge(limit)
 	}
 	// A claimed length reserves little: the bytes may never come.
 	body := bytes.NewBuffer(make([]byte, 0, min(max(c.r.ContentLength, 0), 64<<10)+bytes.MinRead))
 	_, err := body.ReadFrom(http.MaxBytesReader(c.w, c.r.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge()
+		return nil, document.TooLarge(limit)
 	}
 	if err != nil {
 		return nil, model.Errorf(model.Unreadable, "incomplete", "The body did not arrive whole, or came too slowly. Send it again.")

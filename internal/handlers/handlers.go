@@ -11,8 +11,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 	"github.com/swaggest/swgui/v5emb"
+	"golang.org/x/sync/semaphore"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/document"
 	"example.com/ame/internal/field"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
@@ -21,6 +23,8 @@ import (
 type handlers struct {
 	service *service.Service
 	metrics *prometheus.Registry
+	// bulkBytes bounds the large bodies that are in memory together.
+	bulkBytes *semaphore.Weighted
 }
 
 // route is one operation of api/openapi.yaml.
@@ -32,7 +36,7 @@ type route struct {
 
 // New makes the router for every route of the API.
 func New(useCases *service.Service, log zerolog.Logger) *chi.Mux {
-	h := &handlers{service: useCases, metrics: newRegistry()}
+	h := &handlers{service: useCases, metrics: newRegistry(), bulkBytes: semaphore.NewWeighted(document.MaxFrameBytes + 8*document.MaxBytes)}
 	router := chi.NewRouter()
 	router.Use(observe(log, h.metrics), routeByEscapedPath)
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {

@@ -83,6 +83,7 @@ var statuses = map[model.Kind]int{
 	model.StaleRevision:   http.StatusPreconditionFailed,
 	model.TooLarge:        http.StatusRequestEntityTooLarge,
 	model.Invalid:         http.StatusUnprocessableEntity,
+	model.Busy:            http.StatusTooManyRequests,
 	model.Unavailable:     http.StatusServiceUnavailable,
 }
 

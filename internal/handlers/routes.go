@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/auth"
 	"example.com/ame/internal/field"
-	"example.com/ame/internal/service"
 	"example.com/ame/internal/validate"
 )
 
@@ -16,7 +16,7 @@ const maxPageSize = 1000
 var (
 	dryRun     = field.List{{Name: "dryRun", Kind: field.Bool}}
 	previewing = append(texts("from"), field.Field{Name: "count", Kind: field.Integer, Min: 1, Max: maxPageSize})
-	saving     = slices.Concat(dryRun, previewing, choice("watermark", service.KeepWatermark, service.ResetWatermark))
+	saving     = slices.Concat(dryRun, previewing, field.List{validate.WatermarkChoice})
 	paging     = field.List{{Name: "limit", Kind: field.Integer, Min: 1, Max: maxPageSize}, {Name: "cursor", Kind: field.Text}}
 	period     = texts("from", "to")
 	reason     = field.List{validate.ReasonField}
@@ -74,6 +74,8 @@ func (h *handlers) routes() []route {
 		{post, connection, dryRun, saved(bySystem, s.SaveConnection)},
 		{remove, connection, dryRun, deleted(bySystem, s.DeleteConnection)},
 		{get, connection + "/decrypted", nil, read(bySystem, s.DecryptedConnection)},
+		{post, connection + "/refresh-token", nil, posted(bySystem, s.RotateRefreshToken)},
+		{post, connection + "/rollback", dryRun, saved(bySystem, s.RollBackConnection)},
 		{get, connection + "/history", paging, queried(bySystem, s.ConnectionHistory)},
 
 		{get, definitions, polling, h.definitions},
@@ -81,12 +83,15 @@ func (h *handlers) routes() []route {
 		{post, definition, saving, saved(byExport, s.SaveDefinition)},
 		{remove, definition, dryRun, deleted(byExport, s.DeleteDefinition)},
 		{get, definition + "/preview", previewing, queried(byExport, s.Preview)},
+		{post, definition + "/rollback", append(dryRun, validate.WatermarkChoice), saved(byExport, s.RollBackDefinition)},
+		{post, ingest + "/apply", dryRun, bulk(auth.Edit, h, s.Apply)},
 		{get, definition + "/history", paging, queried(byExport, s.DefinitionHistory)},
 
 		{get, watermark, nil, read(byExport, s.Watermark)},
 		{post, watermark, nil, posted(byExport, s.AdvanceWatermark)},
 		{put, watermark, nil, posted(byExport, s.SetWatermark)},
 		{remove, watermark, reason, queried(byExport, s.ResetWatermark)},
+		{put, ingest + "/watermark", dryRun, bulk(auth.Edit, h, s.LoadWatermarks)},
 		{get, watermark + "/history", paging, queried(byExport, s.WatermarkHistory)},
 
 		{post, ingest + "/claim/for/{system}", nil, h.claim},
@@ -109,6 +114,8 @@ func (h *handlers) routes() []route {
 		{get, tokens, paging, listed(s.Tokens)},
 		{post, tokens, nil, h.createToken},
 		{remove, tokens + "/{id}", nil, h.revokeToken},
+		{get, "/api/v3/key", nil, listed(s.KeyStatus)},
+		{post, "/api/v3/key/rotate", nil, h.rotateKeys},
 		{get, "/api/v3/audit", auditing, listed(s.Audit)},
 		{get, "/metrics", nil, h.serveMetrics},
 	}
@@ -134,4 +141,9 @@ func (h *handlers) createToken(c *call) (reply, error) {
 
 func (h *handlers) revokeToken(c *call) (reply, error) {
 	return noContent, h.service.RevokeToken(c.ctx, c.caller, byID(c))
+}
+
+func (h *handlers) rotateKeys(c *call) (reply, error) {
+	c.mayWait()
+	return encoded(h.service.RotateKeys(c.ctx, c.caller, func(int, int) {}))
 }

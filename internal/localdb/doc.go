@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"path/filepath"
+	"strings"
 
 	"github.com/rs/zerolog"
 )
@@ -35,5 +36,6 @@ type Options struct {
 func (o Options) directory() string { return filepath.Join(o.DataDir, directoryName) }
 
 func socketURL(directory string) string {
-	return "postgres:///postgres?" + url.Values{"host": {directory}, "port": {"5432"}, "user": {superuser}, "sslmode": {"disable"}}.Encode()
+	settings := url.Values{"host": {directory}, "port": {"5432"}, "user": {superuser}, "sslmode": {"disable"}}
+	return "postgres:///postgres?" + strings.ReplaceAll(settings.Encode(), "+", "%20") // libpq reads + as itself
 }

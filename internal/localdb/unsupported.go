@@ -5,6 +5,7 @@ package localdb
 import (
 	"context"
 	"errors"
+	"io"
 )
 
 var errUnsupported = errors.New("the private database needs Linux or macOS: set AME_DATABASE_URL")
@@ -20,6 +21,12 @@ func Start(context.Context, Options) (*DB, error) { return nil, errUnsupported }
 
 // Open fails on this system.
 func Open(context.Context, Options) (*DB, error) { return nil, errUnsupported }
+
+// Backup fails on this system.
+func (*DB) Backup(context.Context, io.Writer) error { return errUnsupported }
+
+// Restore fails on this system.
+func (*DB) Restore(context.Context, string) error { return errUnsupported }
 
 // Close does nothing.
 func (*DB) Close() {}

@@ -24,6 +24,7 @@ const (
 	StaleRevision
 	TooLarge
 	Invalid
+	Busy
 	Unavailable
 )
 
@@ -32,6 +33,8 @@ type Error struct {
 	Kind   Kind
 	Detail string
 	Faults []api.Fault
+	// Line is where in its text an unreadable document goes wrong, if that is known.
+	Line int
 	// Cause is for the log only.
 	Cause error
 }
@@ -62,4 +65,12 @@ func KindOf(err error) Kind {
 		return coded.Kind
 	}
 	return Internal
+}
+
+// Detail gives an error's text without the pointers of its faults.
+func Detail(err error) string {
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return coded.Detail
+	}
+	return err.Error()
 }

@@ -14,7 +14,9 @@ const maxFaults = 500
 type Report struct {
 	Errors   []api.Fault
 	Warnings []api.Fault
-	omitted  int
+	// Repairs gives, by pointer, the text that mends a fault with only one right fix.
+	Repairs map[string]string
+	omitted int
 }
 
 // Fail records an error.
@@ -39,6 +41,24 @@ func appendFault(faults []api.Fault, pointer, code, format string, args ...any) 
 		return faults
 	}
 	return append(faults, fault)
+}
+
+// Repair offers the text that mends the fault at pointer.
+func (r *Report) Repair(pointer, text string) {
+	if r.Repairs == nil {
+		r.Repairs = map[string]string{}
+	}
+	r.Repairs[pointer] = text
+}
+
+// Include adds the faults of a part of the request that stands at pointer.
+func (r *Report) Include(pointer string, part Report) {
+	for _, fault := range part.Errors {
+		r.Fail(pointer+fault.Pointer, fault.Code, "%s", fault.Message)
+	}
+	for _, fault := range part.Warnings {
+		r.Warn(pointer+fault.Pointer, fault.Code, "%s", fault.Message)
+	}
 }
 
 // Full reports whether further errors are only counted.

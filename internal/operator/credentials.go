@@ -2,7 +2,11 @@ package operator
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
+
+	"example.com/ame/internal/document"
 )
 
 var (
@@ -31,3 +35,35 @@ func NamesCredential(key string) bool {
 // NamesDestination reports whether a key that no operator knows may still
 // decide where secrets are sent. Envelopes are bound to the values of such keys.
 func NamesDestination(key string) bool { return destinationWord.MatchString(words(key)) }
+
+// connectionKeys holds, by lower-case name, whether some operator calls a field secret.
+var connectionKeys = sync.OnceValue(func() map[string]bool {
+	keys := map[string]bool{}
+	for _, o := range All {
+		for _, f := range describeFields(o.Connection(), "") {
+			keys[strings.ToLower(f.Name)] = keys[strings.ToLower(f.Name)] || f.Secret
+		}
+	}
+	return keys
+})
+
+// Known reports whether any operator's connection has a field of this name.
+func Known(key string) bool {
+	_, known := connectionKeys()[strings.ToLower(key)]
+	return known
+}
+
+// SecretSomewhere reports whether any operator's connection has a secret of this name.
+func SecretSomewhere(key string) bool { return connectionKeys()[strings.ToLower(key)] }
+
+// HoldsPairs reports whether a field of this name holds headers, properties or conditions.
+func HoldsPairs(key string) bool {
+	return slices.ContainsFunc([]string{"APIHeader", "APIConnectionProperties", storageProperties, customProperties, "filterCondition"},
+		func(name string) bool { return document.SameKey(key, name) })
+}
+
+// MayBeSecret reports whether a pointer is one at which some document has a secret.
+func MayBeSecret(pointer string) bool {
+	steps := strings.Split(pointer, "/")
+	return len(steps) >= 3 && steps[1] != "metadata" && (SecretSomewhere(steps[2]) || HoldsPairs(steps[len(steps)-2]))
+}

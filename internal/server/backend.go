@@ -3,9 +3,11 @@ package server
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/rs/zerolog"
 
+	"example.com/ame/internal/auth"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/localdb"
 	"example.com/ame/internal/service"
@@ -24,7 +26,7 @@ type Backend struct {
 // Open is for a command that works on the database directly. It joins the
 // private database of a running AME, or runs that itself until Close.
 func Open(ctx context.Context, config settings.Settings, log zerolog.Logger) (*Backend, error) {
-	if config.DatabaseURL == "" && !exists(keyPath(config)) && !exists(tokenPath(config)) {
+	if config.DatabaseURL == "" && !exists(filepath.Join(config.DataDir, "postgres")) {
 		return nil, fmt.Errorf("there is no AME in %s: run `ame serve` first, or set AME_URL and AME_TOKEN, AME_DATABASE_URL or AME_DATA_DIR", config.DataDir)
 	}
 	return open(ctx, config, log, localdb.Open, func() (string, error) { return storedKeys(config) })
@@ -43,12 +45,10 @@ func open(ctx context.Context, config settings.Settings, log zerolog.Logger,
 			b.Close()
 		}
 	}()
-	url := config.DatabaseURL
-	if url == "" {
+	if config.DatabaseURL == "" {
 		if b.Private, err = private(ctx, localdb.Options{DataDir: config.DataDir, BinDir: config.PostgresBin, Log: log}); err != nil {
 			return nil, err
 		}
-		url = b.Private.URL
 	}
 	useCases := service.Config{DefaultZone: config.Timezone, CacheBytes: config.CacheBytes, Retention: config.RunRetention, Lineage: config.OpenLineageURL != ""}
 	keys, err := findKeys()
@@ -60,11 +60,21 @@ func open(ctx context.Context, config settings.Settings, log zerolog.Logger,
 			return nil, fmt.Errorf("AME_KEYS: %w", err)
 		}
 	}
-	if b.Store, err = store.Open(ctx, url, config.ClockShift); err != nil {
-		return nil, err
+	if len(config.OIDC.Issuers) > 0 {
+		useCases.OIDC = auth.NewOIDC(config.OIDC)
 	}
-	b.Service = service.New(b.Store, useCases)
-	return b, nil
+	return b, b.connect(ctx, config, useCases)
+}
+
+func (b *Backend) connect(ctx context.Context, config settings.Settings, useCases service.Config) (err error) {
+	url := config.DatabaseURL
+	if b.Private != nil {
+		url = b.Private.URL
+	}
+	if b.Store, err = store.Open(ctx, url, config.ClockShift); err == nil {
+		b.Service = service.New(b.Store, useCases)
+	}
+	return err
 }
 
 // Close lets go of the database.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -80,15 +81,21 @@ func exists(path string) bool {
 	return !errors.Is(err, os.ErrNotExist)
 }
 
-// writePrivate writes a line with mode 0600, whole and durably or not at all.
 func writePrivate(path, line string) error {
+	return writeWhole(path, func(to io.Writer) error {
+		_, err := fmt.Fprintln(to, line)
+		return err
+	})
+}
+
+// writeWhole writes a file with mode 0600, whole and durably or not at all.
+func writeWhole(path string, write func(io.Writer) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".unfinished-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = file.WriteString(line + "\n")
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	directory, err := os.Open(filepath.Dir(path))

@@ -84,7 +84,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 func (s *Server) startBackground(config settings.Settings, log zerolog.Logger) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var loops sync.WaitGroup
-	loops.Go(func() { s.Store.Relay(ctx) })
+	loops.Go(func() { s.Store.Relay(ctx, s.Service.Keys.IDs()) })
 	loops.Go(func() { s.Service.KeepUp(ctx, log) })
 	if config.OpenLineageURL != "" {
 		loops.Go(func() {

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"crypto/ed25519"
+	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/auth"
@@ -61,7 +62,7 @@ func (s *Service) Confirm(caller *Caller) error {
 // pass takes the caller through the read barrier.
 func (s *Service) pass(caller *Caller, systemKey string) error {
 	fresh, err := s.store.Check(systemKey, caller.TokenID)
-	if err == nil && !fresh.TokenLive && caller.TokenID != "" {
+	if err == nil && (!fresh.TokenLive && caller.TokenID != "" || caller.expired()) {
 		err = auth.ErrInvalidToken
 	}
 	if err == nil {
@@ -77,7 +78,21 @@ func (s *Service) principal(ctx context.Context, token string) (*auth.Principal,
 	if known {
 		return principal, nil
 	}
-	err := auth.Verify(token, func(id string) (ed25519.PublicKey, error) {
+	verify := s.verify
+	if s.OIDC.Issued(token) {
+		verify = s.OIDC.Verify
+	}
+	principal, err := verify(ctx, token)
+	if err == nil {
+		s.principals.Set(token, principal)
+	}
+	return principal, err
+}
+
+func (c *Caller) expired() bool { return !c.ExpiresAt.IsZero() && time.Now().After(c.ExpiresAt) }
+
+func (s *Service) verify(ctx context.Context, token string) (principal *auth.Principal, err error) {
+	err = auth.Verify(token, func(id string) (ed25519.PublicKey, error) {
 		stored, found, err := s.store.Token(ctx, id)
 		if err == nil && !found {
 			err = auth.ErrInvalidToken
@@ -85,11 +100,7 @@ func (s *Service) principal(ctx context.Context, token string) (*auth.Principal,
 		principal = &auth.Principal{TokenID: id, Name: stored.Name, Role: stored.Role, Systems: stored.SystemKeys, AllowCode: stored.AllowCode}
 		return stored.PublicKey, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	s.principals.Set(token, principal)
-	return principal, nil
+	return principal, err
 }
 
 // stamp gives a system's stamp from a moment within the caller's request.

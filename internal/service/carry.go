@@ -57,21 +57,23 @@ func (e *liveExport) carryState(caller *Caller, before *instruction.Export, choi
 	switch {
 	case !hasState:
 		// A first run may be under way, and would report a value of the old column.
-		if before.ReadsState() && choice != KeepWatermark {
+		if before.ReadsState() && choice != validate.KeepWatermark {
 			e.Version++
 		}
 		return "", nil
-	case choice == ResetWatermark:
+	case choice == validate.ResetWatermark:
 		e.reset(caller, pointer[1:]+" changed")
-		return ResetWatermark, nil
-	case choice != KeepWatermark:
+		return validate.ResetWatermark, nil
+	case choice == undecided:
+		return undecided, nil
+	case choice != validate.KeepWatermark:
 		return "", model.ErrorAt(model.Conflict, pointer, "watermark_exists",
-			"%s changes, and the export's watermark may not mean the same there. Add ?watermark=keep to go on from it, or ?watermark=reset to read everything again.", pointer[1:])
+			"%s changes, and the export's watermark may not mean the same there. Say watermark=keep to go on from it, or watermark=reset to read everything again.", pointer[1:])
 	}
 	if _, fix := e.plan.WatermarkType().Tidy(e.Watermark); fix != "" && e.Watermark != "" {
 		return "", model.ErrorAt(model.Conflict, "/filterType", "watermark_exists", "The watermark is not a %s, so it cannot be kept. Use ?watermark=reset.", e.plan.WatermarkType())
 	}
-	return KeepWatermark, nil
+	return validate.KeepWatermark, nil
 }
 
 // changedSource points to the field whose change alters what a watermark means.

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/ame/api"
@@ -92,14 +93,17 @@ func (s *Service) putConnection(tx *store.Tx, caller *Caller, name model.Name, t
 	}
 	var report model.Report
 	checked := validate.Connection(typed, t.system, s.opener(system.Key), tx.Now, &report)
-	if err := report.Err(); err != nil {
+	if checked != nil {
+		err = s.keepRotatedToken(tx, system, checked.Secrets, &report)
+	}
+	if err := cmp.Or(err, report.Err()); err != nil {
 		return result, err
 	}
 	sealed, err := s.seal(system.Key, checked.Document, checked.Secrets, system.Connection)
 	if err != nil {
 		return result, err
 	}
-	result = recordSave(tx, caller, connectionKind, t, existed, &system.ConnectionRevision, sealed)
+	result = recordSave(tx, caller, api.ConnectionDocument, t, existed, &system.ConnectionRevision, sealed)
 	result.Warnings, result.DryRun = report.Warnings, options.DryRun
 	result.Operator, result.OperatorSource = checked.Operator.ID, checked.OperatorSource
 	if sealed.stored != system.Connection {
@@ -134,6 +138,6 @@ func removeConnection(tx *store.Tx, caller *Caller, system store.System) error {
 	system.Operator, system.Connection = "", ""
 	system.ConnectionRevision++
 	tx.PutSystem(system)
-	recordRevision(tx, caller, connectionKind, targetOf(system, store.Export{}), api.Deleted, system.ConnectionRevision, sealedDocument{})
+	recordRevision(tx, caller, api.ConnectionDocument, targetOf(system, store.Export{}), api.Deleted, system.ConnectionRevision, sealedDocument{})
 	return nil
 }

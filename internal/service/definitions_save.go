@@ -81,7 +81,7 @@ func (s *Service) putDefinition(tx *store.Tx, caller *Caller, t target, typed *d
 		return nil, result, err
 	}
 	export.Document, export.plan, export.queue.Plan = sealed.stored, checked.Export, checked.Export
-	result = recordSave(tx, caller, definitionKind, export.target, before != nil, &export.Revision, sealed)
+	result = recordSave(tx, caller, api.DefinitionDocument, export.target, before != nil, &export.Revision, sealed)
 	if before == nil {
 		export.start(caller, checked.Seed)
 	} else {
@@ -137,6 +137,6 @@ func (e *liveExport) remove(caller *Caller) error {
 	_, err := e.queue.CancelAll("The export was deleted by "+caller.Name+".", func(store.Run) bool { return true })
 	e.Document, e.State, e.plan, e.queue.Plan = "", store.State{Version: e.Version}, nil, nil
 	e.Revision++
-	recordRevision(e.queue.Tx, caller, definitionKind, e.target, api.Deleted, e.Revision, sealedDocument{})
+	recordRevision(e.queue.Tx, caller, api.DefinitionDocument, e.target, api.Deleted, e.Revision, sealedDocument{})
 	return err
 }

@@ -12,27 +12,21 @@ import (
 	"example.com/ame/internal/store"
 )
 
-// The kinds of document that have a history.
-const (
-	connectionKind = "connection"
-	definitionKind = "definition"
-)
-
 type revisionDetail struct {
 	Revision int64    `json:"revision"`
 	Changed  []string `json:"changed,omitzero"`
 }
 
-func subjectOf(kind string, t target) string {
-	if kind == definitionKind {
+func subjectOf(kind api.DocumentKind, t target) string {
+	if kind == api.DefinitionDocument {
 		return t.alias.Key
 	}
-	return ":" + kind
+	return ":" + string(kind)
 }
 
 // recordSave gives the result of replacing a document that is at *revision.
 // If anything changed, it counts the revision up and records it.
-func recordSave(tx *store.Tx, caller *Caller, kind string, t target, existed bool, revision *int64, sealed sealedDocument) api.SaveResult {
+func recordSave(tx *store.Tx, caller *Caller, kind api.DocumentKind, t target, existed bool, revision *int64, sealed sealedDocument) api.SaveResult {
 	result := api.SaveResult{Result: api.Updated, Encrypted: sealed.encrypted, Changes: sealed.changes}
 	switch {
 	case !existed:
@@ -48,7 +42,7 @@ func recordSave(tx *store.Tx, caller *Caller, kind string, t target, existed boo
 	return result
 }
 
-func recordRevision(tx *store.Tx, caller *Caller, kind string, t target, action api.Outcome, revision int64, sealed sealedDocument) {
+func recordRevision(tx *store.Tx, caller *Caller, kind api.DocumentKind, t target, action api.Outcome, revision int64, sealed sealedDocument) {
 	tx.AddRevision(store.Revision{
 		SystemKey: t.system.Key, Subject: subjectOf(kind, t), Number: revision,
 		Actor: caller.Name, Action: action, Document: sealed.masked, ChangedSecrets: sealed.changedSecrets,
@@ -57,7 +51,7 @@ func recordRevision(tx *store.Tx, caller *Caller, kind string, t target, action 
 	for _, change := range sealed.changes {
 		detail.Changed = append(detail.Changed, change.Pointer)
 	}
-	audit(tx, caller, kind+"."+string(action), t, detail)
+	audit(tx, caller, string(kind)+"."+string(action), t, detail)
 }
 
 // changesBetween compares two documents whose secrets are masked.
@@ -94,7 +88,7 @@ func (s *Service) ConnectionHistory(ctx context.Context, caller *Caller, system 
 	if err != nil {
 		return page, err
 	}
-	return s.history(ctx, connectionKind, t, paging)
+	return s.history(ctx, api.ConnectionDocument, t, paging)
 }
 
 // DefinitionHistory lists a definition's revisions, newest first, also after
@@ -104,10 +98,10 @@ func (s *Service) DefinitionHistory(ctx context.Context, caller *Caller, ref Exp
 	if err != nil {
 		return page, err
 	}
-	return s.history(ctx, definitionKind, t, paging)
+	return s.history(ctx, api.DefinitionDocument, t, paging)
 }
 
-func (s *Service) history(ctx context.Context, kind string, t target, paging Paging) (page api.Page[api.Revision], err error) {
+func (s *Service) history(ctx context.Context, kind api.DocumentKind, t target, paging Paging) (page api.Page[api.Revision], err error) {
 	position, err := paging.after()
 	before := int64(math.MaxInt64)
 	if position != "" {

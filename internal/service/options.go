@@ -11,12 +11,6 @@ import (
 	"example.com/ame/internal/model"
 )
 
-// What a save does to a watermark that its definition no longer matches.
-const (
-	KeepWatermark  = "keep"
-	ResetWatermark = "reset"
-)
-
 // WriteOptions qualify a save or a delete.
 type WriteOptions struct {
 	// PreviewQuery picks the slots that the dry run of a definition shows.

@@ -122,7 +122,11 @@ func envelopesIn(text string) []string { return envelopePattern.FindAllString(te
 
 // reveal opens every envelope in a document, for an agent.
 func (s *Service) reveal(systemKey, text string) ([]byte, error) {
-	tree, err := parseStored(text)
+	parse := document.Parse
+	if strings.HasPrefix(text, "[") {
+		parse = document.ParseList
+	}
+	tree, err := parse([]byte(text))
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,9 @@ import (
 // Config is what a Service needs besides its store.
 type Config struct {
 	// Keys may be nil for a service that only manages tokens.
-	Keys        *crypto.Keyring
+	Keys *crypto.Keyring
+	// OIDC is nil if no provider is trusted.
+	OIDC        *auth.OIDC
 	DefaultZone string
 	CacheBytes  uint64
 	// Retention is how long ended runs are kept.
@@ -47,10 +49,19 @@ type Service struct {
 func New(db *store.Store, config Config) *Service {
 	stopping := make(chan struct{})
 	return &Service{
-		Config:     config,
-		store:      db,
-		answers:    newAnswerCache(config.CacheBytes),
-		principals: otter.Must(&otter.Options[string, *auth.Principal]{MaximumSize: maxCachedTokens}),
+		Config:  config,
+		store:   db,
+		answers: newAnswerCache(config.CacheBytes),
+		principals: otter.Must(&otter.Options[string, *auth.Principal]{
+			MaximumSize: maxCachedTokens,
+			// A provider may have retired the key that a token was verified with.
+			ExpiryCalculator: otter.ExpiryCreatingFunc(func(entry otter.Entry[string, *auth.Principal]) time.Duration {
+				if entry.Value.TokenID == "" {
+					return 5 * time.Minute
+				}
+				return 24 * time.Hour
+			}),
+		}),
 		sources: otter.Must(&otter.Options[string, model.Source]{
 			MaximumWeight: maxCachedSourceBytes, Weigher: func(text string, _ model.Source) uint32 { return uint32(len(text)) },
 		}),
@@ -99,6 +110,9 @@ var errDryRun = errors.New("dry run")
 
 // write runs decide, and with dryRun stores nothing of it.
 func (s *Service) write(ctx context.Context, caller *Caller, scope store.Scope, dryRun bool, decide func(*store.Tx) error) error {
+	if caller.expired() {
+		return auth.ErrInvalidToken
+	}
 	caller.seen, scope.TokenID = nil, caller.TokenID
 	err := s.store.Write(ctx, scope, func(tx *store.Tx) error {
 		caller.unconfirmed = false

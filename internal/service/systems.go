@@ -7,6 +7,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/auth"
+	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/operator"
 	"example.com/ame/internal/store"
@@ -81,11 +82,15 @@ func putSystem(tx *store.Tx, caller *Caller, name model.Name, description string
 	case system.Description == description:
 		return api.SaveResult{Result: api.Unchanged, Revision: system.Revision}
 	}
+	var changes []api.Change
+	if outcome == api.Updated {
+		changes = []api.Change{{Pointer: "/description", From: document.AppendString(nil, system.Description), To: document.AppendString(nil, description)}}
+	}
 	system.Description = description
 	system.Revision++
 	tx.PutSystem(system)
 	audit(tx, caller, "system."+string(outcome), targetOf(system, store.Export{}), revisionDetail{Revision: system.Revision})
-	return api.SaveResult{Result: outcome, Revision: system.Revision}
+	return api.SaveResult{Result: outcome, Revision: system.Revision, Changes: changes}
 }
 
 // DeleteSystem deletes a system that has no exports, and its connection.

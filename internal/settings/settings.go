@@ -6,21 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/adrg/xdg"
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
+	"example.com/ame/internal/auth"
 	"example.com/ame/internal/document"
-	"example.com/ame/internal/model"
-	"example.com/ame/internal/schedule"
 )
 
 // Settings are everything that an operator can set.
@@ -39,6 +34,8 @@ type Settings struct {
 	LogLevel     zerolog.Level
 	CacheBytes   uint64
 	RunRetention time.Duration
+
+	OIDC auth.OIDCConfig
 
 	OpenLineageURL    string
 	OpenLineageAPIKey string
@@ -85,82 +82,14 @@ var All = []Setting{
 	{Flag: "log-level", Default: "info", Help: "debug, info, warn or error; debug also logs successful reads", set: setLogLevel},
 	{Flag: "cache-mib", Default: "64", Help: "most memory for cached answers, in MiB", set: setCache},
 	{Flag: "run-retention", Default: "30d", Help: "how long ended runs are kept", set: setRetention},
+	{Flag: "oidc-issuer", Help: "comma-separated issuers whose bearer tokens are trusted", set: setIssuers},
+	{Flag: "oidc-audience", Help: "comma-separated audiences, of which such a token must have one", set: setAudiences},
+	{Flag: "oidc-roles-claim", Default: "roles", Help: "the claim with such a token's roles",
+		set: text(func(s *Settings) *string { return &s.OIDC.RolesClaim })},
+	{Flag: "oidc-role-map", Help: "comma-separated value=role pairs, for a claim that holds groups", set: setRoleMap},
 	{Flag: "openlineage-url", Help: "OpenLineage receiver to send run events to", set: webAddress(func(s *Settings) *string { return &s.OpenLineageURL })},
 	{Flag: "openlineage-api-key", Secret: true, Help: "bearer token of that receiver",
 		set: text(func(s *Settings) *string { return &s.OpenLineageAPIKey })},
-}
-
-func text(field func(*Settings) *string) func(*Settings, string) error {
-	return func(s *Settings, value string) error {
-		*field(s) = value
-		return nil
-	}
-}
-
-func webAddress(field func(*Settings) *string) func(*Settings, string) error {
-	return func(s *Settings, value string) error {
-		if *field(s) = value; value != "" && !IsWebAddress(value) {
-			return errors.New("must be an http or https URL")
-		}
-		return nil
-	}
-}
-
-// IsWebAddress reports whether text is a whole http or https URL.
-func IsWebAddress(text string) bool {
-	parsed, err := url.Parse(text)
-	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
-}
-
-func setRetention(s *Settings, value string) error {
-	var ok bool
-	if s.RunRetention, ok = model.ParseSpan(value); !ok {
-		return errors.New("must be a span such as 30d or 12h")
-	}
-	return nil
-}
-
-func setBehindProxy(s *Settings, value string) (err error) {
-	if s.BehindProxy, err = strconv.ParseBool(value); err != nil {
-		return errors.New("must be true or false")
-	}
-	return nil
-}
-
-func setDataDir(s *Settings, value string) (err error) {
-	if value == "" {
-		value = filepath.Join(xdg.DataHome, "ame")
-	}
-	s.DataDir, err = filepath.Abs(value)
-	return err
-}
-
-func setTimezone(s *Settings, value string) error {
-	if value == "" {
-		return nil
-	}
-	zone, ok := schedule.Zone(value)
-	if !ok {
-		return errors.New("must be an IANA zone, such as Europe/Stockholm")
-	}
-	s.Timezone = zone.String()
-	return nil
-}
-
-func setLogLevel(s *Settings, value string) (err error) {
-	if s.LogLevel, err = zerolog.ParseLevel(value); err != nil {
-		return errors.New("must be debug, info, warn or error")
-	}
-	return nil
-}
-
-func setCache(s *Settings, value string) error {
-	mebibytes, err := strconv.ParseUint(value, 10, 20)
-	if err != nil {
-		return errors.New("must be a whole number of MiB")
-	}
-	s.CacheBytes = mebibytes << 20
-	return nil
 }
 
 // AddFlags defines the flags of the named settings, or of all.
@@ -238,13 +167,12 @@ func ReadSecretFile(path string) (string, error) {
 // CheckServing refuses settings under which serving would be unsafe.
 func (s Settings) CheckServing() error {
 	host, _, err := net.SplitHostPort(s.Listen)
-	loopback := host == "localhost" || net.ParseIP(host).IsLoopback()
 	switch {
 	case err != nil:
 		return errors.New("AME_LISTEN must be host:port, such as 127.0.0.1:8080")
 	case (s.TLSCertFile == "") != (s.TLSKeyFile == ""):
 		return errors.New("TLS needs both AME_TLS_CERT_FILE and AME_TLS_KEY_FILE")
-	case !loopback && s.TLSCertFile == "" && !s.BehindProxy:
+	case !isLoopback(host) && s.TLSCertFile == "" && !s.BehindProxy:
 		return fmt.Errorf("serving on %s would send tokens and passwords in the clear: set AME_TLS_CERT_FILE and AME_TLS_KEY_FILE, or AME_BEHIND_PROXY=true if TLS ends at your proxy", s.Listen)
 	case s.DatabaseURL != "" && s.Keys == "":
 		return errors.New("AME_KEYS is required with AME_DATABASE_URL: make a key with `ame keygen`, and give the same one to every replica")

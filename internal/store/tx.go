@@ -32,6 +32,7 @@ type Tx struct {
 	statements []*pgx.QueuedQuery
 	// revoked are the ids of tokens whose waiting requests must end.
 	revoked []string
+	spent   [][32]byte
 
 	runs         rowSet[string, Run]
 	runsOf       map[ExportKey][]string

@@ -125,13 +125,14 @@ func (h *hub) announce(topics []string) {
 	signal(h.pending)
 }
 
-// Relay carries changes to and from the other replicas until ctx ends.
-func (s *Store) Relay(ctx context.Context) {
+// Relay carries changes to and from the other replicas until ctx ends. It
+// also lets them see which keys this one has.
+func (s *Store) Relay(ctx context.Context, keyIDs []string) {
 	var loops sync.WaitGroup
 	loops.Go(func() { s.notify(ctx) })
 	loops.Go(func() {
 		for ctx.Err() == nil {
-			s.listen(ctx)
+			s.listen(ctx, keyIDs)
 			Pause(ctx, time.Second)
 		}
 	})
@@ -175,9 +176,11 @@ func (s *Store) notify(ctx context.Context) {
 	}
 }
 
-func (s *Store) listen(ctx context.Context) {
+func (s *Store) listen(ctx context.Context, keyIDs []string) {
 	config := s.pool.Config().ConnConfig
 	config.OnNotification = nil
+	// PostgreSQL keeps 63 bytes of the name, which is room for six keys.
+	config.RuntimeParams["application_name"] = replicaLabel + strings.Join(keyIDs[:min(len(keyIDs), 6)], " ")
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return

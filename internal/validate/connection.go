@@ -2,6 +2,7 @@ package validate
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,7 @@ func Connection(typed *document.Node, system model.Name, open Opener, now time.T
 	if section.Empty() || o.ID == "" {
 		return nil
 	}
+	splitPort(typed.Get("DB"), report)
 	matchName(section.Get("sourceSystem"), o.Pointer("sourceSystem"), system, report)
 	section.Get("sourceSystem").Text = system.Text
 	c.recordOperator(section, report)
@@ -49,6 +51,17 @@ func Connection(typed *document.Node, system model.Name, open Opener, now time.T
 		bind(c.Secrets, destination(o, values), report)
 	}
 	return c
+}
+
+var hostAndPort = regexp.MustCompile(`^\s*([\w.\\-]+)\s*[,:]\s*(\d{1,5})\s*$`)
+
+// splitPort offers to move a port out of the host, unless the two ports disagree.
+func splitPort(section *document.Node, report *model.Report) {
+	parts := hostAndPort.FindStringSubmatch(section.Get("DBServerAddr").Value())
+	if parts != nil && slices.Contains([]string{"", parts[2]}, section.Get("DBServerPort").Value()) {
+		report.Repair("/DB/DBServerAddr", parts[1])
+		report.Repair("/DB/DBServerPort", parts[2])
+	}
 }
 
 func checkWebAPI(typed, section *document.Node, isSecret map[*document.Node]bool, report *model.Report) {

@@ -123,6 +123,9 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 		return
 	case !where.HasWhere && (incremental || !where.StartsWithClause):
 		fail("is placed in the query as it is, so it must start with WHERE: WHERE %s", document.Shorten(strings.TrimSpace(template.Text), maxQuotedSQL))
+		if first := template.Lexemes[0]; !where.StartsWithClause && !first.Comment() && !first.Is("select") && !first.Is("and") && !first.Is("or") {
+			c.report.Repair("/whereClause", "WHERE "+strings.TrimSpace(template.Text))
+		}
 	case template.Lexemes[0].Is("select"):
 		fail("holds a whole query. Put it in sqlOverride.")
 	case where.Dangling:
@@ -131,6 +134,9 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 		fail("holds a second statement after a ;. Remove it.")
 	case incremental && where.Semicolon:
 		fail("ends in ;, and the incremental filter is appended after it. Remove the ;.")
+		if trimmed := strings.TrimRight(template.Text, "; \t\r\n"); trimmed != template.Text {
+			c.report.Repair("/whereClause", trimmed)
+		}
 	}
 	if !incremental {
 		return
@@ -142,6 +148,9 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 	case where.LooseOr != "":
 		fail("has %s outside parentheses. "+appended+", and would bind to the last part only. Write: WHERE (%s)",
 			where.LooseOr, document.Shorten(strings.TrimRight(where.Condition, "; "), maxQuotedSQL))
+		if !where.Semicolon && !where.Dangling {
+			c.report.Repair("/whereClause", strings.Replace(template.Text, where.Condition, "("+where.Condition+")", 1))
+		}
 	}
 	if where.EndsInLineComment {
 		fail("ends in a line comment. " + appended + ", and would become part of it. Use /* */.")

@@ -111,7 +111,7 @@ func Token(body []byte, now time.Time) (token api.Token, err error) {
 	for i, system := range request.Systems {
 		name, err := model.SystemName(system)
 		if pointer := document.Index("/systems", i); err != nil && !report.Failed(pointer) {
-			report.Fail(pointer, "invalid_name", "%s", err)
+			report.Fail(pointer, "invalid_name", "%s", model.Detail(err))
 		}
 		token.Systems = append(token.Systems, name.Text)
 	}

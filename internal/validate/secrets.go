@@ -2,7 +2,6 @@ package validate
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"strings"
 
@@ -38,7 +37,7 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 	case model.HoldsEnvelope(text):
 		secret, err := open(text)
 		if err != nil {
-			report.Fail(pointer, "envelope", "The value cannot be used: %s. Post the whole envelope with nothing around it, or enter the secret again.", reason(err))
+			report.Fail(pointer, "envelope", "The value cannot be used: %s. Post the whole envelope with nothing around it, or enter the secret again.", model.Detail(err))
 		}
 		return secret, err == nil
 	case mask.MatchString(text):
@@ -48,13 +47,6 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 		report.Warn(pointer, "foreign_ciphertext", "This looks like another product's ciphertext. The agent gets it as it is: if it is one, enter the real secret instead.")
 	}
 	return model.Secret{Value: text}, true
-}
-
-func reason(err error) string {
-	if coded, ok := errors.AsType[*model.Error](err); ok {
-		return coded.Detail
-	}
-	return err.Error()
 }
 
 // openSecrets opens, in place, the values that isSecret picks, and makes sure

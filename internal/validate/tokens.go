@@ -22,10 +22,21 @@ func (c definitionCheck) tokens() {
 		for _, token := range template.Tokens {
 			c.token(template, token)
 		}
+		c.respell(template)
 	}
 	if c.Windowed() && c.Source.ChosenZone(c.Definition) == "" && !c.report.Failed("/timezone") {
 		c.report.Warn("/timezone", "utc_assumed", "No time zone is set, so time values are in UTC. If the source keeps local time, set timezone here or on the connection.")
 	}
+}
+
+// respell offers the current spelling of tokens whose meaning is certain.
+func (c definitionCheck) respell(template instruction.Template) {
+	tokens := slices.DeleteFunc(slices.Concat(template.Tokens, template.Misfits), func(t timetoken.Token) bool { return t.Fix != "" || !t.Older && !t.Bare })
+	if len(tokens) == 0 || len(template.Misfits) == 0 && !slices.ContainsFunc(tokens, func(t timetoken.Token) bool { return t.Older }) {
+		return
+	}
+	slices.SortFunc(tokens, func(a, b timetoken.Token) int { return a.Start - b.Start })
+	c.report.Repair(template.Pointer, timetoken.Replace(template.Text, tokens, timetoken.Token.String))
 }
 
 func (c definitionCheck) token(template instruction.Template, token timetoken.Token) {

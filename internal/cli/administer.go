@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"example.com/ame/api"
+	"example.com/ame/client"
+	"example.com/ame/internal/server"
+	"example.com/ame/internal/service"
+	"example.com/ame/internal/settings"
+)
+
+const eitherWayHelp = `
+
+With AME_URL and AME_TOKEN this goes through the API. Otherwise it works on the
+database that the server's settings name, and needs no token.`
+
+// administration is what can be done both over the API and directly on the database.
+type administration interface {
+	CreateToken(context.Context, api.TokenRequest) (api.Token, error)
+	AllTokens(context.Context) ([]api.Token, error)
+	RevokeToken(ctx context.Context, id string) error
+	Keys(context.Context) (api.Page[api.Key], error)
+	Rotate(ctx context.Context, progress func(done, all int)) (api.Count, error)
+}
+
+type throughAPI struct{ *client.Client }
+
+func (a throughAPI) AllTokens(ctx context.Context) ([]api.Token, error) {
+	return client.All(func(paging ...client.Option) (api.Page[api.Token], error) { return a.Tokens(ctx, paging...) })
+}
+
+func (a throughAPI) Rotate(ctx context.Context, _ func(int, int)) (api.Count, error) {
+	return a.RotateKeys(ctx)
+}
+
+type onDatabase struct {
+	use    *service.Service
+	caller *service.Caller
+}
+
+func (d onDatabase) CreateToken(ctx context.Context, request api.TokenRequest) (api.Token, error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return api.Token{}, err
+	}
+	return d.use.CreateToken(ctx, d.caller, body)
+}
+
+func (d onDatabase) AllTokens(ctx context.Context) ([]api.Token, error) {
+	page, err := d.use.Tokens(ctx, d.caller, service.Paging{Limit: 1 << 30})
+	return page.Items, err
+}
+
+func (d onDatabase) RevokeToken(ctx context.Context, id string) error {
+	return d.use.RevokeToken(ctx, d.caller, id)
+}
+
+func (d onDatabase) Keys(ctx context.Context) (api.Page[api.Key], error) {
+	return d.use.KeyStatus(ctx, d.caller, struct{}{})
+}
+
+func (d onDatabase) Rotate(ctx context.Context, progress func(int, int)) (api.Count, error) {
+	return d.use.RotateKeys(ctx, d.caller, progress)
+}
+
+// administering completes a command that works either way.
+func administering(command *cobra.Command, run func(*cobra.Command, administration, []string) error) *cobra.Command {
+	command.Long = cmp.Or(command.Long, command.Short+".") + eitherWayHelp
+	settings.AddFlags(command.Flags(), "database-url", "data-dir", "postgres-bin", "keys")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		onGivenDatabase := slices.ContainsFunc([]string{"database-url", "database-url-file", "data-dir"}, command.Flags().Changed)
+		if os.Getenv("AME_URL") != "" && !onGivenDatabase {
+			return withClient(func(command *cobra.Command, ame *client.Client, args []string) error {
+				return run(command, throughAPI{ame}, args)
+			})(command, args)
+		}
+		config, err := loadSettings(command)
+		if err != nil {
+			return err
+		}
+		backend, err := server.Open(command.Context(), config, quietLog(command))
+		if err != nil {
+			return err
+		}
+		defer backend.Close()
+		return run(command, onDatabase{backend.Service, service.LocalAdmin("command line")}, args)
+	}
+	return command
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"example.com/ame/api"
+	"example.com/ame/client"
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/repo"
+)
+
+type exporter struct {
+	ame   *client.Client
+	files repo.Files
+	// variables is nil if secrets stay in their envelopes.
+	variables repo.Variables
+}
+
+func exportCommand() *cobra.Command {
+	var only []string
+	var secrets string
+	var force bool
+	command := &cobra.Command{
+		Use:   "export DIR",
+		Short: "Write the server's configuration to a directory",
+		Long:  "Write the server's configuration as files with no plaintext secret and no state.\nApplying them changes nothing.",
+		Example: `  ame export config
+  ame export config --system Shop --secrets references`,
+		Args: cobra.ExactArgs(1),
+		RunE: withClient(func(command *cobra.Command, ame *client.Client, args []string) error {
+			e := exporter{ame: ame, files: repo.Files{}}
+			if secrets == "references" {
+				e.variables = repo.Variables{}
+			} else if secrets != "envelopes" {
+				return usageErrorf("--secrets is envelopes or references")
+			}
+			done := working(command, "Reading the systems")
+			err := e.read(command.Context(), only)
+			if done(); err != nil {
+				return err
+			}
+			err = e.files.Write(args[0], func(path string, present []byte) error {
+				if !force && e.variables == nil && (bytes.Contains(present, []byte(`"fromEnv"`)) || bytes.Contains(present, []byte(`"fromFile"`))) {
+					return fmt.Errorf("%s has references, which an export would replace with values: add --force to do so", path)
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			for _, path := range e.files.Others(args[0]) {
+				tell(command, "%s is not from this export. Remove it if its export was deleted, or is now in a .json file.", path)
+			}
+			listVariables(command, e.variables)
+			written := slices.Sorted(maps.Keys(e.files))
+			return show(command, written, func() { say(command, "Wrote %s to %s.", counted(len(written), "file"), args[0]) })
+		}),
+	}
+	flags := command.Flags()
+	flags.StringSliceVar(&only, "system", nil, "export only this system; repeat for more")
+	flags.StringVar(&secrets, "secrets", "envelopes", "write secrets as envelopes, or as references to variables")
+	flags.BoolVar(&force, "force", false, "also replace files that have references")
+	completeFlag(command, "secrets", "envelopes", "references")
+	return command
+}
+
+func listVariables(command *cobra.Command, variables repo.Variables) {
+	if len(variables) > 0 {
+		tell(command, "Before you apply, set these variables to the real secrets:")
+	}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		tell(command, "  %s  (%s)", name, variables[name])
+	}
+}
+
+func (e exporter) read(ctx context.Context, only []string) (err error) {
+	systems := make([]api.System, len(only))
+	for i := 0; i < len(only) && err == nil; i++ {
+		systems[i], err = e.ame.System(ctx, only[i])
+	}
+	if len(only) == 0 {
+		systems, err = allSystems(ctx, e.ame)
+	}
+	for i := 0; i < len(systems) && err == nil; i++ {
+		err = e.system(ctx, systems[i])
+	}
+	return err
+}
+
+func allSystems(ctx context.Context, ame *client.Client) ([]api.System, error) {
+	return client.All(func(paging ...client.Option) (api.Page[api.System], error) { return ame.Systems(ctx, paging...) })
+}
+
+func (e exporter) system(ctx context.Context, system api.System) error {
+	if system.Description != "" || system.Type == "" {
+		described := &document.Node{}
+		described.Put("/description", system.Description)
+		e.add(system, api.SystemDocument, described)
+	}
+	if system.Type == "" {
+		return nil
+	}
+	connection, _, err := e.ame.ConnectionJSON(ctx, system.System)
+	if err != nil {
+		return err
+	}
+	tree, err := document.Parse(connection)
+	if err != nil {
+		return err
+	}
+	e.add(system, api.ConnectionDocument, tree)
+	served, err := e.ame.DefinitionJSON(ctx, system.System, "")
+	if err != nil {
+		return err
+	}
+	if tree, err = document.ParseList(served); err == nil {
+		for _, definition := range tree.Items {
+			e.add(system, api.DefinitionDocument, repo.WithoutState(definition))
+		}
+	}
+	return err
+}
+
+func (e exporter) add(system api.System, kind api.DocumentKind, tree *document.Node) {
+	alias := tree.Get("alias").Value()
+	if e.variables != nil {
+		e.variables.ReferToEnvelopes(tree, system.System, alias)
+	}
+	e.files.Add(system.System, kind, alias, tree)
+}

@@ -1,0 +1,47 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"example.com/ame/internal/auth"
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/service"
+)
+
+// minBulkRate, in bytes a second, is how slowly a large body may come.
+const minBulkRate = 256 << 10
+
+// bulk adapts a use case whose body may be large. Only a few such bodies are
+// in memory at once, and only those of callers who may send them.
+func bulk[T any](permission auth.Permission, h *handlers, use func(context.Context, *service.Caller, []byte, service.WriteOptions) (T, error)) handler {
+	return func(c *call) (reply, error) {
+		options, err := writeOptions(c)
+		if err := cmp.Or(h.service.Confirm(c.caller), c.caller.May(permission), err); err != nil {
+			return reply{}, err
+		}
+		size := c.r.ContentLength
+		if size < 0 {
+			size = document.MaxFrameBytes
+		}
+		if size > document.MaxFrameBytes {
+			return reply{}, document.TooLarge(document.MaxFrameBytes)
+		}
+		c.mayWait()
+		turn, cancel := context.WithTimeout(c.ctx, time.Minute)
+		defer cancel()
+		if h.bulkBytes.Acquire(turn, size) != nil {
+			return reply{}, model.Errorf(model.Busy, "busy", "Other large requests are under way. Try again shortly.")
+		}
+		defer h.bulkBytes.Release(size)
+		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(time.Duration(15+size/minBulkRate) * time.Second)) // fails only on a closed connection
+		body, err := c.bodyUpTo(document.MaxFrameBytes)
+		if err != nil {
+			return reply{}, err
+		}
+		return encoded(use(c.ctx, c.caller, body, options))
+	}
+}

@@ -1,0 +1,98 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"example.com/ame/internal/localdb"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/service"
+	"example.com/ame/internal/settings"
+)
+
+var errOutside = errors.New("this is for the private database, and AME_DATABASE_URL is set: use pg_dump and pg_restore, or your provider's backups")
+
+// Backup copies the private database to a new file, whether or not AME is running.
+func Backup(ctx context.Context, config settings.Settings, log zerolog.Logger, file string) error {
+	switch {
+	case config.DatabaseURL != "":
+		return errOutside
+	case exists(file):
+		return fmt.Errorf("%s exists: choose another name", file)
+	}
+	backend, err := Open(ctx, config, log)
+	if err != nil {
+		return err
+	}
+	defer backend.Close()
+	return backUp(ctx, backend.Private, file)
+}
+
+func backUp(ctx context.Context, db *localdb.DB, file string) error {
+	return writeWhole(file, func(to io.Writer) error { return db.Backup(ctx, to) })
+}
+
+// Restore puts a backup into the private database, which no server may be
+// using. What was there is first backed up, and only with replace overwritten.
+// It gives notes for the user.
+func Restore(ctx context.Context, config settings.Settings, log zerolog.Logger, file string, replace bool) (notes []string, err error) {
+	if config.DatabaseURL != "" {
+		return nil, errOutside
+	}
+	if _, err := os.Stat(file); err != nil {
+		return nil, err
+	}
+	backend, err := open(ctx, config, log, localdb.Start, func() (string, error) { return storedKeys(config) })
+	if err != nil {
+		return nil, err
+	}
+	defer backend.Close()
+	operator := service.LocalAdmin("restore")
+	systems, err := backend.Service.Systems(ctx, operator, service.Paging{Limit: 1})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(systems.Items) > 0 && !replace:
+		return nil, fmt.Errorf("the database in %s has systems: add --force to replace it, or restore into another AME_DATA_DIR", config.DataDir)
+	case len(systems.Items) > 0:
+		kept := filepath.Join(config.DataDir, "before-restore-"+time.Now().UTC().Format("20060102T150405.000")+".dump")
+		if err := backUp(ctx, backend.Private, kept); err != nil {
+			return nil, err
+		}
+		notes = append(notes, "What was there before is in "+kept+".")
+	}
+	if err := backend.Private.Restore(ctx, file); err != nil {
+		return notes, err
+	}
+	// The backup may be of an older schema, so open it as a start would.
+	backend.Store.Close()
+	if err := backend.connect(ctx, config, backend.Service.Config); err != nil {
+		return notes, err
+	}
+	more, err := checkRestored(ctx, config, backend)
+	return append(notes, more...), err
+}
+
+func checkRestored(ctx context.Context, config settings.Settings, backend *Backend) (notes []string, err error) {
+	if token, unreadable := settings.ReadSecretFile(tokenPath(config)); unreadable == nil {
+		if _, refused := backend.Service.Authenticate(ctx, token, ""); model.KindOf(refused) == model.Unauthenticated {
+			notes, err = append(notes, "The backup does not know admin.token, so the next start makes a new one."), os.Remove(tokenPath(config))
+		}
+	}
+	used, countErr := backend.Store.EnvelopesByKey(ctx)
+	for id := range used {
+		if keys := backend.Service.Keys; keys == nil || !slices.Contains(keys.IDs(), id) {
+			notes = append(notes, fmt.Sprintf("Its secrets need key %s. Copy the ame.key that has it to %s, or set AME_KEYS.", id, keyPath(config)))
+		}
+	}
+	return notes, cmp.Or(err, countErr)
+}

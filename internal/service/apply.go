@@ -1,0 +1,242 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"strings"
+	"time"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/auth"
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/store"
+	"example.com/ame/internal/validate"
+)
+
+// undecided marks, in a dry run, a watermark that needs keep or reset.
+const undecided = "undecided"
+
+// Apply saves many documents in one transaction: all of them, or none. A dry
+// run goes the same way and then takes it back, so its plan cannot differ.
+func (s *Service) Apply(ctx context.Context, caller *Caller, body []byte, options WriteOptions) (plan api.Plan, err error) {
+	if err := caller.May(auth.Edit); err != nil {
+		return plan, err
+	}
+	bundle, systems, err := validate.Bundle(body)
+	if err != nil {
+		return plan, err
+	}
+	scope := store.Scope{Alone: true}
+	for _, system := range systems {
+		if err := caller.MayIn(system.Name, auth.Edit); err != nil {
+			return plan, err
+		}
+		scope.Systems = append(scope.Systems, system.Name.Key)
+		for _, d := range system.Documents {
+			if d.Kind == api.DefinitionDocument {
+				scope.Exports = append(scope.Exports, target{system.Name, d.Alias}.key())
+			}
+		}
+	}
+	err = s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) error {
+		a := &applier{Service: s, tx: tx, caller: caller, bundle: bundle, dryRun: options.DryRun, digest: sha256.New()}
+		for _, system := range systems {
+			a.system(system)
+		}
+		plan = a.plan
+		plan.ID, plan.DryRun, plan.Warnings = hex.EncodeToString(a.digest.Sum(nil)[:8]), options.DryRun, a.faults.Warnings
+		if err := a.faults.err(); err != nil || bundle.Plan == "" || bundle.Plan == plan.ID {
+			return err
+		}
+		return model.ErrorAt(model.StaleRevision, "/plan", "stale", "The server or the documents have changed since plan %s was made, so nothing was applied. Review the new plan.", bundle.Plan)
+	})
+	return plan, err
+}
+
+// faults gathers the refusals of a request's parts.
+type faults struct {
+	model.Report
+	kind model.Kind
+	// failure is an error that is not the request's.
+	failure error
+}
+
+// add records err under the pointer of its part, and reports whether there was none.
+func (f *faults) add(pointer string, err error) bool {
+	coded, refusal := errors.AsType[*model.Error](err)
+	switch {
+	case err == nil:
+		return true
+	case !refusal || coded.Kind == model.Unavailable:
+		f.failure = cmp.Or(f.failure, err)
+	default:
+		f.Include(pointer, model.Report{Errors: coded.Faults})
+		// A conflict with state is the answer only if the documents themselves are sound.
+		if f.kind == model.Internal || f.kind == model.Conflict {
+			f.kind = coded.Kind
+		}
+	}
+	return false
+}
+
+func (f *faults) err() error { return cmp.Or(f.failure, f.ErrOf(f.kind)) }
+
+type applier struct {
+	*Service
+	tx     *store.Tx
+	caller *Caller
+	bundle api.Bundle
+	dryRun bool
+
+	plan   api.Plan
+	faults faults
+	// digest covers each document's revision and, without its secrets, its new text.
+	digest hash.Hash
+}
+
+func (a *applier) system(system validate.BundledSystem) {
+	before := a.tx.System(system.Name.Key)
+	for _, d := range system.Documents {
+		pointer := document.BundlePointer(system.Name.Text, d.Kind, d.Alias.Text)
+		sound := a.faults.add(pointer, a.tx.Try(func(*store.Tx) error { return a.document(target{system.Name, d.Alias}, d, pointer) }))
+		if !sound && d.Kind == api.ConnectionDocument && before.Connection == "" {
+			return // its exports have no contract to be checked against
+		}
+	}
+	if a.bundle.Prune {
+		a.faults.add("", a.prune(system))
+	}
+	if a.faults.err() == nil {
+		a.faults.add(document.BundlePointer(system.Name.Text, api.ConnectionDocument, ""), a.followConnection(a.tx, before))
+	}
+}
+
+func (a *applier) document(t target, d validate.Bundled, pointer string) error {
+	typed, err := document.ParsePart(d.Text)
+	if err != nil {
+		return err
+	}
+	step := api.Step{Kind: d.Kind, System: t.system.Text, Alias: t.alias.Text}
+	var result api.SaveResult
+	var stored string
+	switch d.Kind {
+	case api.SystemDocument:
+		var report model.Report
+		stored = validate.System(typed, t.system, &report)
+		result, err = putSystem(a.tx, a.caller, t.system, stored), report.Err()
+	case api.ConnectionDocument:
+		result, err = a.putConnection(a.tx, a.caller, t.system, typed, WriteOptions{})
+		stored = a.tx.System(t.system.Key).Connection
+	default:
+		result, err = a.definition(t, typed, &step)
+		stored = a.tx.Export(t.key()).Document
+	}
+	if err == nil {
+		a.faults.Include(pointer, model.Report{Warnings: result.Warnings})
+		step.Result, step.Revision, step.Changes = result.Result, result.Revision, result.Changes
+		a.record(step, stored)
+	}
+	return err
+}
+
+func (a *applier) definition(t target, typed *document.Node, step *api.Step) (api.SaveResult, error) {
+	before, choice := a.tx.Export(t.key()), a.bundle.Watermark
+	if choice == "" && a.dryRun {
+		choice = undecided
+	}
+	export, result, err := a.putDefinition(a.tx, a.caller, t, typed, WriteOptions{Watermark: choice})
+	if err != nil {
+		return result, err
+	}
+	if result.Result == api.Created && a.bundle.Paused {
+		export.setPaused(a.caller, true)
+		export.queue.Settle()
+	}
+	switch {
+	case result.Result == api.Created && position(export.Export) != "":
+		step.Watermark, step.Position = "seeded", position(export.Export)
+	case result.Result == api.Updated && position(before) != "":
+		step.Watermark, step.Position = cmp.Or(result.Watermark, "kept"), position(before)
+	}
+	return result, nil
+}
+
+// position says how far an export has read, or gives "".
+func position(export store.Export) string {
+	if export.Watermark == "" && !export.LastExecution.IsZero() {
+		return export.LastExecution.Format(time.RFC3339)
+	}
+	return export.Watermark
+}
+
+func (a *applier) prune(system validate.BundledSystem) error {
+	wanted := map[string]bool{}
+	for _, d := range system.Documents {
+		wanted[d.Alias.Key] = true
+	}
+	exports, err := a.tx.AllExports(system.Name.Key)
+	for _, stored := range exports {
+		if wanted[stored.AliasKey] || err != nil {
+			continue
+		}
+		step := api.Step{Kind: api.DefinitionDocument, System: system.Name.Text, Alias: stored.Alias, Result: api.Deleted, Revision: stored.Revision + 1}
+		if step.Position = position(stored); step.Position != "" {
+			step.Watermark = "deleted"
+		}
+		a.record(step, "")
+		err = a.onQueue(a.tx, stored.ExportKey, func(export *liveExport) error { return export.remove(a.caller) })
+	}
+	return err
+}
+
+func (a *applier) record(step api.Step, stored string) {
+	fmt.Fprintf(a.digest, "%s %s/%s %s %d\n", step.Kind, step.System, step.Alias, step.Result, step.Revision)
+	if step.Result == api.Unchanged {
+		a.plan.Unchanged++
+		return
+	}
+	if strings.Contains(stored, model.EnvelopePrefix) {
+		stored = envelopePattern.ReplaceAllLiteralString(stored, model.Mask)
+	}
+	fmt.Fprintln(a.digest, stored)
+	a.plan.Steps = append(a.plan.Steps, step)
+}
+
+// LoadWatermarks sets many watermarks in one transaction, as for a cut-over.
+func (s *Service) LoadWatermarks(ctx context.Context, caller *Caller, body []byte, options WriteOptions) (loaded api.Count, err error) {
+	if err := caller.May(auth.Edit); err != nil {
+		return loaded, err
+	}
+	load, err := validate.Load(body)
+	if err != nil {
+		return loaded, err
+	}
+	var refused faults
+	scope, targets, seen := store.Scope{Alone: true}, make([]target, len(load.Watermarks)), map[store.ExportKey]bool{}
+	for i, mark := range load.Watermarks {
+		targets[i], err = caller.export(ExportRef{mark.SourceSystem, mark.Alias}, auth.Edit)
+		if err == nil && seen[targets[i].key()] {
+			err = model.Errorf(model.Invalid, "duplicate", "This export is listed twice. Keep the right entry.")
+		}
+		refused.add(document.Index("/watermarks", i), err)
+		seen[targets[i].key()], scope.Systems, scope.Exports = true, append(scope.Systems, targets[i].system.Key), append(scope.Exports, targets[i].key())
+	}
+	if err := refused.err(); err != nil {
+		return loaded, err
+	}
+	return api.Count{Count: len(targets)}, s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) error {
+		var refused faults
+		for i, mark := range load.Watermarks {
+			refused.add(document.Index("/watermarks", i), s.onExport(tx, targets[i], func(export *liveExport) error {
+				return export.set(caller, api.WatermarkOverride{LastFilterValue: mark.LastFilterValue, LastExecution: mark.LastExecution, Reason: load.Reason})
+			}))
+		}
+		return refused.err()
+	})
+}

@@ -1,0 +1,153 @@
+package validate
+
+import (
+	"cmp"
+	"iter"
+	"math"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/field"
+	"example.com/ame/internal/model"
+)
+
+// What a save does to a watermark that its definition no longer matches.
+const (
+	KeepWatermark  = "keep"
+	ResetWatermark = "reset"
+)
+
+// WatermarkChoice is the field or parameter that picks one of them.
+var WatermarkChoice = field.Field{Name: "watermark", Kind: field.Keyword, Choices: []string{KeepWatermark, ResetWatermark}}
+
+var bundleFields = field.List{
+	{Name: "systems", Kind: field.Unread, Use: field.Required, Help: "Give an object with the documents of each system under its name."},
+	{Name: "prune", Kind: field.Bool, Default: "false"},
+	{Name: "paused", Kind: field.Bool, Default: "false"},
+	WatermarkChoice,
+	{Name: "plan", Kind: field.Text},
+}
+
+var bundledSystemFields = field.List{
+	{Name: string(api.SystemDocument), Kind: field.Unread, Sparse: true},
+	{Name: string(api.ConnectionDocument), Kind: field.Unread, Sparse: true},
+	{Name: "definitions", Kind: field.Unread, Sparse: true},
+}
+
+// Bundled is one document of a bundle, not yet parsed.
+type Bundled struct {
+	Kind  api.DocumentKind
+	Alias model.Name
+	Text  string
+}
+
+// BundledSystem is a system's documents, in the order in which to apply them.
+type BundledSystem struct {
+	Name      model.Name
+	Documents []Bundled
+}
+
+// Bundle reads the frame of an apply request. Its documents stay text, so
+// that only one at a time need be a tree.
+func Bundle(body []byte) (options api.Bundle, systems []BundledSystem, err error) {
+	const systemDepth = 3
+	typed, err := document.ParseFrame(body, func(depth int, key string) bool {
+		return depth > systemDepth || depth == systemDepth && !document.SameKey(key, "definitions")
+	})
+	if err != nil {
+		return options, nil, err
+	}
+	var report model.Report
+	frame := bundleFields.Read(typed, &report)
+	for name, node := range named(frame.Get("systems"), "/systems", model.SystemName, &report) {
+		var own model.Report
+		parts, system := bundledSystemFields.Read(node, &own), BundledSystem{Name: name}
+		report.Include(document.Member("/systems", name.Text), own)
+		for _, part := range parts.Items {
+			if part.Key != "definitions" {
+				system.Documents = append(system.Documents, Bundled{Kind: api.DocumentKind(part.Key), Text: part.Text})
+			}
+		}
+		for alias, definition := range named(parts.Get("definitions"), document.Member("/systems", name.Text)+"/definitions", model.AliasName, &report) {
+			system.Documents = append(system.Documents, Bundled{api.DefinitionDocument, alias, cmp.Or(definition.Text, "null")})
+		}
+		systems = append(systems, system)
+	}
+	frame.Remove("systems")
+	decode(frame, &options, &report)
+	return options, systems, report.Err()
+}
+
+// named yields the members of an object whose keys are names, each name once.
+func named(object *document.Node, pointer string, check func(string) (model.Name, error), report *model.Report) iter.Seq2[model.Name, *document.Node] {
+	return func(yield func(model.Name, *document.Node) bool) {
+		if !object.Empty() && object.Kind != document.Object {
+			report.Fail(pointer, "type", "This must be an object, with each name as a key.")
+			return
+		}
+		seen := map[string]bool{}
+		for _, member := range object.Children() {
+			switch name, err := check(member.Key); {
+			case err != nil:
+				report.Fail(document.Member(pointer, member.Key), "invalid_name", "%s", model.Detail(err))
+			case seen[name.Key]:
+				report.Fail(document.Member(pointer, member.Key), "duplicate", "This name is given twice, in different spellings. Keep one.")
+			default:
+				if seen[name.Key] = true; !yield(name, member) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// RollbackFields are those of an api.Rollback.
+var RollbackFields = field.List{
+	{Name: "revision", Kind: field.Integer, Use: field.Required, Min: 1, Max: math.MaxInt64 - 1, Help: "Pick one from the history."},
+	{Name: "secrets", Kind: field.Pairs, Open: true},
+}
+
+var loadFields = field.List{OverrideFields[0], {Name: "watermarks", Kind: field.Unread, Use: field.Required, Help: "List each export with its state."}}
+
+var loadedFields = field.List{
+	{Name: "sourceSystem", Kind: field.Text, Use: field.Required, Help: "Name the export's system."},
+	{Name: "alias", Kind: field.Text, Use: field.Required, Help: "Name the export."},
+	positionFields[0], positionFields[1],
+}
+
+// Load reads a request to set many watermarks.
+func Load(body []byte) (load api.WatermarkLoad, err error) {
+	var report model.Report
+	frame, err := listFrame(body, loadFields, "watermarks", &report, func(typed *document.Node, report *model.Report) {
+		load.Watermarks = append(load.Watermarks, api.LoadedWatermark{})
+		decode(loadedFields.Read(typed, report), &load.Watermarks[len(load.Watermarks)-1], report)
+	})
+	load.Reason = frame.Get("reason").Value()
+	return load, cmp.Or(err, report.Err())
+}
+
+// listFrame reads an object with one long list, and hands its items to each.
+func listFrame(body []byte, fields field.List, list string, report *model.Report, each func(*document.Node, *model.Report)) (*document.Node, error) {
+	typed, err := document.ParseFrame(body, func(depth int, _ string) bool { return depth > 1 })
+	if err != nil {
+		return nil, err
+	}
+	frame := fields.Read(typed, report)
+	if items := frame.Get(list); !items.Empty() && items.Kind != document.Array {
+		report.Fail("/"+list, "type", "%s must be a list, in square brackets.", list)
+		return frame, nil
+	}
+	for i, item := range frame.Get(list).Children() {
+		part, err := document.ParsePart(cmp.Or(item.Text, "null"))
+		if err != nil {
+			return nil, err
+		}
+		var own model.Report
+		each(part, &own)
+		report.Include(document.Index("/"+list, i), own)
+	}
+	return frame, nil
+}
+
+// RefreshTokenFields are those of an api.RefreshToken.
+var RefreshTokenFields = field.List{{Name: "refresh_token", Kind: field.Verbatim, Use: field.Required, Help: "Send the token that the provider has just issued."}}

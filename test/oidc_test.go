@@ -1,0 +1,111 @@
+package test
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"example.com/ame/internal/settings"
+)
+
+// provider is a local OpenID provider with one signing key at a time.
+type provider struct {
+	*httptest.Server
+	routes  *http.ServeMux
+	key     atomic.Pointer[rsa.PrivateKey]
+	fetches atomic.Int32
+}
+
+func newProvider(t *testing.T) *provider {
+	p := &provider{routes: http.NewServeMux()}
+	p.Server = httptest.NewServer(p.routes)
+	t.Cleanup(p.Close)
+	p.rollOver()
+	p.answer("/.well-known/openid-configuration", func(*http.Request) object {
+		return object{"issuer": p.URL, "jwks_uri": p.URL + "/keys", "authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token"}
+	})
+	p.answer("/keys", func(*http.Request) object {
+		p.fetches.Add(1)
+		modulus := base64.RawURLEncoding.EncodeToString(p.key.Load().N.Bytes())
+		return object{"keys": []object{{"kty": "RSA", "kid": keyID(p.key.Load()), "n": modulus, "e": "AQAB"}}}
+	})
+	return p
+}
+
+func (p *provider) answer(path string, document func(*http.Request) object) {
+	p.routes.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		must(w.Write(must(json.Marshal(document(r)))))
+	})
+}
+
+func (p *provider) rollOver() { p.key.Store(must(rsa.GenerateKey(rand.Reader, 2048))) }
+
+func keyID(key *rsa.PrivateKey) string { return key.N.Text(16)[:8] }
+
+func (p *provider) sign(claims object) string { return p.signWith(p.key.Load(), claims) }
+
+func (p *provider) signWith(key *rsa.PrivateKey, claims object) string {
+	token := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.MapClaims(with(object{
+		"iss": p.URL, "aud": "ame-api", "sub": "subject", "preferred_username": "person@example.test", "exp": time.Now().Add(time.Hour).Unix(),
+	}, claims)))
+	token.Header["kid"] = keyID(key)
+	return must(token.SignedString(key))
+}
+
+func (p *provider) trust(s *settings.Settings) {
+	s.OIDC.Issuers, s.OIDC.Audiences = []string{p.URL}, []string{"ame-api", "api://ame"}
+}
+
+func TestAProvidersTokensGetTheRolesOfTheirClaim(t *testing.T) {
+	t.Parallel()
+	p := newProvider(t)
+	w := newWorld(t, p.trust)
+	holding := func(claims object) *user { return newUser(t, w.server.URL, p.sign(claims)) }
+	roles := func(names ...string) object { return object{"roles": names} }
+
+	holding(with(roles("AME.Editor", "other"), object{"aud": "api://ame"})).post(shopConnection, dbConnection()).is(201)
+	w.admin.get("/api/v3/audit").has("items/0/actor", "person@example.test")
+	holding(roles("viewer")).post(orders, dbExport()).is(403)
+	holding(roles("viewer", "editor:Other")).post(orders, dbExport()).is(403)
+	equal(t, "the password", holding(roles("agent:shop")).password(), shopPassword)
+	holding(roles("agent:Shop", "viewer")).get(shopConnection + "/decrypted").is(403)
+	for _, none := range []object{{}, roles(), roles("agent"), roles("admin:"), {"scp": "admin"}} {
+		holding(none).get("/api/v3/ingest/operator").fails(403, "", "no role")
+	}
+	for _, wrong := range []object{{"aud": "another-app"}, {"exp": time.Now().Add(-time.Minute).Unix()}, {"exp": nil}, {"iss": p.URL + "/other"}} {
+		holding(with(roles("admin"), wrong)).get(shopConnection).is(401)
+	}
+
+	retired := p.key.Load()
+	p.rollOver()
+	holding(roles("admin")).get(shopConnection).is(200)
+	for i := range 30 {
+		newUser(t, w.server.URL, p.signWith(retired, with(roles("admin"), object{"jti": i}))).get(shopConnection).is(401)
+	}
+	if p.fetches.Load() > 10 {
+		t.Errorf("bad tokens had the keys fetched %d times", p.fetches.Load())
+	}
+}
+
+func TestGroupsMapToRolesAndAnAbsentProviderStopsNobodyElse(t *testing.T) {
+	t.Parallel()
+	p, absent := newProvider(t), newProvider(t)
+	absent.Close()
+	w := newWorld(t, p.trust, func(s *settings.Settings) {
+		s.OIDC.Issuers, s.OIDC.RolesClaim, s.OIDC.RoleMap = append(s.OIDC.Issuers, absent.URL), "realm.groups", map[string]string{"data": "viewer"}
+	})
+	member := newUser(t, w.server.URL, p.sign(object{"realm": object{"groups": []string{"data", "admin"}}}))
+	member.get("/api/v3/ingest/system").is(200)
+	member.get(tokens).is(403)
+	newUser(t, w.server.URL, absent.sign(nil)).get(tokens).is(503)
+	w.admin.get(tokens).is(200)
+}
