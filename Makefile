@@ -1,5 +1,6 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
+AXE := bin/tools/node_modules/axe-core/axe.min.js
 
 .PHONY: build run test lint docs demo bench
 
@@ -9,7 +10,7 @@ build:
 run: build
 	exec bin/ame serve
 
-test:
+test: $(AXE)
 	scripts/need postgresql mariadb chromium curl python3
 	RAPID_SEED=$${RAPID_SEED:-1} go test -count=1 -timeout 30m ./...
 
@@ -31,3 +32,8 @@ bench: build
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(dir $@)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+# Only the accessibility test needs this; building AME needs no Node.
+$(AXE):
+	scripts/need npm
+	npm install --silent --no-save --no-package-lock --prefix bin/tools axe-core@4.10.3

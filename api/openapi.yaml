@@ -838,6 +838,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/systemFilter"
         - $ref: "#/components/parameters/aliasFilter"
+        - { name: search, in: query, description: Text that the alias must contain., schema: { type: string } }
         - { name: state, in: query, schema: { $ref: "#/components/schemas/Health" } }
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -859,6 +860,7 @@ paths:
       summary: List the systems
       x-roles: [viewer, editor, admin]
       parameters:
+        - { name: search, in: query, description: Text that the name must contain., schema: { type: string } }
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:

@@ -116,3 +116,12 @@ CREATE INDEX audit_by_action ON audit (action, at, id);
 -- A digest of each refresh token that an agent has replaced, so that a save
 -- from an old file does not bring one back.
 CREATE TABLE spent_tokens (digest bytea PRIMARY KEY);
+
+-- Sign-ins to the pages. Only a digest of the cookie is kept.
+CREATE TABLE sessions (
+    digest     bytea PRIMARY KEY,
+    principal  text        NOT NULL,
+    -- Set for a sign-in link, which is exchanged for a session.
+    single_use boolean     NOT NULL,
+    expires_at timestamptz NOT NULL
+);

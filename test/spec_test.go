@@ -87,11 +87,14 @@ func conforms(request *http.Request, response *http.Response, body []byte) error
 	})
 }
 
+// pages are the first steps of the paths that are for browsers.
+var pages = []string{"", "docs", "static", "signin", "signout", "systems", "sourceexports", "timevalue", "tasks", "tokens", "audit"}
+
 func TestRoutesAreThoseOfTheSpec(t *testing.T) {
 	t.Parallel()
 	var served, described []string
 	check(t, chi.Walk(newWorld(t).server.Router, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		if !strings.HasPrefix(path, "/docs") {
+		if first, _, _ := strings.Cut(path[1:], "/"); !slices.Contains(pages, first) {
 			served = append(served, path+" "+method)
 		}
 		return nil

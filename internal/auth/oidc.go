@@ -23,9 +23,10 @@ const (
 	keyLifetime = time.Hour
 	// An unknown key also has them fetched, but a flood of forged tokens soon
 	// does so only every five minutes, as Entra ID asks.
-	fetchBurst    = 10
-	fetchInterval = 5 * time.Minute
-	providerPause = 5 * time.Second
+	fetchBurst      = 10
+	fetchInterval   = 5 * time.Minute
+	providerPause   = 5 * time.Second
+	providerTimeout = 10 * time.Second
 )
 
 // OIDCConfig says whose tokens are trusted, and what they may do.
@@ -35,6 +36,8 @@ type OIDCConfig struct {
 	RolesClaim string
 	// RoleMap gives the role for a value of that claim, such as a group's id.
 	RoleMap map[string]string
+	// ClientID, if set, lets people sign in to the pages through the first issuer.
+	ClientID, ClientSecret string
 }
 
 // OIDC verifies the bearer tokens of outside providers.
@@ -64,24 +67,29 @@ func (o *OIDC) providerOf(token string) *provider {
 
 // Verify checks a token that Issued has recognised, and reads its roles.
 func (o *OIDC) Verify(ctx context.Context, token string) (*Principal, error) {
-	_, verifier, err := o.providerOf(token).discover(ctx)
+	principal, _, err := o.verify(ctx, o.providerOf(token), token, o.config.Audiences)
+	return principal, err
+}
+
+func (o *OIDC) verify(ctx context.Context, from *provider, token string, audiences []string) (_ *Principal, nonce string, _ error) {
+	_, verifier, err := from.discover(ctx)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	verified, err := verifier.Verify(ctx, token)
 	var claims map[string]any
 	if err != nil || verified.Claims(&claims) != nil ||
-		!slices.ContainsFunc(verified.Audience, func(audience string) bool { return slices.Contains(o.config.Audiences, audience) }) {
-		return nil, ErrInvalidToken
+		!slices.ContainsFunc(verified.Audience, func(audience string) bool { return slices.Contains(audiences, audience) }) {
+		return nil, "", ErrInvalidToken
 	}
 	principal := principalWith(o.grants(claims))
 	if principal == nil {
-		return nil, model.Errorf(model.Forbidden, "no_role", "The token is valid, but its %s claim gives it no role in AME. Have one assigned in the identity provider.", o.config.RolesClaim)
+		return nil, "", model.Errorf(model.Forbidden, "no_role", "The token is valid, but its %s claim gives it no role in AME. Have one assigned in the identity provider.", o.config.RolesClaim)
 	}
 	principal.ExpiresAt = verified.Expiry
 	principal.Name = cmp.Or(textsIn(claims["preferred_username"], claims["upn"], claims["email"], claims["azp"], claims["appid"], claims["sub"])...)
 	principal.Name = cmp.Or(document.Shorten(strings.ReplaceAll(principal.Name, "\x00", ""), 200), "unnamed")
-	return principal, nil
+	return principal, verified.Nonce, nil
 }
 
 func (o *OIDC) grants(claims map[string]any) []string {
@@ -116,12 +124,6 @@ func textsIn(values ...any) (texts []string) {
 	return texts
 }
 
-// Provider gives the first issuer's endpoints, for signing in to the pages.
-func (o *OIDC) Provider(ctx context.Context) (*oidc.Provider, error) {
-	found, _, err := o.providers[o.config.Issuers[0]].discover(ctx)
-	return found, err
-}
-
 type provider struct {
 	issuer string
 
@@ -137,7 +139,7 @@ func (p *provider) discover(ctx context.Context) (*oidc.Provider, *oidc.IDTokenV
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if time.Now().After(p.again) {
-		client := &http.Client{Timeout: 10 * time.Second, Transport: limitedTransport{rate.NewLimiter(rate.Every(fetchInterval), fetchBurst)}}
+		client := &http.Client{Timeout: providerTimeout, Transport: limitedTransport{rate.NewLimiter(rate.Every(fetchInterval), fetchBurst)}}
 		ctx = oidc.ClientContext(context.WithoutCancel(ctx), client)
 		var found *oidc.Provider
 		if found, p.failure = oidc.NewProvider(ctx, p.issuer); p.failure == nil {

@@ -44,6 +44,12 @@ as variables or files, since other users can see a command's flags.`,
 			if err != nil {
 				return err
 			}
+			if running.Private != nil && isTerminal(command.ErrOrStderr()) {
+				// With admin.token revoked there is no link, and the sign-in page says what to do.
+				if link, err := running.SignInLink(command.Context(), config); err == nil {
+					fmt.Fprintf(command.ErrOrStderr(), "\nSign in to the pages with this link. It works once, for 15 minutes:\n\n    %s\n\n", link)
+				}
+			}
 			defer log.Info().Msg("AME has stopped")
 			return running.Wait(command.Context())
 		},

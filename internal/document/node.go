@@ -92,6 +92,18 @@ func (n *Node) Put(pointer, text string) {
 	n.Kind, n.Text, n.Items = String, text, nil
 }
 
+// Set puts a value at a JSON pointer, or for an empty one removes what is there.
+func (n *Node) Set(pointer string, value *Node) {
+	if !value.Empty() {
+		n.Put(pointer, "")
+		place, _ := n.Nearest(pointer)
+		place.Kind, place.Text, place.Items = value.Kind, value.Text, value.Items
+	} else if old, exact := n.Nearest(pointer); exact && !old.Empty() {
+		parent, _ := n.Nearest(pointer[:strings.LastIndexByte(pointer, '/')])
+		parent.Items = slices.DeleteFunc(parent.Items, func(item *Node) bool { return item == old })
+	}
+}
+
 // Remove drops the named members of an object.
 func (n *Node) Remove(keys ...string) {
 	n.Items = slices.DeleteFunc(n.Items, func(member *Node) bool { return slices.Contains(keys, member.Key) })

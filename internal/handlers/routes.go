@@ -19,12 +19,11 @@ var (
 	saving     = slices.Concat(dryRun, previewing, field.List{validate.WatermarkChoice})
 	paging     = field.List{{Name: "limit", Kind: field.Integer, Min: 1, Max: maxPageSize}, {Name: "cursor", Kind: field.Text}}
 	period     = texts("from", "to")
-	reason     = field.List{validate.ReasonField}
 	auditing   = slices.Concat(paging, period, texts("system", "alias", "actor", "action"))
 
 	polling      = append(texts("supports"), field.Field{Name: "wait", Kind: field.Integer, Max: validate.MaxWaitSeconds})
 	listingRuns  = slices.Concat(paging, period, texts("system", "alias", "backfill", "since"), choice("status", api.Queued, api.Running, api.Succeeded, api.Failed, api.Cancelled))
-	askingStatus = slices.Concat(paging, period, texts("system", "alias"), choice("state", api.Healths...))
+	askingStatus = slices.Concat(paging, period, texts("system", "alias", "search"), choice("state", api.Healths...))
 )
 
 func texts(names ...string) field.List {
@@ -62,7 +61,7 @@ func (h *handlers) routes() []route {
 	return []route{
 		{post, "/api/v3/encrypt", nil, h.encrypt},
 
-		{get, systems, paging, listed(s.Systems)},
+		{get, systems, append(texts("search"), paging...), listed(s.Systems)},
 		{get, systems + "/{system}", nil, read(bySystem, s.System)},
 		{post, systems + "/{system}", dryRun, saved(bySystem, s.SaveSystem)},
 		{remove, systems + "/{system}", dryRun, deleted(bySystem, s.DeleteSystem)},
@@ -90,7 +89,7 @@ func (h *handlers) routes() []route {
 		{get, watermark, nil, read(byExport, s.Watermark)},
 		{post, watermark, nil, posted(byExport, s.AdvanceWatermark)},
 		{put, watermark, nil, posted(byExport, s.SetWatermark)},
-		{remove, watermark, reason, queried(byExport, s.ResetWatermark)},
+		{remove, watermark, texts("reason"), queried(byExport, s.ResetWatermark)},
 		{put, ingest + "/watermark", dryRun, bulk(auth.Edit, h, s.LoadWatermarks)},
 		{get, watermark + "/history", paging, queried(byExport, s.WatermarkHistory)},
 

@@ -48,7 +48,7 @@ const otherTypeHelp = "It belongs to another type of connection."
 func export(own field.List, format timetoken.Format) field.List {
 	fields := slices.Concat(field.List{
 		sourceSystem,
-		{Name: "alias", Kind: field.Text, Help: "The export's name and the stem of its files. It may be left out, and must otherwise match the path."},
+		{Name: "alias", Kind: field.Text, Help: "The export's name, and the stem of its files. In a request it must match the path."},
 	}, own, outputFields(format), scheduleFields, stateFields)
 	for _, other := range slices.Concat(databaseExport, webExport, fileExport) {
 		if fields.Find(other.Name) < 0 {

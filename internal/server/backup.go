@@ -57,7 +57,7 @@ func Restore(ctx context.Context, config settings.Settings, log zerolog.Logger, 
 	}
 	defer backend.Close()
 	operator := service.LocalAdmin("restore")
-	systems, err := backend.Service.Systems(ctx, operator, service.Paging{Limit: 1})
+	systems, err := backend.Service.Systems(ctx, operator, service.SystemQuery{})
 	switch {
 	case err != nil:
 		return nil, err

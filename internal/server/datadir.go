@@ -56,7 +56,7 @@ func keysOrNew(config settings.Settings, log zerolog.Logger) (string, error) {
 // announce tells the user, and local commands, how to get in.
 func (s *Server) announce(ctx context.Context, config settings.Settings, log zerolog.Logger) error {
 	if s.Private == nil {
-		log.Info().Str("docs", s.URL+"/docs").Str("firstToken", "ame token create --name admin --role admin").Msg("AME is ready")
+		log.Info().Str("pages", s.URL).Str("docs", s.URL+"/docs").Str("firstToken", "ame token create --name admin --role admin").Msg("AME is ready")
 		return nil
 	}
 	if !exists(tokenPath(config)) {
@@ -71,8 +71,23 @@ func (s *Server) announce(ctx context.Context, config settings.Settings, log zer
 	if err := writePrivate(urlPath(config), s.URL); err != nil {
 		return err
 	}
-	log.Info().Str("docs", s.URL+"/docs").Str("adminToken", tokenPath(config)).Msg("AME is ready")
+	log.Info().Str("pages", s.URL).Str("docs", s.URL+"/docs").Str("adminToken", tokenPath(config)).Msg("AME is ready")
 	return nil
+}
+
+// SignInLink gives an address that signs the private database's admin in to the
+// pages, once. It is for a terminal only, never for a log.
+func (s *Server) SignInLink(ctx context.Context, config settings.Settings) (string, error) {
+	_, token, err := Local(config)
+	if err != nil {
+		return "", err
+	}
+	admin, err := s.Service.Authenticate(ctx, token, "")
+	if err != nil {
+		return "", err
+	}
+	code, err := s.Service.SignInCode(ctx, admin)
+	return s.URL + "/signin?code=" + code, err
 }
 
 // exists takes a file that cannot be examined to be there, so that it is never replaced.

@@ -18,6 +18,7 @@ import (
 	"example.com/ame/internal/handlers"
 	"example.com/ame/internal/lineage"
 	"example.com/ame/internal/settings"
+	"example.com/ame/internal/web"
 )
 
 const (
@@ -61,6 +62,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		return nil, fmt.Errorf("%w: set AME_LISTEN to a free address", err)
 	}
 	s := &Server{Backend: backend, URL: localURL(listener, tlsConfig), Router: handlers.New(backend.Service, log), failed: make(chan error, 1)}
+	web.Mount(s.Router, backend.Service, config.BehindProxy)
 	if err := s.announce(ctx, config, log); err != nil {
 		listener.Close()
 		backend.Close()

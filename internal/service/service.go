@@ -72,6 +72,9 @@ func New(db *store.Store, config Config) *Service {
 	}
 }
 
+// Now is the time by which schedules go.
+func (s *Service) Now() time.Time { return s.store.Now() }
+
 // Ready reports whether the database answers.
 func (s *Service) Ready() error {
 	_, err := s.store.Check("", "")

@@ -26,13 +26,14 @@ type StatusQuery struct {
 	Period
 	System string     `json:"system"`
 	Alias  string     `json:"alias"`
+	Search string     `json:"search"`
 	State  api.Health `json:"state"`
 }
 
 // Status compares expected with executed. The period is cut to what has
 // happened and has not been pruned.
 func (s *Service) Status(ctx context.Context, caller *Caller, query StatusQuery) (status api.Status, err error) {
-	filter := store.StatusFilter{Now: s.store.Now(), AliasKey: model.NameKey(query.Alias), Limit: query.size() + 1}
+	filter := store.StatusFilter{Now: s.store.Now(), AliasKey: model.NameKey(query.Alias), Search: model.NameKey(query.Search), Limit: query.size() + 1}
 	if query.State != "" {
 		filter.Healths = []api.Health{query.State}
 	}
@@ -74,6 +75,15 @@ func (s *Service) Status(ctx context.Context, caller *Caller, query StatusQuery)
 	status.Next = page.Next
 	status.Exports, err = s.describeExports(ctx, page.Items, status.From, status.To, filter.Now)
 	return status, err
+}
+
+// Agents lists a system's agents, the most lately seen first.
+func (s *Service) Agents(ctx context.Context, caller *Caller, system string) ([]api.Agent, error) {
+	systemKeys, err := caller.within(system, auth.View)
+	if err != nil {
+		return nil, err
+	}
+	return s.agents(ctx, systemKeys, maxListedAgents)
 }
 
 func (s *Service) agents(ctx context.Context, systemKeys []string, limit int) (agents []api.Agent, err error) {

@@ -22,17 +22,24 @@ func describeSystem(system store.System) api.System {
 	return described
 }
 
+// SystemQuery filters systems.
+type SystemQuery struct {
+	Paging
+	// Search is text that a name must contain, in any letter case.
+	Search string `json:"search"`
+}
+
 // Systems lists the systems in the caller's reach.
-func (s *Service) Systems(ctx context.Context, caller *Caller, paging Paging) (page api.Page[api.System], err error) {
+func (s *Service) Systems(ctx context.Context, caller *Caller, query SystemQuery) (page api.Page[api.System], err error) {
 	if err := caller.May(auth.View); err != nil {
 		return page, err
 	}
-	after, err := paging.after()
+	after, err := query.after()
 	if err != nil {
 		return page, err
 	}
-	systems, err := s.store.Systems(ctx, store.SystemFilter{Keys: caller.Systems, After: after, Limit: paging.size() + 1})
-	return pageOf(paging, systems, describeSystem, func(system store.System) string { return system.Key }), err
+	systems, err := s.store.Systems(ctx, store.SystemFilter{Keys: caller.Systems, Search: model.NameKey(query.Search), After: after, Limit: query.size() + 1})
+	return pageOf(query.Paging, systems, describeSystem, func(system store.System) string { return system.Key }), err
 }
 
 // System gives one system.

@@ -139,6 +139,9 @@ func (s *Service) ResetWatermark(ctx context.Context, caller *Caller, ref Export
 	if err != nil {
 		return mark, err
 	}
+	if why.Reason, err = validate.Reason(why.Reason); err != nil {
+		return mark, err
+	}
 	return s.moveState(ctx, caller, t, func(export *liveExport) error {
 		export.reset(caller, why.Reason)
 		return nil

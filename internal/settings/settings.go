@@ -87,6 +87,10 @@ var All = []Setting{
 	{Flag: "oidc-roles-claim", Default: "roles", Help: "the claim with such a token's roles",
 		set: text(func(s *Settings) *string { return &s.OIDC.RolesClaim })},
 	{Flag: "oidc-role-map", Help: "comma-separated value=role pairs, for a claim that holds groups", set: setRoleMap},
+	{Flag: "oidc-client-id", Help: "client that signs people in to the pages, at the first issuer",
+		set: text(func(s *Settings) *string { return &s.OIDC.ClientID })},
+	{Flag: "oidc-client-secret", Secret: true, Help: "that client's secret",
+		set: text(func(s *Settings) *string { return &s.OIDC.ClientSecret })},
 	{Flag: "openlineage-url", Help: "OpenLineage receiver to send run events to", set: webAddress(func(s *Settings) *string { return &s.OpenLineageURL })},
 	{Flag: "openlineage-api-key", Secret: true, Help: "bearer token of that receiver",
 		set: text(func(s *Settings) *string { return &s.OpenLineageAPIKey })},
@@ -172,7 +176,7 @@ func (s Settings) CheckServing() error {
 		return errors.New("AME_LISTEN must be host:port, such as 127.0.0.1:8080")
 	case (s.TLSCertFile == "") != (s.TLSKeyFile == ""):
 		return errors.New("TLS needs both AME_TLS_CERT_FILE and AME_TLS_KEY_FILE")
-	case !isLoopback(host) && s.TLSCertFile == "" && !s.BehindProxy:
+	case !IsLoopback(host) && s.TLSCertFile == "" && !s.BehindProxy:
 		return fmt.Errorf("serving on %s would send tokens and passwords in the clear: set AME_TLS_CERT_FILE and AME_TLS_KEY_FILE, or AME_BEHIND_PROXY=true if TLS ends at your proxy", s.Listen)
 	case s.DatabaseURL != "" && s.Keys == "":
 		return errors.New("AME_KEYS is required with AME_DATABASE_URL: make a key with `ame keygen`, and give the same one to every replica")

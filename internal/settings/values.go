@@ -42,7 +42,7 @@ func list(value string) []string { return strings.Fields(strings.ReplaceAll(valu
 func setIssuers(s *Settings, value string) error {
 	s.OIDC.Issuers = list(value)
 	for _, issuer := range s.OIDC.Issuers {
-		if parsed, _ := url.Parse(issuer); !IsWebAddress(issuer) || parsed.Scheme != "https" && !isLoopback(parsed.Hostname()) {
+		if parsed, _ := url.Parse(issuer); !IsWebAddress(issuer) || parsed.Scheme != "https" && !IsLoopback(parsed.Hostname()) {
 			return errors.New("must be https URLs, exactly as tokens have them in iss")
 		}
 	}
@@ -68,7 +68,8 @@ func setRoleMap(s *Settings, value string) error {
 	return nil
 }
 
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+// IsLoopback reports whether a host is this machine.
+func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 func setRetention(s *Settings, value string) error {
 	var ok bool

@@ -28,9 +28,11 @@ type StatusFilter struct {
 	Now        time.Time
 	SystemKeys []string
 	AliasKey   string
-	Healths    []api.Health
-	After      ExportKey
-	Limit      int
+	// Search and Healths narrow a list, and not a count.
+	Search  string
+	Healths []api.Health
+	After   ExportKey
+	Limit   int
 }
 
 func (f StatusFilter) query() query {
@@ -70,6 +72,7 @@ type ExportHealth struct {
 func (s *Store) ExportsByHealth(ctx context.Context, filter StatusFilter) ([]ExportHealth, error) {
 	q := filter.query()
 	q.where("(system_key, alias_key) > (?, ?)", filter.After.SystemKey, filter.After.AliasKey)
+	q.whereIf(filter.Search != "", "strpos(alias_key, ?) > 0", filter.Search)
 	q.whereIf(len(filter.Healths) > 0, health+" = ANY (?)", filter.Healths)
 	page := q.sql(`SELECT *, `+health+` AS health FROM export_states`, "system_key, alias_key", filter.Limit)
 	return list(ctx, s, func(row pgx.CollectableRow) (e ExportHealth, err error) {

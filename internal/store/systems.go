@@ -102,9 +102,11 @@ func (tx *Tx) flushSystems(batch *pgx.Batch) {
 // SystemFilter picks a page of systems.
 type SystemFilter struct {
 	// Keys limits the answer, unless it is empty.
-	Keys  []string
-	After string
-	Limit int
+	Keys []string
+	// Search is text that a key must contain.
+	Search string
+	After  string
+	Limit  int
 }
 
 // Systems lists the systems that exist, by key.
@@ -112,5 +114,6 @@ func (s *Store) Systems(ctx context.Context, filter SystemFilter) ([]System, err
 	var q query
 	q.where("NOT deleted AND key > ?", filter.After)
 	q.whereAny("key", filter.Keys)
+	q.whereIf(filter.Search != "", "strpos(key, ?) > 0", filter.Search)
 	return list(ctx, s, scanSystem, q.sql(selectSystems, "key", filter.Limit), q.arguments()...)
 }

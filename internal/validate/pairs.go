@@ -34,15 +34,36 @@ func secretsIn(fields field.List, section *document.Node, plainKeys []*document.
 	return secrets
 }
 
+// OperatorOf gives the operator that a connection, as typed, has so far, or nil.
+func OperatorOf(typed *document.Node) *operator.Operator {
+	if o, _ := chooseOperator(typed, new(model.Report)); o != nil && o.ID != "" {
+		return o
+	}
+	return nil
+}
+
+// ConnectionSecrets picks the values of a connection, as typed, that would be sealed.
+func ConnectionSecrets(typed *document.Node) map[*document.Node]bool {
+	o, _ := chooseOperator(typed, new(model.Report))
+	if o == nil {
+		return nil
+	}
+	return secretsIn(o.Section, typed.Get(string(o.Type)), typed.Get("plainKeys").Children(), new(model.Report))
+}
+
 // secretParameters picks an export's secrets: among parameters that are free
 // to name, each envelope and each one named like a credential.
 func secretParameters(o *operator.Operator, stored *document.Node) map[*document.Node]bool {
-	parameters := stored.Get("filterCondition").Children()
-	if len(parameters) == 0 || !operator.FieldAt(o.Export, "filterCondition").Open {
+	if stored.Get("filterCondition").Empty() || !operator.FieldAt(o.Export, "filterCondition").Open {
 		return nil
 	}
+	return ParameterSecrets(stored)
+}
+
+// ParameterSecrets picks the values of a definition that would be sealed.
+func ParameterSecrets(definition *document.Node) map[*document.Node]bool {
 	secrets := map[*document.Node]bool{}
-	for _, parameter := range parameters {
+	for _, parameter := range definition.Get("filterCondition").Children() {
 		secrets[parameter] = model.HoldsEnvelope(parameter.Text) || operator.NamesCredential(parameter.Key) || holdsCredential(parameter.Text)
 	}
 	return secrets

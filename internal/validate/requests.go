@@ -31,11 +31,17 @@ var positionFields = field.List{
 // AdvanceFields are those of an api.WatermarkAdvance.
 var AdvanceFields = slices.Concat(positionFields, landedFields, field.List{{Name: "scheduledTime", Kind: field.Text}, errorField})
 
-// ReasonField says why someone stepped in.
-var ReasonField = field.Field{Name: "reason", Kind: field.Text, Tidy: note(1000), Help: "Say why, for the watermark's history."}
+// Reason checks why someone stepped in.
+func Reason(text string) (string, error) {
+	var report model.Report
+	stored := field.List{reasonField}.Read(&document.Node{Kind: document.Object, Items: []*document.Node{document.NewString("reason", text)}}, &report)
+	return stored.Get("reason").Value(), report.Err()
+}
+
+var reasonField = field.Field{Name: "reason", Kind: field.Text, Tidy: note(1000), Help: "Say why, for the watermark's history."}
 
 // OverrideFields are those of an api.WatermarkOverride.
-var OverrideFields = append(field.List{ReasonField}, positionFields...).
+var OverrideFields = append(field.List{reasonField}, positionFields...).
 	With(func(f *field.Field) { f.Use = field.Required }, "reason")
 
 // note checks free text that is stored and shown as it is.

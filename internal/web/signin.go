@@ -1,0 +1,155 @@
+package web
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"example.com/ame/internal/auth"
+	"example.com/ame/internal/handlers"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/service"
+	"example.com/ame/internal/settings"
+)
+
+const (
+	sessionCookie = "ame_session"
+	loginCookie   = "ame_login"
+	loginLifetime = 10 * time.Minute
+)
+
+// private serves a page to a signed-in caller, and sends others to sign in.
+func (s *site) private(serve page) http.HandlerFunc {
+	return s.open(func(v *visit) error {
+		caller, err := s.use.ResumeSession(v.ctx, v.cookie(sessionCookie))
+		if model.KindOf(err) == model.Unauthenticated {
+			return v.redirect("/signin?next=" + url.QueryEscape(v.r.URL.RequestURI()))
+		}
+		if err != nil {
+			return err
+		}
+		digest := sha256.Sum256([]byte("form " + v.cookie(sessionCookie)))
+		v.Caller, v.FormToken = caller, hex.EncodeToString(digest[:16])
+		handlers.Identify(v.w, caller)
+		if v.r.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(v.r.PostForm.Get("form-token")), []byte(v.FormToken)) == 0 {
+			return errForeignForm
+		}
+		return serve(v)
+	})
+}
+
+func (v *visit) cookie(name string) string {
+	cookie, err := v.r.Cookie(name)
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+// secure reports whether the browser reaches AME over TLS.
+func (s *site) secure(r *http.Request) bool {
+	host, _, err := net.SplitHostPort(r.Host)
+	if err != nil {
+		host = r.Host
+	}
+	return r.TLS != nil || s.behindProxy && !settings.IsLoopback(host)
+}
+
+// setCookie sets a cookie, or with no value removes it. Lax, and not Strict,
+// lets it come along on the way back from an identity provider.
+func (s *site) setCookie(v *visit, name, value string, lifetime time.Duration) {
+	if value == "" {
+		lifetime = -time.Second
+	}
+	http.SetCookie(v.w, &http.Cookie{
+		Name: name, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()), HttpOnly: true, Secure: s.secure(v.r), SameSite: http.SameSiteLaxMode,
+	})
+}
+
+func (s *site) signInPage(v *visit) error {
+	if code := v.Value("code"); code != "" {
+		caller, err := s.use.RedeemCode(v.ctx, code)
+		return s.signIn(v, caller, err, "")
+	}
+	return s.renderSignIn(v)
+}
+
+func (s *site) renderSignIn(v *visit) error {
+	return v.render("signin", "Sign in", s.use.OIDC.OffersLogin())
+}
+
+func (s *site) signInWithToken(v *visit) error {
+	caller, err := s.use.Authenticate(v.ctx, strings.TrimSpace(v.r.PostForm.Get("token")), "")
+	return s.signIn(v, caller, err, v.Value("next"))
+}
+
+func (s *site) signIn(v *visit, caller *service.Caller, err error, next string) error {
+	var secret string
+	if err == nil {
+		handlers.Identify(v.w, caller)
+		secret, err = s.use.StartSession(v.ctx, caller)
+	}
+	if err != nil {
+		v.refused(err)
+		return s.renderSignIn(v)
+	}
+	s.setCookie(v, sessionCookie, secret, service.SessionLifetime)
+	// Only a path of this site will do: browsers read //host and /\host as another.
+	if target, err := url.Parse(next); err != nil || !strings.HasPrefix(target.Path, "/") || target.Host != "" || target.Scheme != "" ||
+		strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+		next = "/systems"
+	}
+	return v.redirect(next)
+}
+
+func (s *site) signOut(v *visit) error {
+	if err := s.use.EndSession(v.ctx, v.Caller, v.cookie(sessionCookie)); err != nil {
+		return err
+	}
+	s.setCookie(v, sessionCookie, "", 0)
+	return v.redirect("/signin")
+}
+
+var errNoProvider = model.Errorf(model.NotFound, "no_provider", "Single sign-on is not set up here. Sign in with a token.")
+
+func (s *site) login(v *visit, state, verifier string) auth.Login {
+	scheme := "http"
+	if s.secure(v.r) {
+		scheme = "https"
+	}
+	return auth.Login{RedirectURL: scheme + "://" + v.r.Host + "/signin/callback", State: state, Verifier: verifier}
+}
+
+func (s *site) goToProvider(v *visit) error {
+	if !s.use.OIDC.OffersLogin() {
+		return errNoProvider
+	}
+	login := s.login(v, rand.Text(), oauth2.GenerateVerifier())
+	address, err := s.use.OIDC.LoginURL(v.ctx, login)
+	if err != nil {
+		return err
+	}
+	s.setCookie(v, loginCookie, url.Values{"state": {login.State}, "verifier": {login.Verifier}, "next": {v.Value("next")}}.Encode(), loginLifetime)
+	return v.redirect(address)
+}
+
+func (s *site) returnFromProvider(v *visit) error {
+	kept, _ := url.ParseQuery(v.cookie(loginCookie)) // a damaged cookie has no state
+	s.setCookie(v, loginCookie, "", 0)
+	switch {
+	case !s.use.OIDC.OffersLogin():
+		return errNoProvider
+	case kept.Get("state") == "" || kept.Get("state") != v.Value("state"):
+		return s.signIn(v, nil, model.Errorf(model.Unauthenticated, "login", "This sign-in did not start in this browser, or took too long. Try again."), "")
+	}
+	principal, err := s.use.OIDC.FinishLogin(v.ctx, s.login(v, kept.Get("state"), kept.Get("verifier")), v.Value("code"))
+	return s.signIn(v, &service.Caller{Principal: principal}, err, kept.Get("next"))
+}
