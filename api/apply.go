@@ -21,6 +21,7 @@ type Bundle struct {
 type BundledSystem struct {
 	System      json.RawMessage            `json:"system,omitzero"`
 	Connection  json.RawMessage            `json:"connection,omitzero"`
+	Selection   json.RawMessage            `json:"selection,omitzero"`
 	Definitions map[string]json.RawMessage `json:"definitions,omitzero"`
 }
 
@@ -31,6 +32,7 @@ type DocumentKind string
 const (
 	SystemDocument     DocumentKind = "system"
 	ConnectionDocument DocumentKind = "connection"
+	SelectionDocument  DocumentKind = "selection"
 	DefinitionDocument DocumentKind = "definition"
 )
 

@@ -28,6 +28,9 @@ type SaveResult struct {
 	// Watermark is keep or reset, where the save had to choose.
 	Watermark string `json:"watermark,omitzero"`
 
+	// Exports is set for a catalog or a selection.
+	Exports *Expansion `json:"exports,omitzero"`
+
 	// Preview is set by the dry run of a definition.
 	*Preview
 

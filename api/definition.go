@@ -10,13 +10,18 @@ type Definition struct {
 	SourceSystem string `json:"sourceSystem,omitzero"`
 	Alias        string `json:"alias,omitzero"`
 
-	DatabaseName string   `json:"databaseName,omitzero"`
-	FromClause   string   `json:"fromClause,omitzero"`
-	InclTables   []string `json:"inclTables,omitzero"`
-	WhereClause  string   `json:"whereClause,omitzero"`
-	SQLOverride  string   `json:"sqlOverride,omitzero"`
-	FilterColumn string   `json:"filterColumn,omitzero"`
-	FilterType   string   `json:"filterType,omitzero"`
+	DatabaseName  string   `json:"databaseName,omitzero"`
+	FromClause    string   `json:"fromClause,omitzero"`
+	InclTables    []string `json:"inclTables,omitzero"`
+	WhereClause   string   `json:"whereClause,omitzero"`
+	SQLOverride   string   `json:"sqlOverride,omitzero"`
+	FilterColumn  string   `json:"filterColumn,omitzero"`
+	FilterType    string   `json:"filterType,omitzero"`
+	FilterOverlap string   `json:"filterOverlap,omitzero"`
+	SyncMode      SyncMode `json:"syncMode,omitzero"`
+	PrimaryKey    []string `json:"primaryKey,omitzero"`
+	NoKeyStrategy string   `json:"noKeyStrategy,omitzero"`
+	Masks         []Mask   `json:"masks,omitzero"`
 
 	APIURL          string            `json:"apiUrl,omitzero"`
 	APIPath         string            `json:"apiPath,omitzero"`

@@ -18,6 +18,14 @@ type Instruction struct {
 	// SetupSQL, if set, is one statement to run first, in the same session.
 	SetupSQL string `json:"setupSql,omitzero"`
 	SQL      string `json:"sql,omitzero"`
+	// Masks name their columns exactly as the query's result does.
+	Masks []Mask `json:"masks,omitzero"`
+	// SyncMode is this run's: a first one is full. With ct or cdc, the agent
+	// reads the changes after ChangePointer to the rows and columns of SQL.
+	SyncMode      SyncMode `json:"syncMode,omitzero"`
+	ChangePointer string   `json:"changePointer,omitzero"`
+	PrimaryKey    []string `json:"primaryKey,omitempty"`
+	NoKeyStrategy string   `json:"noKeyStrategy,omitzero"`
 
 	URL    string `json:"url,omitzero"`
 	Method string `json:"method,omitzero"`

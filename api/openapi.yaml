@@ -22,6 +22,7 @@ tags:
   - { name: Connections, description: How agents reach a source. }
   - { name: Definitions, description: What each export reads and when. }
   - { name: Watermarks, description: How far each export has read. }
+  - { name: Catalogs, description: Whole schemas from one rule. }
   - { name: Agents, description: "Claim, do, complete." }
   - { name: Runs, description: "What ran, and stepping in." }
   - { name: Systems, description: The sources that connections and exports belong to. }
@@ -476,6 +477,7 @@ paths:
                 rows: { type: integer, format: int64 }
                 bytes: { type: integer, format: int64 }
                 files: { type: integer, format: int64 }
+                pointerExpired: { type: boolean, description: "Alone, it has the next run read everything." }
                 scheduledTime: { type: string }
                 error: { type: string }
             example: { lastFilterValue: "4711" }
@@ -540,6 +542,149 @@ paths:
                 properties:
                   items: { type: array, items: { $ref: "#/components/schemas/WatermarkMove" } }
                   next: { $ref: "#/components/schemas/Next" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/catalog/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Catalogs]
+      operationId: reportCatalog
+      summary: Report the tables of a source
+      description: |
+        Up to 64 MiB, taken whole or not at all. The answer comes once the definitions are up to date.
+      x-roles: [agent]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Catalog" }
+            example:
+              tables:
+                - { schema: public, name: orders, primaryKey: [id], columns: [{ name: id, type: bigint, nullable: false }] }
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      tags: [Catalogs]
+      operationId: getCatalog
+      summary: Read the last catalog
+      x-roles: [viewer, editor, admin, agent]
+      responses:
+        "200":
+          description: The tables.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Catalog" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/selection/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Catalogs]
+      operationId: saveSelection
+      summary: Select tables by rule
+      description: |
+        AME keeps one definition for each table that matches.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/ifMatch"
+        - $ref: "#/components/parameters/mustBeNew"
+        - { name: watermark, in: query, schema: { type: string, enum: [keep, reset] } }
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Selection" }
+            example:
+              schemaRefresh: 1D
+              defaults: { scheduleCycle: daily, filterColumn: changed_at }
+              tables: [{ name: "public.*" }]
+              exclude: ["public.tmp_*"]
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
+        "201": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      tags: [Catalogs]
+      operationId: getSelection
+      summary: Read the selection
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/ifNoneMatch"
+      responses:
+        "200":
+          description: The selection.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Selection" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      tags: [Catalogs]
+      operationId: deleteSelection
+      summary: Delete the selection and the exports that it keeps
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/ifMatch"
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/drift/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    get:
+      tags: [Catalogs]
+      operationId: listDrift
+      summary: List the schema changes that wait for a review
+      description: |
+        limit counts tables.
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DriftPage" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/drift/{id}/resolve:
+    parameters:
+      - { name: id, in: path, required: true, schema: { type: string } }
+    post:
+      tags: [Catalogs]
+      operationId: resolveDrift
+      summary: Accept a change, or map an old name to a new one
+      x-roles: [editor, admin]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                action: { type: string, enum: [accept, map] }
+                to: { type: string, description: "The new column, or the new table as schema.table." }
+            example: { action: accept }
+      responses:
+        "200":
+          description: What it did to the exports.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Expansion" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -648,6 +793,7 @@ paths:
                 lease: { type: string }
                 error: { type: string }
                 retryable: { type: boolean, default: true }
+                pointerExpired: { type: boolean, description: The run starts again and reads everything. }
             example: { lease: from-the-claim, error: The source timed out., retryable: true }
       responses:
         "200": { $ref: "#/components/responses/Run" }
@@ -1310,6 +1456,7 @@ components:
       additionalProperties: false
       required: [result, revision, warnings, encrypted]
       properties:
+        exports: { $ref: "#/components/schemas/Expansion" }
         result: { type: string, enum: [created, updated, unchanged] }
         revision: { type: integer, format: int64 }
         warnings: { $ref: "#/components/schemas/Faults" }
@@ -1439,6 +1586,11 @@ components:
         sqlOverride: { type: string }
         filterColumn: { type: string }
         filterType: { type: string, enum: [number, timestamp, opaque] }
+        filterOverlap: { type: string, description: "An amount, or for a timestamp seconds or a span such as 2h." }
+        syncMode: { type: string, enum: [full, incremental, ct, cdc, auto] }
+        primaryKey: { type: array, items: { type: string } }
+        noKeyStrategy: { type: string, enum: [full, truncate_reload, drop_recreate] }
+        masks: { type: array, items: { $ref: "#/components/schemas/Mask" } }
         apiUrl: { type: string, description: From the connection. }
         apiPath: { type: string }
         filePath: { type: string }
@@ -1486,6 +1638,10 @@ components:
             connectionRevision: { type: integer, format: int64 }
             paused: { type: boolean }
             held: { type: string, description: Why it does not run until someone has looked at it. }
+            selected: { type: boolean, description: The system's selection keeps this definition. }
+            syncMode: { type: string, enum: [full, incremental, ct, cdc] }
+            syncReason: { type: string }
+            primaryKey: { type: array, items: { type: string } }
     ServedDefinition:
       allOf:
         - $ref: "#/components/schemas/Definition"
@@ -1571,6 +1727,11 @@ components:
         outputFormat: { type: string, enum: [json, csv, binary] }
         setupSql: { type: string, description: One statement to run first in the same session. }
         sql: { type: string }
+        masks: { type: array, items: { $ref: "#/components/schemas/Mask" } }
+        syncMode: { type: string, enum: [full, incremental, ct, cdc], description: This run's. A first run is full. }
+        changePointer: { type: string }
+        primaryKey: { type: array, items: { type: string } }
+        noKeyStrategy: { type: string }
         url: { type: string }
         method: { type: string, enum: [GET, POST] }
         parameters: { $ref: "#/components/schemas/Pairs" }
@@ -1800,6 +1961,7 @@ components:
             properties:
               system: { type: object, properties: { description: { type: string } } }
               connection: { $ref: "#/components/schemas/Connection" }
+              selection: { $ref: "#/components/schemas/Selection" }
               definitions: { type: object, additionalProperties: { $ref: "#/components/schemas/Definition" } }
     Plan:
       type: object
@@ -1816,7 +1978,7 @@ components:
       additionalProperties: false
       required: [kind, system, result, revision]
       properties:
-        kind: { type: string, enum: [system, connection, definition] }
+        kind: { type: string, enum: [system, connection, selection, definition] }
         system: { type: string }
         alias: { type: string }
         result: { type: string, enum: [created, updated, deleted] }
@@ -1856,3 +2018,75 @@ components:
         sealing: { type: integer, format: int64, description: "Running replicas that seal with it." }
         lacking: { type: integer, format: int64, description: "Running replicas that do not have it." }
         removable: { type: boolean }
+
+    Catalog:
+      type: object
+      additionalProperties: false
+      required: [tables]
+      properties:
+        tables: { type: array, items: { $ref: "#/components/schemas/Table" } }
+    Table:
+      type: object
+      additionalProperties: false
+      required: [schema, name, columns]
+      properties:
+        schema: { type: string }
+        name: { type: string }
+        kind: { type: string, enum: [table, view] }
+        primaryKey: { type: array, items: { type: string } }
+        changeTracking: { type: boolean }
+        cdc: { type: boolean }
+        columns: { type: array, items: { $ref: "#/components/schemas/Column" } }
+    Column:
+      type: object
+      additionalProperties: false
+      required: [name, type]
+      properties:
+        name: { type: string }
+        type: { type: string, description: "The source's own name for it." }
+        nullable: { type: boolean }
+    Mask:
+      type: object
+      additionalProperties: false
+      required: [column, algorithm]
+      properties:
+        column: { type: string }
+        algorithm: { type: string, enum: [hash, partial, redact, round] }
+        param: { type: string }
+    Selection:
+      type: object
+      additionalProperties: false
+      properties:
+        schemaRefresh: { type: string, description: "always, never, or a span such as 12H, 1D, 2W or 1M." }
+        defaults: { type: object, additionalProperties: true, description: "A definition's fields, with filterColumns and schemaPolicy." }
+        tables: { type: array, items: { type: object, additionalProperties: true }, description: "Each has a name, and fields as in defaults." }
+        views: { type: array, items: { type: object, additionalProperties: true } }
+        exclude: { type: array, items: { type: string } }
+    Expansion:
+      type: object
+      additionalProperties: false
+      required: [created, updated, deleted, held]
+      properties:
+        created: { type: integer, format: int64 }
+        updated: { type: integer, format: int64 }
+        deleted: { type: integer, format: int64 }
+        held: { type: integer, format: int64 }
+    Drift:
+      type: object
+      additionalProperties: false
+      required: [id, kind, alias, table, message]
+      properties:
+        id: { type: string }
+        kind: { type: string, enum: [tableAdded, tableRemoved, columnAdded, columnRemoved, typeChanged] }
+        alias: { type: string }
+        table: { type: string }
+        column: { type: string }
+        message: { type: string }
+        candidates: { type: array, items: { type: string } }
+    DriftPage:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Drift" } }
+        next: { type: string }

@@ -91,6 +91,8 @@ type Failure struct {
 	Error string `json:"error"`
 	// Retryable is true if left out.
 	Retryable *bool `json:"retryable,omitzero"`
+	// PointerExpired says that the source no longer has the changes after the change pointer.
+	PointerExpired bool `json:"pointerExpired,omitzero"`
 }
 
 // Run is the record of a run.

@@ -18,6 +18,7 @@ type DefinitionState struct {
 	Paused             bool      `json:"paused,omitzero"`
 	// Held says why the export does not run until someone has looked at it.
 	Held string `json:"held,omitzero"`
+	Resolution
 }
 
 // WatermarkAdvance is an agent's report of how far it has read.
@@ -27,6 +28,8 @@ type WatermarkAdvance struct {
 	StateVersion    *int64 `json:"stateVersion,omitzero"`
 	// Landed goes into the run that a LastExecution records.
 	Landed
+	// PointerExpired, alone, has the next run read everything.
+	PointerExpired bool `json:"pointerExpired,omitzero"`
 	// ScheduledTime and Error record a failed run, and move nothing.
 	ScheduledTime string `json:"scheduledTime,omitzero"`
 	Error         string `json:"error,omitzero"`

@@ -26,6 +26,7 @@ var sections = []section{
 	{"claims", claims},
 	{"cli", commandLine},
 	{"waiting", waiting},
+	{"catalogs", catalogs},
 }
 
 func main() { os.Exit(run()) }

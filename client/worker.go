@@ -30,6 +30,9 @@ func (e permanentError) Unwrap() error { return e.error }
 // Permanent marks a handler's error as one that a retry cannot cure.
 func Permanent(err error) error { return permanentError{err} }
 
+// ErrPointerExpired is a handler's way to have the run start again and read everything.
+var ErrPointerExpired = errors.New("the change pointer has expired")
+
 // Worker claims a system's runs and does them, one at a time. Run several for more.
 type Worker struct {
 	Client *Client
@@ -115,7 +118,7 @@ func (w Worker) work(ctx context.Context, run api.ClaimedRun) {
 	}
 	// The cause goes to AME, which takes secrets out of it, and not to this log.
 	_, permanent := errors.AsType[permanentError](err)
-	failure := api.Failure{Lease: run.Lease, Error: err.Error(), Retryable: new(!permanent)}
+	failure := api.Failure{Lease: run.Lease, Error: err.Error(), Retryable: new(!permanent), PointerExpired: errors.Is(err, ErrPointerExpired)}
 	err = w.persist(leased, callTimeout, func(ctx context.Context) error {
 		record, err := w.Client.Fail(ctx, run.ID, failure)
 		if err == nil {

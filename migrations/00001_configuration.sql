@@ -16,6 +16,8 @@ CREATE TABLE systems (
     operator            text,
     connection          text,
     connection_revision bigint  NOT NULL,
+    -- The envelopes that were replaced last, which an agent may still quote in a failure.
+    former_secrets      text,
     exports             bigint  NOT NULL CHECK (exports >= 0),
     paused              boolean NOT NULL,
     CHECK ((operator IS NULL) = (connection IS NULL)),

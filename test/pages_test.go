@@ -204,7 +204,7 @@ func busyWorld(t *testing.T, text string) *world {
 
 var everyPage = map[string]string{
 	"systems": "/systems", "connection": "/systems/Helpdesk", "exports": "/sourceexports/Shop", "export": "/sourceexports/Shop/Shop.Orders",
-	"new-export": "/sourceexports/Drop?new", "tasks": "/tasks", "task": "/tasks/Shop/Shop.Orders", "tokens": "/tokens", "audit": "/audit",
+	"new-export": "/sourceexports/Drop?new", "tasks": "/tasks", "task": "/tasks/Shop/Shop.Orders", "tables": "/tables/Shop", "tokens": "/tokens", "audit": "/audit",
 	"missing": "/systems/Nothing", "signin": "/signin",
 }
 

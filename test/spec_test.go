@@ -88,7 +88,7 @@ func conforms(request *http.Request, response *http.Response, body []byte) error
 }
 
 // pages are the first steps of the paths that are for browsers.
-var pages = []string{"", "docs", "static", "signin", "signout", "systems", "sourceexports", "timevalue", "tasks", "tokens", "audit"}
+var pages = []string{"", "docs", "static", "signin", "signout", "systems", "sourceexports", "timevalue", "tables", "tasks", "tokens", "audit"}
 
 func TestRoutesAreThoseOfTheSpec(t *testing.T) {
 	t.Parallel()
@@ -163,6 +163,12 @@ func exampleWorld(t *testing.T, route *routers.Route) (w *world, path string, bo
 	switch {
 	case route.Operation.OperationID == "revokeToken":
 		path = strings.Replace(path, "{id}", w.as(api.RoleViewer).tokenID, 1)
+	case slices.Contains(route.Operation.Tags, "Catalogs"):
+		agent := w.as(api.RoleAgent)
+		agent.post(example(operationNamed("reportCatalog"))).is(200)
+		w.admin.post(example(operationNamed("saveSelection"))).is(201)
+		agent.post(shopCatalog, `{"tables":[]}`).is(200)
+		path = strings.Replace(path, "{id}", w.admin.get(shopDrift).text("items/0/id"), 1)
 	case strings.Contains(path, "{id}"):
 		// Only a claim can give a run's id and lease.
 		w.admin.runNow()

@@ -44,6 +44,10 @@ func (a agent) export(ctx context.Context, conn *pgx.Conn, run api.ClaimedRun) (
 		sql = fmt.Sprintf("SELECT * FROM (%s\n) export ORDER BY %d", strings.TrimRight(sql, "; \r\n"), filter+1)
 	}
 
+	hide, err := newMasker(instruction.Masks, query.Fields)
+	if err != nil {
+		return completion, client.Permanent(err)
+	}
 	var rows int64
 	size, err := land(filepath.Join(a.landing, instruction.OutputFileName), func(out io.Writer) error {
 		write := newRowWriter(out, instruction.OutputFormat, query.Fields)
@@ -52,6 +56,9 @@ func (a agent) export(ctx context.Context, conn *pgx.Conn, run api.ClaimedRun) (
 			values := result.Values()
 			if filter >= 0 && values[filter] != nil {
 				completion.LastFilterValue = string(values[filter])
+			}
+			if values, err = hide(values); err != nil {
+				return client.Permanent(err)
 			}
 			write(values)
 		}

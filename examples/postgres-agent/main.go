@@ -1,5 +1,5 @@
 // Command postgres-agent is an example agent. It runs one system's PostgreSQL
-// exports into a landing directory, and answers probes.
+// exports into a landing directory, with their masks, and answers probes and discoveries.
 //
 //	AME_URL=… AME_TOKEN=… go run ./examples/postgres-agent -system Shop -landing ./landing
 package main
@@ -43,7 +43,7 @@ func main() {
 func (a agent) run(lease time.Duration) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return client.Worker{Client: a.ame, System: a.system, Lease: lease, Supports: []string{"probe", "timestamp"}, Handle: a.handle}.Run(ctx)
+	return client.Worker{Client: a.ame, System: a.system, Lease: lease, Supports: []string{"probe", "discover", "masks", "timestamp", "overlap"}, Handle: a.handle}.Run(ctx)
 }
 
 func (a agent) handle(ctx context.Context, run api.ClaimedRun) (api.Completion, error) {
@@ -52,10 +52,14 @@ func (a agent) handle(ctx context.Context, run api.ClaimedRun) (api.Completion, 
 		return api.Completion{}, err
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
-	if run.Kind == api.KindProbe {
+	switch run.Kind {
+	case api.KindProbe:
 		return api.Completion{}, conn.Ping(ctx)
+	case api.KindDiscover:
+		return api.Completion{}, a.discover(ctx, conn)
+	default:
+		return a.export(ctx, conn, run)
 	}
-	return a.export(ctx, conn, run)
 }
 
 // connect reads the connection for each run, so that a new password takes effect at once.

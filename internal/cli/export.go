@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -121,8 +123,20 @@ func (e exporter) system(ctx context.Context, system api.System) error {
 	}
 	if tree, err = document.ParseList(served); err == nil {
 		for _, definition := range tree.Items {
-			e.add(system, api.DefinitionDocument, repo.WithoutState(definition))
+			if definition.Get("state").Get("selected") == nil { // the selection makes the others
+				e.add(system, api.DefinitionDocument, repo.WithoutState(definition))
+			}
 		}
+	}
+	if err != nil || system.Type != api.TypeDB {
+		return err
+	}
+	selection, err := e.ame.SelectionJSON(ctx, system.System)
+	if client.StatusOf(err) == http.StatusNotFound {
+		return nil
+	}
+	if err == nil {
+		e.files[filepath.Join(system.System, string(api.SelectionDocument)+".json")] = repo.Format(selection)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -105,7 +106,8 @@ func historyCommand() *cobra.Command {
 
 func rollbackCommand() *cobra.Command {
 	var request api.Rollback
-	var watermark, secret string
+	var watermark string
+	var secrets []string
 	command := &cobra.Command{
 		Use:   "rollback SYSTEM [ALIAS] --revision N",
 		Short: "Restore a revision of a connection or an export, also a deleted one",
@@ -114,9 +116,13 @@ func rollbackCommand() *cobra.Command {
   ame rollback Shop --revision 3 --secret /DB/DBUsrPwd`,
 		Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeNames,
 		RunE: withClient(func(command *cobra.Command, ame *client.Client, args []string) error {
-			if secret != "" {
+			request.Secrets = map[string]string{}
+			for _, pointer := range secrets {
+				if len(secrets) > 1 && !isTerminal(os.Stdin) {
+					return usageErrorf("stdin holds one secret: for more, run this on a terminal, which asks for each in turn")
+				}
 				value, err := readSecret(command)
-				if request.Secrets = map[string]string{secret: value}; err != nil {
+				if request.Secrets[pointer] = value; err != nil {
 					return err
 				}
 			}
@@ -125,7 +131,7 @@ func rollbackCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().Int64Var(&request.Revision, "revision", 0, "the revision to restore")
-	command.Flags().StringVar(&secret, "secret", "", "read the secret at this JSON pointer from stdin or a prompt")
+	command.Flags().StringArrayVar(&secrets, "secret", nil, "read the secret at this JSON pointer from stdin or a prompt; repeat for more")
 	addWatermarkFlag(command, &watermark)
 	requireFlags(command, "revision")
 	return command

@@ -17,10 +17,13 @@ import (
 	"example.com/ame/internal/settings"
 )
 
-// collectorHeadroom is allocated and never touched, so it takes no memory. It
-// stops the garbage collector from running every few requests on a small heap,
-// without multiplying a large heap as a higher GOGC would.
-const collectorHeadroom = 32 << 20
+// The garbage collector runs when the heap has grown by collectorPercent. That
+// is low, so that a large heap stays near its live size. The headroom is never
+// touched and takes no memory; it keeps a small heap from being collected every few requests.
+const (
+	collectorPercent  = 30
+	collectorHeadroom = 112 << 20
+)
 
 func serveCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -38,7 +41,10 @@ as variables or files, since other users can see a command's flags.`,
 			if err != nil {
 				return err
 			}
-			defer runtime.KeepAlive(make([]byte, collectorHeadroom))
+			if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+				defer runtime.KeepAlive(make([]byte, collectorHeadroom))
+				debug.SetGCPercent(collectorPercent)
+			}
 			log := newLog(command.ErrOrStderr()).Level(config.LogLevel)
 			running, err := server.Start(command.Context(), config, log)
 			if err != nil {

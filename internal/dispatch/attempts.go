@@ -59,6 +59,10 @@ func LastAttempt(run store.Run) api.Attempt {
 
 // takeSlot makes the run of a due slot: that one, or under catchUp latest the newest.
 func (q Queue) takeSlot(slot time.Time) store.Run {
+	if q.Plan == nil {
+		q.Export.SlotsAfter = q.Tx.Now
+		return q.newRun(api.BySchedule, q.Tx.Now)
+	}
 	if !q.Plan.CatchesUpAll() {
 		slot = q.Plan.Schedule.AtOrBefore(q.Tx.Now).UTC()
 		for _, waiting := range q.OpenRuns() {
@@ -92,11 +96,11 @@ func (q Queue) instruct(run *store.Run) {
 	case api.ByFullLoad:
 	default:
 		from.LastExecution = q.Export.LastExecution
-		if q.Plan.FilterColumn != "" {
+		if q.Plan.KeepsWatermark() {
 			from.Watermark = q.Export.Watermark
 		}
 	}
-	run.FirstRun = run.Trigger != api.ByBackfill && from.LastExecution.IsZero() && from.Watermark == ""
+	run.FirstRun = run.Trigger != api.ByBackfill && (from.LastExecution.IsZero() || q.Plan.Mode().FollowsChanges()) && from.Watermark == ""
 	run.FromFilterValue, run.Instruction = from.Watermark, new(q.Plan.Instruction(from))
 }
 
@@ -129,8 +133,10 @@ func (q Queue) Fail(run store.Run, message string, retryable bool) store.Run {
 	if q.Plan != nil && q.Plan.RetryDelaySeconds != nil {
 		delay = time.Duration(*q.Plan.RetryDelaySeconds) * time.Second
 	}
-	doublings := min(Attempts(run)-run.Forgiven-1, 17)
-	return q.retryOrFail(q.endAttempt(run, api.Failed, message), retryable, min(delay<<doublings, maxRetryDelay))
+	for range Attempts(run) - run.Forgiven - 1 {
+		delay = min(2*delay, maxRetryDelay)
+	}
+	return q.retryOrFail(q.endAttempt(run, api.Failed, message), retryable, delay)
 }
 
 // Release takes back a run whose answer never reached the agent, at no cost to it.
@@ -143,6 +149,8 @@ func (q Queue) retryOrFail(run store.Run, retryable bool, delay time.Duration) s
 	limit := 1 // whoever tests a connection wants its first answer
 	if q.Plan != nil {
 		limit = cmp.Or(q.Plan.MaxAttempts, operator.DefaultMaxAttempts)
+	} else if run.Trigger == api.BySchedule {
+		limit = operator.DefaultMaxAttempts
 	}
 	if retryable && Attempts(run)-run.Forgiven < limit {
 		return q.requeue(run, delay)
@@ -162,7 +170,7 @@ func (q Queue) endAttempt(run store.Run, status api.RunStatus, message string) s
 	if status == api.Expired {
 		attempt.FinishedAt = run.LeaseExpiresAt
 	}
-	run.LeaseExpiresAt, run.FormerSecrets = time.Time{}, nil
+	run.LeaseExpiresAt = time.Time{}
 	q.observe(run)
 	return run
 }

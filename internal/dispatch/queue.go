@@ -103,7 +103,7 @@ func (q Queue) Settle() {
 	q.Tidy()
 	e := q.Export
 	e.NextSlot, e.MissedAt, e.Stopped, e.Needs = q.nextSlot(), time.Time{}, q.stopped(), q.Needs()
-	if !e.NextSlot.IsZero() {
+	if !e.NextSlot.IsZero() && q.Plan != nil {
 		e.MissedAt = MissedAt(q.Plan, e.NextSlot)
 	}
 	_, e.DueAt = q.next()
@@ -140,10 +140,14 @@ func (q Queue) Overtaken(run store.Run) bool {
 
 // nextSlot gives the oldest slot that has not become a run, or zero.
 func (q Queue) nextSlot() time.Time {
-	if q.Plan == nil {
+	switch refresh := time.Duration(q.Tx.System(q.Export.SystemKey).RefreshSeconds) * time.Second; {
+	case q.Plan != nil:
+		return q.Plan.Schedule.After(later(q.Export.SlotsAfter, q.Export.LastExecution)).UTC()
+	case q.Kind() != api.KindDiscover || refresh == 0:
 		return time.Time{}
+	default:
+		return later(q.Export.SlotsAfter, model.Beginning).Add(refresh)
 	}
-	return q.Plan.Schedule.After(later(q.Export.SlotsAfter, q.Export.LastExecution)).UTC()
 }
 
 // MissedAt gives the time from which a slot that has not started counts as missed.

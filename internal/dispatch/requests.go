@@ -140,6 +140,12 @@ func (q Queue) Retry(run store.Run) (store.Run, error) {
 	return run, model.Errorf(model.Conflict, "no_retry", "%s", fault)
 }
 
+// Restart queues the full run that follows an expired change pointer, at no cost in attempts.
+func (q Queue) Restart(run store.Run, message string) store.Run {
+	run.Forgiven++
+	return q.requeue(q.endAttempt(run, api.Failed, message), 0)
+}
+
 // Report records a run that an agent with its own clock has done, or failed at.
 func (q Queue) Report(agent string, scheduled time.Time, fill func(*store.Run), failure string) {
 	run := q.newRun(api.ByReport, scheduled)

@@ -175,7 +175,7 @@ func (r reader) unknown(fields List, key, parent string) {
 }
 
 func (r reader) duplicate(parent, name string) {
-	r.report.Fail(document.Member(parent, name), "duplicate", "This key is given twice, in different spellings. Keep one.")
+	r.report.Fail(document.Member(parent, name), "duplicate", "This key is given twice, perhaps in different letter case. Keep one.")
 }
 
 // unset gives what is stored for a field that has no value.

@@ -10,6 +10,10 @@ import (
 )
 
 func (r reader) scalar(f *Field, typed *document.Node, pointer string) *document.Node {
+	if typed.Get("fromEnv") != nil || typed.Get("fromFile") != nil {
+		r.report.Fail(pointer, "type", "Only the command line resolves a reference. Send the value itself, or use ame apply.")
+		return nil
+	}
 	if typed.Kind >= document.Array {
 		r.report.Fail(pointer, "type", "%s takes a single value here, not a list or an object.", f.Name)
 		return nil

@@ -18,6 +18,13 @@ const minBulkRate = 256 << 10
 // bulk adapts a use case whose body may be large. Only a few such bodies are
 // in memory at once, and only those of callers who may send them.
 func bulk[T any](permission auth.Permission, h *handlers, use func(context.Context, *service.Caller, []byte, service.WriteOptions) (T, error)) handler {
+	return bulkIn(permission, h, func(ctx context.Context, caller *service.Caller, _ string, body []byte, options service.WriteOptions) (T, error) {
+		return use(ctx, caller, body, options)
+	})
+}
+
+// bulkIn is bulk for a path that names a system.
+func bulkIn[T any](permission auth.Permission, h *handlers, use func(context.Context, *service.Caller, string, []byte, service.WriteOptions) (T, error)) handler {
 	return func(c *call) (reply, error) {
 		options, err := writeOptions(c)
 		if err := cmp.Or(h.service.Confirm(c.caller), c.caller.May(permission), err); err != nil {
@@ -42,6 +49,6 @@ func bulk[T any](permission auth.Permission, h *handlers, use func(context.Conte
 		if err != nil {
 			return reply{}, err
 		}
-		return encoded(use(c.ctx, c.caller, body, options))
+		return encoded(use(c.ctx, c.caller, c.system(), body, options))
 	}
 }

@@ -54,6 +54,8 @@ func (h *handlers) routes() []route {
 		watermark   = ingest + "/watermark/for/{system}/{alias}"
 		runs        = ingest + "/run"
 		run         = runs + "/{id}"
+		catalog     = ingest + "/catalog/for/{system}"
+		selection   = ingest + "/selection/for/{system}"
 		pause       = ingest + "/pause/for/{system}"
 		tokens      = "/api/v3/auth/token"
 	)
@@ -92,6 +94,14 @@ func (h *handlers) routes() []route {
 		{remove, watermark, texts("reason"), queried(byExport, s.ResetWatermark)},
 		{put, ingest + "/watermark", dryRun, bulk(auth.Edit, h, s.LoadWatermarks)},
 		{get, watermark + "/history", paging, queried(byExport, s.WatermarkHistory)},
+
+		{post, catalog, dryRun, bulkIn(auth.Execute, h, s.SaveCatalog)},
+		{get, catalog, nil, done(bySystem, s.Catalog)},
+		{get, selection, nil, read(bySystem, s.Selection)},
+		{post, selection, append(dryRun, validate.WatermarkChoice), saved(bySystem, s.SaveSelection)},
+		{remove, selection, dryRun, deleted(bySystem, s.DeleteSelection)},
+		{get, ingest + "/drift/for/{system}", paging, queried(bySystem, s.Drift)},
+		{post, ingest + "/drift/{id}/resolve", nil, posted(byID, s.ResolveDrift)},
 
 		{post, ingest + "/claim/for/{system}", nil, h.claim},
 		{post, run + "/heartbeat", nil, posted(byID, s.Heartbeat)},

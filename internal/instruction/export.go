@@ -25,6 +25,8 @@ type Export struct {
 	Operator *operator.Operator
 	Zone     *time.Location
 	Schedule schedule.Schedule
+	// Resolution is what the catalog has decided, if anything.
+	Resolution api.Resolution
 	// Templates are the fields in which tokens resolve, the suffix first.
 	Templates []Template
 }
@@ -64,7 +66,7 @@ func New(definition *api.Definition, source model.Source, scheduledSince time.Ti
 		Zone: zone, Schedule: schedule.Of(definition, zone, scheduledSince),
 	}
 	if e.Operator.Type != api.TypeDB {
-		e.FilterColumn = "" // kept in the document, but it means nothing there
+		e.FilterColumn, e.SyncMode = "", "" // kept in the document, but they mean nothing there
 	}
 	e.add("/suffix", InSuffix, e.Suffix)
 	switch e.Operator.Type {
@@ -138,7 +140,12 @@ func (t Template) Quotes(token timetoken.Token) bool {
 func (e *Export) Format() timetoken.Format { return timetoken.Format(e.DateTimeFormat) }
 
 // WatermarkType says how the export's filter values compare.
-func (e *Export) WatermarkType() watermark.Type { return watermark.TypeOf(e.FilterType) }
+func (e *Export) WatermarkType() watermark.Type {
+	if e.Mode().FollowsChanges() {
+		return watermark.Opaque
+	}
+	return watermark.TypeOf(e.FilterType)
+}
 
 // Selecting gives the tokens that decide what is read: all but the suffix's.
 func (e *Export) Selecting() []timetoken.Token {
@@ -161,18 +168,10 @@ func (e *Export) Windowed() bool {
 
 // ReadsState reports whether a run's data depends on the runs before it.
 func (e *Export) ReadsState() bool {
-	return e.FilterColumn != "" || e.SelectsBy(timetoken.LastExecution)
+	return e.KeepsWatermark() || e.SelectsBy(timetoken.LastExecution)
 }
 
 // CatchesUpAll reports whether every missed slot runs, or only the newest.
 func (e *Export) CatchesUpAll() bool {
 	return e.CatchUp == operator.CatchUpAll || e.CatchUp == "" && e.SelectsBy(timetoken.ScheduledTime)
-}
-
-// Needs is what an agent must support to get this export right.
-func (e *Export) Needs() model.Features {
-	if e.FilterColumn == "" {
-		return 0
-	}
-	return model.FeaturesNamed(e.FilterType)
 }

@@ -39,6 +39,11 @@ func (e *Export) Instruction(run Run) api.Instruction {
 	out.OutputFileName = e.FileNameWith(out.Suffix)
 	switch e.Operator.Type {
 	case api.TypeDB:
+		if e.addSync(&out, run.Watermark); e.Overlaps() {
+			run.Watermark = e.WatermarkType().Before(run.Watermark, e.FilterOverlap)
+		} else if e.Mode().FollowsChanges() {
+			run.Watermark = ""
+		}
 		out.SetupSQL, out.SQL = e.setupSQL(), e.sql(times, run.Watermark)
 	case api.TypeAPI:
 		web := e.Source.Connection.API

@@ -7,6 +7,7 @@ import (
 	"example.com/ame/internal/sqltext"
 	"example.com/ame/internal/timetoken"
 	"example.com/ame/internal/watermark"
+	"example.com/ame/mask"
 )
 
 // GenericDB is the operator of a database that no port or name identifies.
@@ -73,4 +74,18 @@ var databaseExport = field.List{
 	{Name: "filterType", Kind: field.Keyword, Default: string(watermark.Number), Sparse: true,
 		Choices: []string{string(watermark.Number), string(watermark.Timestamp), string(watermark.Opaque)},
 		Help:    "What filterColumn holds: a number, a timestamp, or an opaque value such as an LSN."},
+	{Name: "filterOverlap", Kind: field.Text, Sparse: true,
+		Help: "How much before the watermark to read again, for rows that commit late: an amount, or for a timestamp seconds or a span such as 2h."},
+	{Name: "syncMode", Kind: field.Keyword, Sparse: true,
+		Choices: []string{string(api.SyncFull), string(api.SyncIncremental), string(api.SyncCT), string(api.SyncCDC), string(api.SyncAuto)},
+		Help:    "How to find the rows to read. auto picks from the catalog. Left out: incremental with a filterColumn, else full."},
+	{Name: "primaryKey", Kind: field.Names, Sparse: true, Help: "The columns that identify a row, in place of the catalog's key."},
+	{Name: "noKeyStrategy", Kind: field.Keyword, Sparse: true, Choices: []string{"full", "truncate_reload", "drop_recreate"},
+		Help: "Tells the loader how to replace a table that has no key."},
+	{Name: "masks", Kind: field.Objects, Sparse: true, Help: "Columns whose values the agent hides before they land.", Fields: field.List{
+		{Name: "column", Kind: field.Verbatim, Use: field.Required, Help: "Name the column, without quotes."},
+		{Name: "algorithm", Kind: field.Keyword, Use: field.Required, Choices: []string{mask.Hash, mask.Partial, mask.Redact, mask.Round},
+			Help: "Use hash, partial, redact or round."},
+		{Name: "param", Kind: field.Verbatim, Sparse: true, Help: "The hash's length, the characters to keep, the replacement, or the interval."},
+	}},
 }

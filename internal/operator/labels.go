@@ -66,6 +66,7 @@ var labels = map[string]Label{
 
 	"sqlOverride": {Title: "SQL override", Long: true, Timed: true}, "inclTables": {Title: "Tables for types"}, "exclColumns": {Title: "Excluded columns"},
 	"dateTimeFormat": {Title: "Time format"}, "stopAtRow": {Title: "Stop at row"}, "enableCDC": {Title: "Change data capture"},
+	"filterOverlap": {Title: "Overlap"}, "syncMode": {Title: "Sync mode"}, "primaryKey": {Title: "Key"}, "noKeyStrategy": {Title: "With no key"}, "masks": {Title: "Masks"},
 	"substitutions": {Title: "Substitutions"}, "scheduleDayOfMonth": {Title: "Day of month"}, "scheduleStartDate": {Title: "Start date"},
 	"catchUp": {Title: "Catching up"}, "maxAttempts": {Title: "Attempts"}, "retryDelaySeconds": {Title: "Retry delay"}, "metadata": {Title: "Notes", Long: true},
 }

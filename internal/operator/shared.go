@@ -52,7 +52,7 @@ func export(own field.List, format timetoken.Format) field.List {
 	}, own, outputFields(format), scheduleFields, stateFields)
 	for _, other := range slices.Concat(databaseExport, webExport, fileExport) {
 		if fields.Find(other.Name) < 0 {
-			fields = append(fields, field.Field{Name: other.Name, Kind: other.Kind, Open: true, Use: field.Ignored, Sparse: true,
+			fields = append(fields, field.Field{Name: other.Name, Kind: other.Kind, Fields: other.Fields, Choices: other.Choices, Open: true, Use: field.Ignored, Sparse: true,
 				Help: otherTypeHelp})
 		}
 	}

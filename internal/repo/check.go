@@ -42,6 +42,11 @@ func (c Checker) Check(r *Repo) (findings []Finding, unchecked int) {
 					validate.System(d.Tree, system.Name, report)
 					return nil, nil
 				}).findings...)
+			case d.Kind == api.SelectionDocument && source != nil:
+				findings = append(findings, d.check(func(report *model.Report) (*document.Node, []validate.Secret) {
+					stored, _ := validate.Selection(d.Tree, *source, c.Now, report)
+					return stored, nil
+				}).findings...)
 			case d.Kind == api.DefinitionDocument && source != nil && d.Alias.Key != "":
 				findings = append(findings, c.definition(d, *source).findings...)
 			}

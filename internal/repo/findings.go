@@ -79,6 +79,8 @@ func (r *Repo) Bundle() api.Bundle {
 				bundled.System = d.Tree.JSON()
 			case api.ConnectionDocument:
 				bundled.Connection = d.Tree.JSON()
+			case api.SelectionDocument:
+				bundled.Selection = d.Tree.JSON()
 			default:
 				bundled.Definitions[d.Alias.Text] = d.Tree.JSON()
 			}

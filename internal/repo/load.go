@@ -59,7 +59,7 @@ type Options struct {
 }
 
 // ownKinds are the documents that a folder has at most one of, by their file's stem.
-var ownKinds = []api.DocumentKind{api.SystemDocument, api.ConnectionDocument}
+var ownKinds = []api.DocumentKind{api.SystemDocument, api.ConnectionDocument, api.SelectionDocument}
 
 // Load reads a directory of systems, or the folder of one.
 func Load(directory string, options Options) (*Repo, error) {

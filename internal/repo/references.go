@@ -3,12 +3,14 @@ package repo
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/document"
+	"example.com/ame/internal/settings"
 )
 
 const (
@@ -37,16 +39,25 @@ func refer(node *document.Node, source, name string) {
 	*node = document.Node{Kind: document.Object, Key: node.Key, Line: node.Line, Items: []*document.Node{document.NewString(source, name)}}
 }
 
-// ownSecrets would let a change to a file read out the credentials of the job that applies it.
-var ownSecrets = []string{"AME_TOKEN", "AME_KEYS", "AME_DATABASE_URL"}
+// isOwnFile reports whether a path leads to AME's own credentials. With those,
+// a change to a document could read out the token of the job that applies it.
+func isOwnFile(path string, getenv func(string) string) bool {
+	target, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(settings.CredentialFiles(getenv), func(own string) bool {
+		info, err := os.Stat(own)
+		return err == nil && os.SameFile(target, info)
+	})
+}
+
+var errOwnCredential = errors.New("a document may not read AME's own credentials")
 
 // read gives a reference's value. A path is relative to the file that names it.
 func (ref reference) read(file string, getenv func(string) string) (string, error) {
 	if ref.source == fromEnv {
 		value := getenv(ref.name)
 		switch {
-		case slices.Contains(ownSecrets, strings.ToUpper(ref.name)):
-			return "", errors.New("a document may not read AME's own credentials")
+		case slices.Contains(settings.Credentials(), strings.ToUpper(ref.name)):
+			return "", errOwnCredential
 		case value == "":
 			return "", fmt.Errorf("the variable %s is not set, or is empty", ref.name)
 		}
@@ -55,6 +66,9 @@ func (ref reference) read(file string, getenv func(string) string) (string, erro
 	path := filepath.FromSlash(ref.name)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)
+	}
+	if isOwnFile(path, getenv) {
+		return "", errOwnCredential
 	}
 	content, err := readUpTo(path, document.MaxBytes)
 	if err != nil {

@@ -15,9 +15,11 @@ import (
 	"example.com/ame/internal/settings"
 )
 
-func keyPath(config settings.Settings) string   { return filepath.Join(config.DataDir, "ame.key") }
-func tokenPath(config settings.Settings) string { return filepath.Join(config.DataDir, "admin.token") }
-func urlPath(config settings.Settings) string   { return filepath.Join(config.DataDir, "server.url") }
+func keyPath(config settings.Settings) string { return filepath.Join(config.DataDir, settings.KeyFile) }
+func tokenPath(config settings.Settings) string {
+	return filepath.Join(config.DataDir, settings.TokenFile)
+}
+func urlPath(config settings.Settings) string { return filepath.Join(config.DataDir, "server.url") }
 
 // Local gives the address and admin token of the AME that last served from
 // the data directory.

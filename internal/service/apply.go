@@ -113,7 +113,10 @@ func (a *applier) system(system validate.BundledSystem) {
 		a.faults.add("", a.prune(system))
 	}
 	if a.faults.err() == nil {
-		a.faults.add(document.BundlePointer(system.Name.Text, api.ConnectionDocument, ""), a.followConnection(a.tx, before))
+		var followed model.Report
+		pointer := document.BundlePointer(system.Name.Text, api.ConnectionDocument, "")
+		a.faults.add(pointer, a.followConnection(a.tx, before, &followed.Warnings))
+		a.faults.Include(pointer, followed)
 	}
 }
 
@@ -133,6 +136,8 @@ func (a *applier) document(t target, d validate.Bundled, pointer string) error {
 	case api.ConnectionDocument:
 		result, err = a.putConnection(a.tx, a.caller, t.system, typed, WriteOptions{})
 		stored = a.tx.System(t.system.Key).Connection
+	case api.SelectionDocument:
+		result, stored, err = a.selection(t, typed)
 	default:
 		result, err = a.definition(t, typed, &step)
 		stored = a.tx.Export(t.key()).Document
@@ -146,11 +151,8 @@ func (a *applier) document(t target, d validate.Bundled, pointer string) error {
 }
 
 func (a *applier) definition(t target, typed *document.Node, step *api.Step) (api.SaveResult, error) {
-	before, choice := a.tx.Export(t.key()), a.bundle.Watermark
-	if choice == "" && a.dryRun {
-		choice = undecided
-	}
-	export, result, err := a.putDefinition(a.tx, a.caller, t, typed, WriteOptions{Watermark: choice})
+	before := a.tx.Export(t.key())
+	export, result, err := a.putDefinition(a.tx, a.caller, t, typed, WriteOptions{Watermark: a.choice()})
 	if err != nil {
 		return result, err
 	}
@@ -165,6 +167,34 @@ func (a *applier) definition(t target, typed *document.Node, step *api.Step) (ap
 		step.Watermark, step.Position = cmp.Or(result.Watermark, "kept"), position(before)
 	}
 	return result, nil
+}
+
+func (a *applier) selection(t target, typed *document.Node) (result api.SaveResult, stored string, err error) {
+	x, err := a.expansionIn(a.tx, a.caller, t.system)
+	if err != nil {
+		return result, "", err
+	}
+	if result, err = x.putSelection(typed, WriteOptions{Watermark: a.choice()}); err != nil {
+		return result, "", err
+	}
+	for _, step := range x.steps {
+		if step.Result != api.Unchanged {
+			a.record(step, "")
+		}
+		if step.Result == api.Created && a.bundle.Paused {
+			export := x.exports[model.NameKey(step.Alias)]
+			export.setPaused(a.caller, true)
+			export.queue.Settle()
+		}
+	}
+	return result, x.stored.Selection, nil
+}
+
+func (a *applier) choice() string {
+	if a.bundle.Watermark == "" && a.dryRun {
+		return undecided
+	}
+	return a.bundle.Watermark
 }
 
 // position says how far an export has read, or gives "".
@@ -182,7 +212,7 @@ func (a *applier) prune(system validate.BundledSystem) error {
 	}
 	exports, err := a.tx.AllExports(system.Name.Key)
 	for _, stored := range exports {
-		if wanted[stored.AliasKey] || err != nil {
+		if wanted[stored.AliasKey] || err != nil || a.selected(stored) {
 			continue
 		}
 		step := api.Step{Kind: api.DefinitionDocument, System: system.Name.Text, Alias: stored.Alias, Result: api.Deleted, Revision: stored.Revision + 1}
@@ -193,6 +223,11 @@ func (a *applier) prune(system validate.BundledSystem) error {
 		err = a.onQueue(a.tx, stored.ExportKey, func(export *liveExport) error { return export.remove(a.caller) })
 	}
 	return err
+}
+
+func (a *applier) selected(stored store.Export) bool {
+	export, err := a.read(a.tx.System(stored.SystemKey), stored)
+	return a.faults.add("", err) && export.selected()
 }
 
 func (a *applier) record(step api.Step, stored string) {

@@ -36,9 +36,15 @@ func (e *liveExport) carrySchedule(before *instruction.Export, report *model.Rep
 	if e.plan.Schedule = schedule.Of(e.plan.Definition, e.plan.Zone, e.ScheduledSince); e.plan.Schedule.SameAs(before.Schedule) {
 		return
 	}
-	if before.CatchesUpAll() && !e.NextSlot.IsZero() && e.NextSlot.Before(now) {
-		report.Warn("/scheduleCycle", "slots_dropped", "The old schedule's slots from %s on never ran, and now never will. Backfill that period to read their data.",
-			e.NextSlot.Format(time.RFC3339))
+	pending := before.Schedule.After(slices.MaxFunc([]time.Time{e.SlotsAfter, e.LastExecution}, time.Time.Compare))
+	e.reschedule(before, pending, "/scheduleCycle", report)
+}
+
+// reschedule starts the slots afresh, and warns if a pending one had to run.
+func (e *liveExport) reschedule(before *instruction.Export, pending time.Time, pointer string, report *model.Report) {
+	if before.CatchesUpAll() && !pending.IsZero() && pending.Before(e.queue.Tx.Now) {
+		report.Warn(pointer, "slots_dropped", "The old slots of %s from %s on never ran, and now never will. Backfill that period to read their data.",
+			e.Alias, pending.UTC().Format(time.RFC3339))
 	}
 	e.queue.Reschedule()
 }
@@ -70,9 +76,14 @@ func (e *liveExport) carryState(caller *Caller, before *instruction.Export, choi
 		return "", model.ErrorAt(model.Conflict, pointer, "watermark_exists",
 			"%s changes, and the export's watermark may not mean the same there. Say watermark=keep to go on from it, or watermark=reset to read everything again.", pointer[1:])
 	}
-	if _, fix := e.plan.WatermarkType().Tidy(e.Watermark); fix != "" && e.Watermark != "" {
+	if before.Mode() != e.plan.Mode() && (before.Mode().FollowsChanges() || e.plan.Mode().FollowsChanges()) {
+		return "", model.ErrorAt(model.Conflict, "/syncMode", "watermark_exists", "A change pointer means nothing in another sync mode, so it cannot be kept. Use ?watermark=reset.")
+	}
+	tidied, fix := e.plan.WatermarkType().Tidy(e.Watermark)
+	if fix != "" && e.Watermark != "" {
 		return "", model.ErrorAt(model.Conflict, "/filterType", "watermark_exists", "The watermark is not a %s, so it cannot be kept. Use ?watermark=reset.", e.plan.WatermarkType())
 	}
+	e.Watermark = tidied
 	return validate.KeepWatermark, nil
 }
 
@@ -83,6 +94,8 @@ func changedSource(before, after *instruction.Export) string {
 		return "/fromClause"
 	case before.FilterColumn != after.FilterColumn:
 		return "/filterColumn"
+	case before.Mode() != after.Mode():
+		return "/syncMode"
 	case before.WatermarkType() != after.WatermarkType():
 		return "/filterType"
 	default:

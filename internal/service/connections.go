@@ -71,7 +71,7 @@ func (s *Service) SaveConnection(ctx context.Context, caller *Caller, system str
 		if result, err = s.putConnection(tx, caller, t.system, typed, options); err != nil {
 			return err
 		}
-		return s.followConnection(tx, before)
+		return s.followConnection(tx, before, &result.Warnings)
 	})
 	return result, err
 }
@@ -135,7 +135,8 @@ func removeConnection(tx *store.Tx, caller *Caller, system store.System) error {
 	if system.Exports > 0 {
 		return model.Errorf(model.Conflict, "has_exports", "%s still has exports (%d). Delete them first.", system.Name, system.Exports)
 	}
-	system.Operator, system.Connection = "", ""
+	system.Operator, system.Connection, system.CatalogRevision, system.RefreshSeconds = "", "", 0, 0
+	tx.DropCatalog(system.Key)
 	system.ConnectionRevision++
 	tx.PutSystem(system)
 	recordRevision(tx, caller, api.ConnectionDocument, targetOf(system, store.Export{}), api.Deleted, system.ConnectionRevision, sealedDocument{})

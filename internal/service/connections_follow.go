@@ -3,8 +3,8 @@ package service
 import (
 	"cmp"
 	"slices"
-	"strings"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -12,16 +12,17 @@ import (
 
 // followConnection brings a system's runs and exports in line with a changed
 // connection, and refuses one under which an export would break.
-func (s *Service) followConnection(tx *store.Tx, before store.System) error {
+func (s *Service) followConnection(tx *store.Tx, before store.System, warnings *[]api.Fault) error {
 	after := tx.System(before.Key)
 	if before.Connection == "" || after.ConnectionRevision == before.ConnectionRevision {
 		return nil
 	}
 	old, oldErr := s.source(before)
 	source, err := s.source(after)
-	if err := cmp.Or(oldErr, err, rememberSecrets(tx, before, after)); err != nil {
+	if err := cmp.Or(oldErr, err); err != nil {
 		return err
 	}
+	s.rememberSecrets(tx, before.Key, before.Connection, after.Connection)
 	moved := old.Operator != source.Operator || !slices.Equal(validate.ParameterDestination(old), validate.ParameterDestination(source))
 	rezoned := old.Connection.Timezone != source.Connection.Timezone
 	if !moved && !rezoned {
@@ -30,29 +31,15 @@ func (s *Service) followConnection(tx *store.Tx, before store.System) error {
 	var broken model.Report
 	err = s.onEveryExport(tx, after.Key, func(export *liveExport) error {
 		if old.ZoneName(export.plan.Definition) != export.plan.Zone.String() {
-			export.queue.Reschedule()
+			export.reschedule(export.plan, export.NextSlot, "/timezone", &broken)
 		}
 		if !moved {
 			return nil
 		}
 		return s.recheck(export, &broken)
 	})
+	*warnings = append(*warnings, broken.Warnings...)
 	return cmp.Or(err, broken.ErrOf(model.Conflict))
-}
-
-// rememberSecrets keeps replaced secrets with the attempts that may have them,
-// so that a failure that quotes one is still cleaned.
-func rememberSecrets(tx *store.Tx, before, after store.System) error {
-	replaced := slices.DeleteFunc(envelopesIn(before.Connection), func(envelope string) bool { return strings.Contains(after.Connection, envelope) })
-	if len(replaced) == 0 {
-		return nil
-	}
-	running, err := tx.RunningIn(before.Key)
-	for _, run := range running {
-		run.FormerSecrets = slices.Concat(run.FormerSecrets, replaced)
-		tx.PutRun(run)
-	}
-	return err
 }
 
 func (s *Service) recheck(export *liveExport, broken *model.Report) error {

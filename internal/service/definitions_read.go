@@ -94,7 +94,11 @@ func (s *Service) Definitions(ctx context.Context, caller *Caller, system string
 		}
 		view.Exports = slices.DeleteFunc(view.Exports, func(export store.Export) bool { return key.withholds(export) != "" })
 		body, err := s.encodeDefinitions(view)
-		return newAnswer(body, view.System.ConnectionRevision, view.System.Stamp), err
+		list := newAnswer(body, view.System.ConnectionRevision, view.System.Stamp)
+		if list.sealed && key.agent { // the keys at hand decide which exports it is shown
+			list.ETag = strings.TrimSuffix(list.ETag, `"`) + "." + strings.Join(slices.Sorted(slices.Values(s.Keys.IDs())), "") + `"`
+		}
+		return list, err
 	}
 	err = s.await(ctx, caller, t, query.Wait, func() (changed bool, _ time.Duration, err error) {
 		if answer, err = s.cached(ctx, caller, key, load); err != nil {
@@ -159,7 +163,7 @@ func appendDefinition(out []byte, system store.System, export *liveExport) ([]by
 	state, err := json.Marshal(api.DefinitionState{
 		LastExecution: mark.LastExecution, StateVersion: mark.StateVersion,
 		Timezone: export.plan.Zone.String(), ConnectionRevision: system.ConnectionRevision,
-		Paused: export.Stopped == api.HealthPaused, Held: export.Held,
+		Paused: export.Stopped == api.HealthPaused, Held: export.Held, Resolution: export.plan.Resolution,
 	})
 	out = document.AppendString(append(out, `{"sourceSystem":`...), system.Name)
 	out = document.AppendString(append(out, `,"alias":`...), export.Alias)
@@ -178,7 +182,7 @@ func appendDefinition(out []byte, system store.System, export *liveExport) ([]by
 func (e *liveExport) watermark() api.Watermark {
 	mark := api.Watermark{LastFilterValue: e.Watermark, LastExecution: e.LastExecution, StateVersion: e.Version}
 	switch {
-	case e.plan.FilterColumn == "":
+	case !e.plan.KeepsWatermark():
 		mark.LastFilterValue = ""
 	case e.Watermark == "":
 		mark.LastFilterValue = e.plan.WatermarkType().Initial()

@@ -73,19 +73,35 @@ func (s *Service) putDefinition(tx *store.Tx, caller *Caller, t target, typed *d
 	}
 	var report model.Report
 	checked := validate.Definition(typed, export.alias, source, s.opener(t.system.Key), tx.Now, &report)
-	if err := cmp.Or(report.Err(), checkCode(caller, before, checked.Export)); err != nil {
+	resolution := options.selected
+	if err = report.Err(); err == nil && resolution == nil {
+		resolution = new(api.Resolution)
+		*resolution, err = checkCatalog(tx, t.system.Key, checked, &report)
+		err = cmp.Or(err, report.Err(), checkCode(caller, before, checked.Export))
+		if export.Held = ""; export.selected() {
+			report.Warn("", "taken_over", "The selection kept this definition, and from now on leaves it alone. Delete it to hand it back.")
+		}
+	}
+	if err != nil {
 		return nil, result, err
 	}
 	sealed, err := s.seal(t.system.Key, checked.Document, checked.Secrets, export.Document)
 	if err != nil {
 		return nil, result, err
 	}
+	s.rememberSecrets(tx, t.system.Key, export.Document, sealed.stored)
 	export.Document, export.plan, export.queue.Plan = sealed.stored, checked.Export, checked.Export
+	export.resolve(*resolution)
 	result = recordSave(tx, caller, api.DefinitionDocument, export.target, before != nil, &export.Revision, sealed)
 	if before == nil {
 		export.start(caller, checked.Seed)
 	} else {
-		if result.Watermark, err = export.carryState(caller, before, options.Watermark); err != nil {
+		version := export.Version
+		result.Watermark, err = export.carryState(caller, before, options.Watermark)
+		if err == nil && export.Version != version && !export.Guarded {
+			export.Guarded, err = s.sightings.ever(tx, t.system.Key) // with no agent yet, no first run can be under way
+		}
+		if err != nil {
 			return nil, result, err
 		}
 		export.carrySchedule(before, &report)
@@ -128,6 +144,9 @@ func (s *Service) DeleteDefinition(ctx context.Context, caller *Caller, ref Expo
 			if err := options.check(true, export.Revision); err != nil {
 				return err
 			}
+			if export.selected() && export.Held == "" {
+				return model.Errorf(model.Conflict, "selected", "The selection keeps this export, and would make it again. Add its table to the selection's exclude.")
+			}
 			return export.remove(caller)
 		})
 	})
@@ -136,6 +155,7 @@ func (s *Service) DeleteDefinition(ctx context.Context, caller *Caller, ref Expo
 func (e *liveExport) remove(caller *Caller) error {
 	_, err := e.queue.CancelAll("The export was deleted by "+caller.Name+".", func(store.Run) bool { return true })
 	e.Document, e.State, e.plan, e.queue.Plan = "", store.State{Version: e.Version}, nil, nil
+	e.Resolution = ""
 	e.Revision++
 	recordRevision(e.queue.Tx, caller, api.DefinitionDocument, e.target, api.Deleted, e.Revision, sealedDocument{})
 	return err

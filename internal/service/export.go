@@ -56,7 +56,10 @@ func (s *Service) read(system store.System, stored store.Export) (*liveExport, e
 		return nil, fmt.Errorf("read the stored definition of %s: %w", stored.Alias, err)
 	}
 	export.plan = instruction.New(definition, source, stored.ScheduledSince)
-	return export, nil
+	if stored.Resolution != "" {
+		err = json.Unmarshal([]byte(stored.Resolution), &export.plan.Resolution)
+	}
+	return export, err
 }
 
 // queueIn reads an export in a write's scope, whether or not it exists.

@@ -110,7 +110,7 @@ func (s *Service) reseal(ctx context.Context, caller *Caller, items []store.Seal
 	}
 	return s.write(ctx, caller, scope, false, func(tx *store.Tx) error {
 		system := tx.System(systemKey)
-		system.Connection = current(system.Connection)
+		system.Connection, system.FormerSecrets = current(system.Connection), current(system.FormerSecrets)
 		tx.PutSystem(system)
 		for _, key := range scope.Exports {
 			export := tx.Export(key)

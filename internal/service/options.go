@@ -21,6 +21,9 @@ type WriteOptions struct {
 	IfMatch string `json:"-"`
 	// MustBeNew refuses to replace a document.
 	MustBeNew bool `json:"-"`
+
+	// selected is set when it is the selection that saves a definition.
+	selected *api.Resolution
 }
 
 func (o WriteOptions) check(exists bool, revision int64) error {

@@ -68,7 +68,8 @@ func (s *Service) replaceRefreshToken(tx *store.Tx, caller *Caller, before store
 	sealed := sealedDocument{masked: string(tree.JSON()), changedSecrets: changed, changes: changesBetween(tree, tree, changed)}
 	result = recordSave(tx, caller, api.ConnectionDocument, targetOf(before, store.Export{}), true, &after.ConnectionRevision, sealed)
 	tx.PutSystem(after)
-	return result, rememberSecrets(tx, before, after)
+	s.rememberSecrets(tx, before.Key, before.Connection, after.Connection)
+	return result, nil
 }
 
 // keepRotatedToken keeps the stored token where a save brings one that an

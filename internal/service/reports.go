@@ -91,7 +91,7 @@ func (s *Service) Complete(ctx context.Context, caller *Caller, id string, body 
 
 // moveWith advances the state to where a run got, and gives that value.
 func (e *liveExport) moveWith(caller *Caller, run store.Run, value string) (string, error) {
-	if e.plan.FilterColumn == "" {
+	if !e.plan.KeepsWatermark() {
 		value = "" // the data has landed, which a stray value is no reason to deny
 	}
 	var report model.Report
@@ -126,7 +126,13 @@ func (s *Service) Fail(ctx context.Context, caller *Caller, id string, body []by
 		if err := holds(export, run, failure.Lease); err != nil {
 			return err
 		}
-		record = export.queue.Fail(run, s.withoutSecrets(failure.Error, export, run), *failure.Retryable).Run
+		message := s.withoutSecrets(failure.Error, export, run)
+		if !failure.PointerExpired || run.Instruction == nil || run.Instruction.ChangePointer == "" {
+			record = export.queue.Fail(run, message, *failure.Retryable).Run
+			return nil
+		}
+		record = export.queue.Restart(run, message).Run
+		export.dropPointer(caller)
 		return nil
 	})
 	return record, err
@@ -135,7 +141,8 @@ func (s *Service) Fail(ctx context.Context, caller *Caller, id string, body []by
 // withoutSecrets makes an agent's failure text fit to store: it takes out
 // every secret that the agent could have been given.
 func (s *Service) withoutSecrets(message string, export *liveExport, run store.Run) string {
-	envelopes := append(envelopesIn(export.queue.Tx.System(export.SystemKey).Connection+export.Document), run.FormerSecrets...)
+	system := export.queue.Tx.System(export.SystemKey)
+	envelopes := append(envelopesIn(system.Connection+export.Document), s.formerSecrets(system)...)
 	if run.Instruction != nil {
 		for _, value := range run.Instruction.Parameters {
 			envelopes = append(envelopes, envelopesIn(value)...)

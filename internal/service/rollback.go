@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/auth"
@@ -59,7 +60,7 @@ func (s *Service) rollBack(ctx context.Context, caller *Caller, kind api.Documen
 			return err
 		case kind == api.ConnectionDocument:
 			result, err = s.putConnection(tx, caller, t.system, typed, options)
-			err = cmp.Or(err, s.followConnection(tx, system))
+			err = cmp.Or(err, s.followConnection(tx, system, &result.Warnings))
 		default:
 			t.alias.Text = cmp.Or(export.Alias, t.alias.Text)
 			_, result, err = s.putDefinition(tx, caller, t, typed, options)
@@ -87,8 +88,13 @@ func withSecrets(revision, present string, given map[string]string) (*document.N
 			return
 		}
 		if node.Text = cmp.Or(given[pointer], envelopes[pointer]); node.Text == "" {
-			report.Fail(pointer, "required", "History holds no secrets, and this one is not stored now. Give it under secrets, by this pointer.")
+			report.Fail(pointer, "required", "History holds no secrets, and this one is not stored now. Give it by this pointer: under secrets, or with --secret.")
 		}
 	})
+	for pointer := range given {
+		if _, exact := typed.Nearest(pointer); !exact || !strings.HasPrefix(pointer, "/") {
+			report.Fail("/secrets", "unknown", "The revision has no secret at %s. Give its whole pointer, such as /DB/DBUsrPwd.", pointer)
+		}
+	}
 	return typed, report.Err()
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/ame/api"
@@ -11,6 +12,7 @@ import (
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
 )
 
@@ -119,6 +121,33 @@ var envelopePattern = regexp.MustCompile(model.EnvelopePrefix + `[\w:-]+`)
 
 // envelopesIn finds the envelopes in stored text, where nothing else looks like one.
 func envelopesIn(text string) []string { return envelopePattern.FindAllString(text, -1) }
+
+// keptFormerSecrets is how many replaced secrets a system remembers.
+const keptFormerSecrets = 32
+
+// rememberSecrets keeps the envelopes that a save replaces. An agent may have
+// read them, and a failure that quotes one must still be cleaned.
+func (s *Service) rememberSecrets(tx *store.Tx, systemKey, before, after string) {
+	if !strings.Contains(before, model.EnvelopePrefix) || before == after {
+		return
+	}
+	system := tx.System(systemKey)
+	system.FormerSecrets += before
+	kept := slices.DeleteFunc(s.formerSecrets(system), func(envelope string) bool { return strings.Contains(after, envelope) })
+	system.FormerSecrets = ""
+	for _, envelope := range kept[max(0, len(kept)-keptFormerSecrets):] {
+		system.FormerSecrets += strconv.Quote(envelope)
+	}
+	tx.PutSystem(system)
+}
+
+// formerSecrets leaves out those whose key is gone, which would withhold every message for good.
+func (s *Service) formerSecrets(system store.System) []string {
+	return slices.DeleteFunc(envelopesIn(system.FormerSecrets), func(envelope string) bool {
+		_, err := s.Keys.Open(system.Key, envelope)
+		return err != nil
+	})
+}
 
 // reveal opens every envelope in a document, for an agent.
 func (s *Service) reveal(systemKey, text string) ([]byte, error) {

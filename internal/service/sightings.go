@@ -43,6 +43,19 @@ func (s *sightings) note(systemKey, name string, supports *model.Features, now t
 	}
 }
 
+// ever reports whether any agent has been seen in a system.
+func (s *sightings) ever(tx *store.Tx, systemKey string) (bool, error) {
+	seen, err := tx.HasAgents(systemKey)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key := range s.latest {
+		if seen = seen || key.systemKey == systemKey; seen {
+			break
+		}
+	}
+	return seen, err
+}
+
 func (s *sightings) flush(ctx context.Context, db *store.Store) error {
 	s.mu.Lock()
 	var batch []store.Sighting

@@ -36,7 +36,7 @@ func (e *liveExport) valueOrder(value string) int {
 func (e *liveExport) checkForward(position validate.Position) error {
 	const onlyForward = "An agent only moves it forward; an editor can rewind it with PUT."
 	var report model.Report
-	if position.Value != "" && e.valueOrder(position.Value) < 0 {
+	if position.Value != "" && !e.plan.Overlaps() && e.valueOrder(position.Value) < 0 {
 		report.Fail("/lastFilterValue", "backwards", "The watermark is already at %s. "+onlyForward, e.Watermark)
 	}
 	if !position.LastExecution.IsZero() && position.LastExecution.Before(e.LastExecution) {
@@ -89,6 +89,13 @@ func (e *liveExport) reset(caller *Caller, reason string) {
 	previous := e.watermark()
 	e.Watermark, e.LastExecution = "", time.Time{}
 	e.overrule(caller, watermarkReset, previous, reason)
+}
+
+// dropPointer has the next run read everything, because the source's change log no longer reaches back to it.
+func (e *liveExport) dropPointer(caller *Caller) {
+	previous := e.watermark()
+	e.Watermark = ""
+	e.recordMove(caller, watermarkReset, previous, "the change pointer has expired")
 }
 
 // overrule finishes an editor's move: whatever is under way no longer counts.

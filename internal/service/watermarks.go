@@ -69,6 +69,13 @@ func (s *Service) AdvanceWatermark(ctx context.Context, caller *Caller, ref Expo
 		if run, live := export.queue.Live(); live {
 			return model.Errorf(model.Conflict, "run_live", "Run %s of this export is leased, and its completion moves the watermark. Report there, or wait until it ends.", run.ID)
 		}
+		if request.PointerExpired {
+			if !export.plan.Mode().FollowsChanges() {
+				return model.ErrorAt(model.Invalid, "/pointerExpired", "conflict", "Only an export that syncs by ct or cdc has a change pointer.")
+			}
+			export.dropPointer(caller)
+			return export.checkVersion(request.StateVersion, export.Guarded)
+		}
 		if request.Error != "" || request.ScheduledTime != "" {
 			return s.reportFailure(caller, export, request)
 		}

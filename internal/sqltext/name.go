@@ -16,7 +16,7 @@ func (d *Dialect) Quote(name string) string {
 // QuoteExact writes a name whose letter case is the catalog's own, so that a
 // database that folds bare names still finds it.
 func (d *Dialect) QuoteExact(name string) string {
-	if d == PostgreSQL && name != strings.ToLower(name) || d == Oracle && name != strings.ToUpper(name) {
+	if valueWords[strings.ToLower(name)] || d == PostgreSQL && name != strings.ToLower(name) || d == Oracle && name != strings.ToUpper(name) {
 		return d.quote(name)
 	}
 	return d.Quote(name)
@@ -61,6 +61,15 @@ func (p Path) SQL() string {
 		parts[i] = part.SQL
 	}
 	return strings.Join(parts, ".") + p.Rest
+}
+
+// Name writes the path without its quotes.
+func (p Path) Name() string {
+	names := make([]string, len(p.Parts))
+	for i, part := range p.Parts {
+		names[i] = part.Name
+	}
+	return strings.Join(names, ".")
 }
 
 // Last is the part that names the table or column itself.

@@ -37,6 +37,8 @@ type Definition struct {
 	CreatedAt time.Time
 	// ScheduledSince is when the present cycle and interval were first saved.
 	ScheduledSince time.Time
+	// Resolution is an encoded api.Resolution, or "".
+	Resolution string
 }
 
 // State is what runs and editors move, and no save does.
@@ -71,7 +73,7 @@ type State struct {
 func (e Export) Exists() bool { return e.Document != "" }
 
 const (
-	definitionColumns = `alias, revision, document, created_at, scheduled_since`
+	definitionColumns = `alias, revision, document, created_at, scheduled_since, resolution`
 	stateColumns      = `watermark, last_execution, state_version, guarded, paused, held, slots_after, expected_since, outcome, open_runs,
 		needs, due_at, next_slot, missed_at, stopped`
 	exportColumns = `system_key, alias_key, ` + definitionColumns + `, ` + stateColumns
@@ -94,6 +96,7 @@ var definitionsTable = newTable("definitions", 2,
 	optional("document", func(r *Export) string { return r.Document }),
 	instant("created_at", func(r *Export) time.Time { return r.CreatedAt }),
 	instant("scheduled_since", func(r *Export) time.Time { return r.ScheduledSince }),
+	optional("resolution", func(r *Export) string { return r.Resolution }),
 )
 
 var statesTable = newTable("export_states", 2,
@@ -119,7 +122,7 @@ var statesTable = newTable("export_states", 2,
 func (e *Export) columns() []any {
 	return []any{
 		&e.SystemKey, &e.AliasKey,
-		(*zeronull.Text)(&e.Alias), (*zeronull.Int8)(&e.Revision), (*zeronull.Text)(&e.Document), nullTime(&e.CreatedAt), nullTime(&e.ScheduledSince),
+		(*zeronull.Text)(&e.Alias), (*zeronull.Int8)(&e.Revision), (*zeronull.Text)(&e.Document), nullTime(&e.CreatedAt), nullTime(&e.ScheduledSince), (*zeronull.Text)(&e.Resolution),
 		(*zeronull.Text)(&e.Watermark), nullTime(&e.LastExecution), &e.Version, &e.Guarded,
 		&e.Paused, (*zeronull.Text)(&e.Held), nullTime(&e.SlotsAfter), nullTime(&e.ExpectedSince), (*zeronull.Text)(&e.Outcome), &e.OpenRuns,
 		&e.Needs, nullTime(&e.DueAt), nullTime(&e.NextSlot), nullTime(&e.MissedAt), (*zeronull.Text)(&e.Stopped),
@@ -168,6 +171,11 @@ func (tx *Tx) Export(key ExportKey) Export {
 	return export
 }
 
+// LoadExports adds exports of a system in scope to a write that runs alone.
+func (tx *Tx) LoadExports(keys []ExportKey) error {
+	return tx.loadMore(func(batch *pgx.Batch) { tx.queueLoad(batch, Scope{Exports: keys}, 0) })
+}
+
 // AllExports loads the exports that exist in a system in scope, by alias.
 func (tx *Tx) AllExports(systemKey string) ([]Export, error) {
 	var exports []Export
@@ -178,13 +186,13 @@ func (tx *Tx) AllExports(systemKey string) ([]Export, error) {
 			}
 		})
 	})
-	for key, export := range tx.exports.changed {
-		if key.SystemKey == systemKey && export.Exists() {
+	for _, key := range tx.putAliases[systemKey] {
+		if export, changed := tx.exports.changed[key]; changed && export.Exists() {
 			exports = append(exports, export)
 		}
 	}
 	slices.SortFunc(exports, func(a, b Export) int { return strings.Compare(a.AliasKey, b.AliasKey) })
-	return exports, err
+	return slices.Compact(exports), err
 }
 
 // PutExport stores an export, and keeps its system's count of them.
@@ -194,6 +202,7 @@ func (tx *Tx) PutExport(export Export) {
 		return
 	}
 	tx.exports.put(tx, export.ExportKey, export)
+	tx.putAliases[export.SystemKey] = append(tx.putAliases[export.SystemKey], export.ExportKey)
 	tx.touch(export.SystemKey)
 	if export.Exists() != before.Exists() {
 		system := tx.System(export.SystemKey)

@@ -22,7 +22,7 @@ type Sealed struct {
 
 // sealedTexts has every place where an envelope is kept.
 const sealedTexts = `(
-	SELECT key AS system_key, '' AS alias_key, '' AS run_id, connection AS text FROM systems
+	SELECT key AS system_key, '' AS alias_key, '' AS run_id, concat(connection, former_secrets) AS text FROM systems
 	UNION ALL SELECT system_key, alias_key, '', document FROM definitions
 	UNION ALL SELECT system_key, alias_key, id, record FROM runs) sealed`
 
@@ -61,10 +61,6 @@ func (s *Store) ReplicaKeys(ctx context.Context) ([][]string, error) {
 
 // WithEnvelopes gives a copy of r in which replace has had each text that may hold one.
 func (r Run) WithEnvelopes(replace func(string) string) Run {
-	r.FormerSecrets = slices.Clone(r.FormerSecrets)
-	for i, envelope := range r.FormerSecrets {
-		r.FormerSecrets[i] = replace(envelope)
-	}
 	if r.Instruction != nil {
 		r.Instruction = new(*r.Instruction)
 		r.Instruction.Parameters = maps.Clone(r.Instruction.Parameters)

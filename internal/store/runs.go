@@ -27,9 +27,6 @@ type Run struct {
 	// Forgiven counts the attempts that do not count against maxAttempts.
 	Forgiven int  `json:"forgiven,omitzero"`
 	FirstRun bool `json:"firstRun,omitzero"`
-	// FormerSecrets are envelopes that the connection had earlier in this
-	// attempt, which the agent may still quote.
-	FormerSecrets []string `json:"formerSecrets,omitzero"`
 }
 
 // Open reports whether the run still has a say in what its export does next.
@@ -128,19 +125,6 @@ func (tx *Tx) LoadOpenRuns(key ExportKey) error {
 	return tx.loadMore(func(batch *pgx.Batch) {
 		tx.loadRuns(batch.Queue(`SELECT record FROM runs WHERE system_key = $1 AND alias_key = $2 AND open`, key.SystemKey, key.AliasKey))
 	})
-}
-
-// RunningIn loads the runs that agents hold in a system in scope.
-func (tx *Tx) RunningIn(systemKey string) ([]Run, error) {
-	var running []Run
-	err := tx.loadMore(func(batch *pgx.Batch) {
-		collect(batch.Queue(`SELECT record FROM runs WHERE system_key = $1 AND open AND status = 'running'`, systemKey), scanRun, &running)
-	})
-	for i, run := range running {
-		tx.keepRun(run)
-		running[i] = tx.Run(run.ID)
-	}
-	return running, err
 }
 
 // PutRun stores a run. The caller keeps its export's count of open runs.

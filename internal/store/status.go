@@ -156,3 +156,12 @@ func (s *Store) Sightings(ctx context.Context, systemKeys []string, limit int) (
 	return list(ctx, s, pgx.RowToStructByPos[Sighting],
 		q.sql(`SELECT system_key, agents.name, last_seen, coalesce(supports, 0), systems.name FROM agents JOIN systems ON key = system_key`, "last_seen DESC", limit), q.arguments()...)
 }
+
+// HasAgents reports whether a system has a stored sighting, at the cost of a round trip.
+func (tx *Tx) HasAgents(systemKey string) (bool, error) {
+	var found []bool
+	err := tx.loadMore(func(batch *pgx.Batch) {
+		collect(batch.Queue(`SELECT true FROM agents WHERE system_key = $1 LIMIT 1`, systemKey), pgx.RowTo[bool], &found)
+	})
+	return len(found) > 0, err
+}

@@ -33,10 +33,11 @@ type Store struct {
 	barrier batcher[*check]
 	// lanes share out the locks, so that they never compete with each other.
 	lanes []batcher[*write]
-	// contended takes the writes whose lock someone else holds, and waits for it.
-	contended batcher[*write]
-	// alone bounds the long transactions, so that they cannot drain the pool.
-	alone chan struct{}
+	// contended takes, for each lock, the writes that found it held.
+	contended [lockCount]batcher[*write]
+	// alone and blocked bound the long transactions and those that wait for a
+	// lock, so that they cannot drain the pool.
+	alone, blocked chan struct{}
 
 	clockShift func() time.Duration
 }
@@ -73,13 +74,16 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 		hub:        newHub(),
 		lanes:      make([]batcher[*write], min(runtime.GOMAXPROCS(0), 4)),
 		alone:      make(chan struct{}, 2),
+		blocked:    make(chan struct{}, 2),
 		clockShift: clockShift,
 	}
 	if clockShift == nil {
 		s.clockShift = func() time.Duration { return 0 }
 	}
 	s.barrier.run = s.runChecks
-	s.contended.run = func(writes []*write) { s.commit(writes, waitForLocks) }
+	for i := range s.contended {
+		s.contended[i].run = s.commitContended
+	}
 	for i := range s.lanes {
 		s.lanes[i].run = func(writes []*write) { s.commit(writes, tryLocks) }
 	}

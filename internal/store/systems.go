@@ -19,15 +19,22 @@ type System struct {
 	Operator           string
 	Connection         string
 	ConnectionRevision int64
-	Exports            int64
-	Paused             bool
+	// FormerSecrets are the envelopes that were replaced last, each in quotes.
+	FormerSecrets string
+	Exports       int64
+	Paused        bool
+	// CatalogRevision is 0 until an agent has reported one.
+	CatalogRevision, SelectionRevision int64
+	// RefreshSeconds is the time between discoveries; 0 is never.
+	RefreshSeconds int64
 }
 
 // Exists reports whether the system was created and not deleted since.
 func (s System) Exists() bool { return s.Name != "" && !s.Deleted }
 
 const (
-	systemColumns      = `name, deleted, description, revision, stamp, operator, connection, connection_revision, exports, paused`
+	systemColumns = `name, deleted, description, revision, stamp, operator, connection, connection_revision, former_secrets, exports, paused,
+		catalog_revision, selection_revision, refresh_seconds`
 	selectSystems      = `SELECT key, ` + systemColumns + ` FROM systems `
 	selectSystemsByKey = selectSystems + `WHERE key = ANY ($1)`
 
@@ -44,13 +51,18 @@ var systemsTable = newTable("systems", 1,
 	optional("operator", func(r *System) string { return r.Operator }),
 	optional("connection", func(r *System) string { return r.Connection }),
 	number("connection_revision", func(r *System) int64 { return r.ConnectionRevision }),
+	optional("former_secrets", func(r *System) string { return r.FormerSecrets }),
 	number("exports", func(r *System) int64 { return r.Exports }),
 	flag("paused", func(r *System) bool { return r.Paused }),
+	number("catalog_revision", func(r *System) int64 { return r.CatalogRevision }),
+	number("selection_revision", func(r *System) int64 { return r.SelectionRevision }),
+	number("refresh_seconds", func(r *System) int64 { return r.RefreshSeconds }),
 )
 
 func scanSystem(row pgx.CollectableRow) (s System, err error) {
 	err = row.Scan(&s.Key, &s.Name, &s.Deleted, &s.Description, &s.Revision, &s.Stamp,
-		(*zeronull.Text)(&s.Operator), (*zeronull.Text)(&s.Connection), &s.ConnectionRevision, &s.Exports, &s.Paused)
+		(*zeronull.Text)(&s.Operator), (*zeronull.Text)(&s.Connection), &s.ConnectionRevision, (*zeronull.Text)(&s.FormerSecrets), &s.Exports, &s.Paused,
+		&s.CatalogRevision, &s.SelectionRevision, &s.RefreshSeconds)
 	return s, err
 }
 

@@ -26,6 +26,7 @@ type Tx struct {
 
 	systems    rowSet[string, System]
 	exports    rowSet[ExportKey, Export]
+	putAliases map[string][]ExportKey
 	revisions  []Revision
 	audit      []Audit
 	events     []string
@@ -45,7 +46,8 @@ type Tx struct {
 func newTx(ctx context.Context, conn *pgxpool.Conn) *Tx {
 	return &Tx{
 		ctx: ctx, conn: conn, systems: newRowSet[string, System](), exports: newRowSet[ExportKey, Export](), runs: newRowSet[string, Run](),
-		runsOf: map[ExportKey][]string{}, indexedRuns: map[string]bool{}, due: map[string][]ExportKey{}, nextDue: map[dueKey]time.Time{},
+		putAliases: map[string][]ExportKey{},
+		runsOf:     map[ExportKey][]string{}, indexedRuns: map[string]bool{}, due: map[string][]ExportKey{}, nextDue: map[dueKey]time.Time{},
 	}
 }
 
@@ -74,7 +76,7 @@ func (tx *Tx) queueLoad(batch *pgx.Batch, scope Scope, clockShift time.Duration)
 		tx.loadExports(batch.Queue(selectExportsByKey, systemKeys, aliasKeys), func(Export) {})
 	}
 	if len(scope.Runs) > 0 {
-		tx.loadRuns(batch.Queue(`SELECT record FROM runs WHERE id = ANY ($1)`, scope.Runs))
+		tx.loadRuns(batch.Queue(`SELECT record FROM runs WHERE id = ANY ($1) FOR KEY SHARE`, scope.Runs)) // Prune passes over locked rows
 	}
 	if len(scope.Due) > 0 {
 		tx.queueDue(batch, scope.Due, clockShift)

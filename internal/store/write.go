@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"hash/crc32"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -115,6 +116,18 @@ func (s *Store) commit(writes []*write, lock string) {
 	}
 }
 
+// commitContended waits for a lock if a connection can be spared, and else tries again shortly.
+func (s *Store) commitContended(writes []*write) {
+	select {
+	case s.blocked <- struct{}{}:
+		s.commit(writes, waitForLocks)
+		<-s.blocked
+	default:
+		time.Sleep(time.Duration(1+rand.IntN(8)) * time.Millisecond)
+		s.commit(writes, tryLocks)
+	}
+}
+
 // transact gives the writes that it has dealt with; the others have moved to
 // the contended lane.
 func (s *Store) transact(writes []*write, lock string) (decided []*write, err error) {
@@ -135,8 +148,8 @@ func (s *Store) transact(writes []*write, lock string) (decided []*write, err er
 	}
 	defer release(ctx, tx.conn)
 	for _, w := range writes {
-		if slices.ContainsFunc(w.scope.Systems, func(key string) bool { return slices.Contains(missed, lockOf(key)) }) {
-			s.contended.add(w)
+		if len(w.scope.Systems) == 1 && slices.Contains(missed, lockOf(w.scope.Systems[0])) && w.ctx.Err() == nil {
+			s.contended[lockOf(w.scope.Systems[0])].add(w)
 			continue
 		}
 		decided = append(decided, w)

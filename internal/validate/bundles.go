@@ -31,6 +31,7 @@ var bundleFields = field.List{
 var bundledSystemFields = field.List{
 	{Name: string(api.SystemDocument), Kind: field.Unread, Sparse: true},
 	{Name: string(api.ConnectionDocument), Kind: field.Unread, Sparse: true},
+	{Name: string(api.SelectionDocument), Kind: field.Unread, Sparse: true},
 	{Name: "definitions", Kind: field.Unread, Sparse: true},
 }
 
@@ -64,12 +65,16 @@ func Bundle(body []byte) (options api.Bundle, systems []BundledSystem, err error
 		parts, system := bundledSystemFields.Read(node, &own), BundledSystem{Name: name}
 		report.Include(document.Member("/systems", name.Text), own)
 		for _, part := range parts.Items {
-			if part.Key != "definitions" {
+			if part.Key != "definitions" && part.Key != string(api.SelectionDocument) {
 				system.Documents = append(system.Documents, Bundled{Kind: api.DocumentKind(part.Key), Text: part.Text})
 			}
 		}
 		for alias, definition := range named(parts.Get("definitions"), document.Member("/systems", name.Text)+"/definitions", model.AliasName, &report) {
 			system.Documents = append(system.Documents, Bundled{api.DefinitionDocument, alias, cmp.Or(definition.Text, "null")})
+		}
+		// It comes last, so that it finds the posted definitions in place.
+		if selection := parts.Get(string(api.SelectionDocument)); selection != nil {
+			system.Documents = append(system.Documents, Bundled{Kind: api.SelectionDocument, Text: selection.Text})
 		}
 		systems = append(systems, system)
 	}

@@ -53,6 +53,8 @@ func (c definitionCheck) table(pointer, label, text string) {
 	}
 	if fix != "" {
 		c.report.Fail(pointer, "invalid", "%s %s", label, fix)
+	} else if words := strings.Fields(path.Last().Name); !path.Last().Quoted && len(words) == 2 && strings.Contains(c.WhereClause, words[1]+".") {
+		c.report.Fail(pointer, "invalid", "%s would be read as the one name %s. Drop the table's short name here and in whereClause, or use sqlOverride.", label, path.Last().SQL)
 	}
 }
 
@@ -103,6 +105,9 @@ func (c definitionCheck) columns(filter sqltext.Column) {
 		if fix != "" {
 			c.report.Fail(document.Index("/inclColumns", i), "invalid", "The column %s", fix)
 		}
+		if trimmed := strings.TrimSpace(text); strings.Trim(trimmed, "0123456789") == "" {
+			c.report.Warn(document.Index("/inclColumns", i), "constant", "This selects the number itself. If it is a column's name, write %s.", c.Operator.Dialect.Quote(trimmed))
+		}
 		selected = selected || column.Star || strings.EqualFold(column.Output, filter.Source.Name)
 	}
 	if !selected {
@@ -139,6 +144,7 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 		}
 	}
 	if !incremental {
+		c.rowCap(template)
 		return
 	}
 	const appended = "The incremental filter is appended with AND"
@@ -157,7 +163,27 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 	}
 }
 
+// rowCap refuses a limit on the rows where the state would move past those that it leaves behind.
+func (c definitionCheck) rowCap(template instruction.Template) {
+	top := slices.DeleteFunc(slices.Clone(template.Lexemes), func(l sqltext.Lexeme) bool { return l.Depth > 0 || l.Comment() })
+	capped, ordered := false, false
+	for i := 0; i+1 < len(top); i++ {
+		count := top[i+1].Is("(") || strings.Trim(top[i+1].Text, "0123456789") == ""
+		capped = capped || (top[i].Is("limit") || top[i].Is("top")) && count || top[i].Is("fetch") && (top[i+1].Is("first") || top[i+1].Is("next")) ||
+			top[i].Is("rownum") && top[i+1].Is("<")
+		ordered = ordered || top[i].Is("order") && top[i+1].Is("by")
+	}
+	switch {
+	case !capped || !c.ReadsState():
+	case ordered && !c.SelectsBy(timetoken.LastExecution):
+		c.report.Warn(template.Pointer, "row_cap", "With a limit, no row is skipped only if the query is in ascending order of a filterColumn that is unique.")
+	default:
+		c.report.Fail(template.Pointer, "conflict", "The state moves on after each run, so the rows that this limit leaves behind would be skipped for good. Remove the limit.")
+	}
+}
+
 func (c definitionCheck) sqlOverride(template instruction.Template) {
+	c.rowCap(template)
 	switch {
 	case template.SQLFix != "":
 		c.report.Fail("/sqlOverride", "sql", "sqlOverride %s", template.SQLFix)

@@ -56,10 +56,12 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	c.schedule(typed, now)
 	c.rowSelection()
 	c.substitutions()
+	c.masks()
 	applyRules(o.ExportRules, o.Export, operator.Values{Node: stored, Now: now}, "/", report)
 	switch o.Type {
 	case api.TypeDB:
 		c.database()
+		c.syncMode()
 	case api.TypeAPI:
 		c.webAPI()
 	case api.TypeFile:
@@ -161,7 +163,7 @@ func (c definitionCheck) seed(now time.Time) Position {
 	if value == "0" || value == c.WatermarkType().Initial() {
 		value = ""
 	}
-	if value != "" && c.FilterColumn == "" {
+	if value != "" && !c.KeepsWatermark() {
 		c.report.Warn("/lastFilterValue", "ignored", "lastFilterValue is passed over, because there is no filterColumn.")
 		value = ""
 	}

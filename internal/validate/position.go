@@ -22,9 +22,11 @@ type Position struct {
 func ReadPosition(export *instruction.Export, value, lastExecution string, now time.Time, report *model.Report) Position {
 	var position Position
 	switch {
-	case value == "", value == "0" && export.FilterColumn == "":
-	case export.FilterColumn == "":
+	case value == "", value == "0" && !export.KeepsWatermark():
+	case !export.KeepsWatermark():
 		report.Fail("/lastFilterValue", "no_filter_column", "This export has no filterColumn, so it keeps no lastFilterValue. Leave it out, or add a filterColumn.")
+	case model.HoldsEnvelope(value): // it would be opened for the agent, which could post it back
+		report.Fail("/lastFilterValue", "invalid", "lastFilterValue is no secret, so it cannot hold an envelope.")
 	default:
 		var fix string
 		if position.Value, fix = export.WatermarkType().Tidy(value); fix != "" {

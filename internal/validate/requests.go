@@ -29,7 +29,7 @@ var positionFields = field.List{
 }
 
 // AdvanceFields are those of an api.WatermarkAdvance.
-var AdvanceFields = slices.Concat(positionFields, landedFields, field.List{{Name: "scheduledTime", Kind: field.Text}, errorField})
+var AdvanceFields = slices.Concat(positionFields, landedFields, field.List{{Name: "scheduledTime", Kind: field.Text}, errorField, expiredField})
 
 // Reason checks why someone stepped in.
 func Reason(text string) (string, error) {

@@ -32,10 +32,12 @@ func count(name string) field.Field {
 	return field.Field{Name: name, Kind: field.Integer, Max: math.MaxInt64, Sparse: true}
 }
 
+var expiredField = field.Field{Name: "pointerExpired", Kind: field.Bool, Sparse: true}
+
 var errorField = field.Field{Name: "error", Kind: field.Message}
 
 // FailureFields are those of an api.Failure.
-var FailureFields = slices.Concat(LeaseFields, field.List{errorField, {Name: "retryable", Kind: field.Bool, Default: "true"}})
+var FailureFields = slices.Concat(LeaseFields, field.List{errorField, {Name: "retryable", Kind: field.Bool, Default: "true"}, expiredField})
 
 var completionFields = slices.Concat(LeaseFields, field.List{{Name: "lastFilterValue", Kind: field.Verbatim}}, landedFields)
 

@@ -24,7 +24,7 @@ type Secret struct {
 }
 
 var (
-	mask = regexp.MustCompile(`(?i)^\s*(?:[*•●∗·]{3,}|[<\[(](?:redacted|hidden|masked|sensitive|secret|stored)[>\])])\s*$`)
+	placeholder = regexp.MustCompile(`(?i)^\s*(?:[*•●∗·]{3,}|[<\[(](?:redacted|hidden|masked|sensitive|secret|stored)[>\])])\s*$`)
 	// Fernet, Vault, SOPS, Jasypt, Ansible, Spring, AWS KMS, OpenSSL, Windows DPAPI, age and PGP.
 	foreignCiphertext = regexp.MustCompile(`^(?:gAAAAA[\w-]{20}|vault:v\d+:|ENC[\[(]|\$ANSIBLE_VAULT|\{cipher\}|AQICAH|U2FsdGVkX1|01000000d08c9ddf|AQAAANCMnd8|-----BEGIN (?:AGE ENCRYPTED|PGP MESSAGE))`)
 	urlWithPassword   = regexp.MustCompile(`://[^/?#\s:'"]*:[^/\s@'"]+@`)
@@ -40,7 +40,7 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 			report.Fail(pointer, "envelope", "The value cannot be used: %s. Post the whole envelope with nothing around it, or enter the secret again.", model.Detail(err))
 		}
 		return secret, err == nil
-	case mask.MatchString(text):
+	case placeholder.MatchString(text):
 		report.Fail(pointer, "masked", "This is a mask, not the secret. Enter the real value, or post the envelope that GET returns.")
 		return secret, false
 	case foreignCiphertext.MatchString(text):

@@ -60,7 +60,7 @@ func (t Type) Tidy(text string) (stored, fix string) {
 	case Timestamp:
 		text = strings.TrimSpace(text)
 		if _, ok := schedule.ParseTime(text, time.UTC); !ok || len(text) > maxDigits {
-			return "", "must be a time such as 2026-08-12 14:30:45.1234567, with or without a UTC offset."
+			return "", "must be a time such as 2026-08-12 14:30:45.1234567, with or without a UTC offset, and before the year 9000."
 		}
 		return text, ""
 	default:

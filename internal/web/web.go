@@ -61,6 +61,7 @@ func Mount(router chi.Router, useCases *service.Service, behindProxy bool) {
 		"/sourceexports":                  {s.exportsPage, nil},
 		"/sourceexports/{system}":         {s.exportsPage, s.editExport},
 		"/sourceexports/{system}/{alias}": {s.exportPage, s.editExport},
+		"/tables/{system}":                {s.tablesPage, s.editTables},
 		"/tasks":                          {s.tasksPage, s.stepIn},
 		"/tasks/{system}/{alias}":         {s.tasksPage, s.stepIn},
 		"/tokens":                         {s.tokensPage, s.editTokens},
@@ -207,6 +208,7 @@ var notices = map[string]string{
 	"created": "Created.", "updated": "Saved.", "unchanged": "Nothing had changed, so it is unchanged.", "deleted": "Deleted.",
 	"restored": "The revision is restored, as a new one.", "moved": "The watermark is moved.", "revoked": "The token is revoked.",
 	"queued": "Queued. An agent takes it with its next claim.", "cancelled": "Cancelled.", "paused": "Paused.", "resumed": "Resumed.",
+	"resolved": "The change is resolved.",
 }
 
 type view struct {

@@ -1,0 +1,152 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+
+	"example.com/ame/internal/catalog"
+)
+
+// Catalog is a system's tables and its selection, within a write that runs alone.
+type Catalog struct {
+	Tables []*catalog.Table
+	// Selection is "" if the system has none.
+	Selection string
+
+	systemKey string
+	// stored has a digest of each table's record, so that only changes are written.
+	stored map[string][sha256.Size]byte
+}
+
+type catalogRow struct {
+	systemKey, key, folded, record string
+	drifted                        bool
+}
+
+var catalogTable = newTable("catalog_tables", 2,
+	text("system_key", func(r *catalogRow) string { return r.systemKey }),
+	text("key", func(r *catalogRow) string { return r.key }),
+	text("folded", func(r *catalogRow) string { return r.folded }),
+	flag("drifted", func(r *catalogRow) bool { return r.drifted }),
+	text("record", func(r *catalogRow) string { return r.record }),
+)
+
+const (
+	selectTables    = `SELECT record FROM catalog_tables `
+	selectSelection = `SELECT document FROM selections WHERE system_key = $1`
+)
+
+func scanTable(row pgx.CollectableRow) (*catalog.Table, error) {
+	t := new(catalog.Table)
+	return t, json.Unmarshal(row.RawValues()[0], t)
+}
+
+// Catalog loads the tables and the selection of a system in scope.
+func (tx *Tx) Catalog(systemKey string) (*Catalog, error) {
+	c := &Catalog{systemKey: systemKey, stored: map[string][sha256.Size]byte{}}
+	var selections []string
+	err := tx.loadMore(func(batch *pgx.Batch) {
+		collect(batch.Queue(selectSelection, systemKey), pgx.RowTo[string], &selections)
+		collect(batch.Queue(selectTables+`WHERE system_key = $1 ORDER BY key`, systemKey), func(row pgx.CollectableRow) (*catalog.Table, error) {
+			t, err := scanTable(row)
+			c.stored[catalog.Key(t.Table)] = sha256.Sum256(row.RawValues()[0])
+			return t, err
+		}, &c.Tables)
+	})
+	if len(selections) > 0 {
+		c.Selection = selections[0]
+	}
+	return c, err
+}
+
+// PutTables stores a catalog's tables, and reports whether any has changed.
+func (tx *Tx) PutTables(c *Catalog) (changed bool, err error) {
+	var rows changes[catalogRow]
+	for _, t := range c.Tables {
+		record, err := json.Marshal(t, json.Deterministic(true))
+		if err != nil {
+			return false, err
+		}
+		key := catalog.Key(t.Table)
+		if before, exists := c.stored[key]; before != sha256.Sum256(record) {
+			rows.put(catalogRow{c.systemKey, key, catalog.Folded(t.FullName()), string(record), len(t.Drift) > 0}, exists)
+		}
+		delete(c.stored, key)
+	}
+	var dropped []string
+	for key := range c.stored {
+		dropped = append(dropped, key)
+	}
+	var batch pgx.Batch
+	if catalogTable.write(&batch, rows); len(dropped) > 0 {
+		batch.Queue(`DELETE FROM catalog_tables WHERE system_key = $1 AND key = ANY ($2)`, c.systemKey, dropped)
+	}
+	for _, statement := range batch.QueuedQueries {
+		appendRow(tx, &tx.statements, statement)
+	}
+	return batch.Len() > 0, nil
+}
+
+// PutSelection stores a system's selection; "" deletes it.
+func (tx *Tx) PutSelection(systemKey, document string) {
+	if tx.exec(`DELETE FROM selections WHERE system_key = $1`, systemKey); document != "" {
+		tx.exec(`INSERT INTO selections VALUES ($1, $2)`, systemKey, document)
+	}
+}
+
+// DropCatalog deletes a system's tables and its selection.
+func (tx *Tx) DropCatalog(systemKey string) {
+	tx.PutSelection(systemKey, "")
+	tx.exec(`DELETE FROM catalog_tables WHERE system_key = $1`, systemKey)
+}
+
+// TablesNamed gives the tables with a full name in any letter case, at the cost of a round trip.
+func (tx *Tx) TablesNamed(systemKey, name string) (tables []*catalog.Table, err error) {
+	err = tx.loadMore(func(batch *pgx.Batch) {
+		collect(batch.Queue(selectTables+`WHERE system_key = $1 AND folded = $2`, systemKey, catalog.Folded(name)), scanTable, &tables)
+	})
+	return tables, err
+}
+
+// TableNames gives the full name of each of a system's tables.
+func (tx *Tx) TableNames(systemKey string) (names []string, err error) {
+	err = tx.loadMore(func(batch *pgx.Batch) {
+		collect(batch.Queue(`SELECT replace(key, E'\n', '.') FROM catalog_tables WHERE system_key = $1`, systemKey), pgx.RowTo[string], &names)
+	})
+	return names, err
+}
+
+// TableFilter picks some of a system's tables.
+type TableFilter struct {
+	SystemKey string
+	// Search is text that a folded name must contain, and After a catalog.Key.
+	Search, After string
+	Drifted       bool
+	Limit         int
+}
+
+// Tables lists tables by their key.
+func (s *Store) Tables(ctx context.Context, filter TableFilter) ([]*catalog.Table, error) {
+	var q query
+	q.where("system_key = ? AND key > ?", filter.SystemKey, filter.After)
+	q.whereIf(filter.Search != "", "strpos(folded, ?) > 0", filter.Search)
+	q.whereIf(filter.Drifted, "drifted")
+	return list(ctx, s, scanTable, q.sql(selectTables, "key", filter.Limit), q.arguments()...)
+}
+
+// Selection gives a system's selection, or "", and the system as it was then.
+func (s *Store) Selection(ctx context.Context, systemKey string) (selection string, system System, err error) {
+	var systems []System
+	var selections []string
+	err = s.snapshot(ctx, func(batch *pgx.Batch) {
+		collect(batch.Queue(selectSystems+`WHERE key = $1`, systemKey), scanSystem, &systems)
+		collect(batch.Queue(selectSelection, systemKey), pgx.RowTo[string], &selections)
+	})
+	if len(selections) == 0 {
+		return "", system, err
+	}
+	return selections[0], systems[0], err
+}

@@ -1,0 +1,86 @@
+package validate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/catalog"
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/field"
+	"example.com/ame/internal/model"
+)
+
+const maxSourceNameBytes = 512
+
+func sourceName(text string) (stored, fix string) {
+	if len(text) > maxSourceNameBytes || strings.ContainsFunc(text, unicode.IsControl) || model.HoldsEnvelope(text) {
+		return "", "must be a name of at most 512 bytes, with no control characters."
+	}
+	return text, ""
+}
+
+func spelled(name string) field.Field {
+	return field.Field{Name: name, Kind: field.Verbatim, Use: field.Required, Tidy: sourceName, Help: "Spell it as the source does."}
+}
+
+var catalogFields = field.List{{Name: "tables", Kind: field.Unread, Sparse: true}}
+
+var tableFields = field.List{
+	spelled("schema"), spelled("name"),
+	{Name: "kind", Kind: field.Keyword, Choices: []string{api.TableKind, api.ViewKind}, Default: api.TableKind},
+	{Name: "primaryKey", Kind: field.Expressions},
+	{Name: "changeTracking", Kind: field.Bool, Default: "false"},
+	{Name: "cdc", Kind: field.Bool, Default: "false"},
+	{Name: "columns", Kind: field.Objects, Use: field.Required, Help: "List each with its name and type.", Fields: field.List{
+		spelled("name"),
+		{Name: "type", Kind: field.Text, Use: field.Required, Help: "Give the source's own name for it, such as varchar(40)."},
+		{Name: "nullable", Kind: field.Bool, Default: "true"},
+	}},
+}
+
+// Catalog reads an agent's report of a source's tables.
+func Catalog(body []byte) (tables []api.Table, err error) {
+	var report model.Report
+	seen := map[string]bool{}
+	_, err = listFrame(body, catalogFields, "tables", &report, func(typed *document.Node, report *model.Report) {
+		var t api.Table
+		if decode(tableFields.Read(typed, report), &t, report); len(report.Errors) > 0 {
+			return
+		}
+		if seen[catalog.Key(t)] {
+			report.Fail("/name", "duplicate", "This table is listed twice. Keep one.")
+		}
+		columns := make(map[string]bool, len(t.Columns))
+		for i, column := range t.Columns {
+			if columns[column.Name] {
+				report.Fail(document.Index("/columns", i), "duplicate", "This column is listed twice. Keep one.")
+			}
+			columns[column.Name] = true
+		}
+		if i := slices.IndexFunc(t.PrimaryKey, func(name string) bool { return !columns[name] }); i >= 0 {
+			report.Fail(document.Index("/primaryKey", i), "unknown", "The key names a column that is not among columns. Spell both the same way.")
+		}
+		seen[catalog.Key(t)], tables = true, append(tables, t)
+	})
+	// Taken as empty, a report that lost its list would hold every export.
+	if err == nil && len(tables) == 0 && len(report.Errors) == 0 {
+		if typed, _ := document.ParseFrame(body, func(int, string) bool { return false }); typed.Get("tables") == nil || typed.Get("tables").Kind != document.Array {
+			report.Fail("/tables", "required", "tables is required. For a source that has none, send [].")
+		}
+	}
+	return tables, cmp.Or(err, report.Err())
+}
+
+var decisionFields = field.List{{Name: "action", Kind: field.Keyword, Choices: []string{"accept", "map"}}, {Name: "to", Kind: field.Verbatim}}
+
+// Decision reads what an editor makes of a drift.
+func Decision(body []byte) (api.DriftDecision, error) {
+	decision, err := Request[api.DriftDecision](body, decisionFields)
+	if err == nil && (decision.Action == "accept") != (decision.To == "") {
+		err = model.ErrorAt(model.Invalid, "/action", "required", `Send {"action":"accept"}, or {"action":"map","to":"the new name"}.`)
+	}
+	return decision, err
+}

@@ -1,0 +1,216 @@
+package validate
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/catalog"
+	"example.com/ame/internal/document"
+	"example.com/ame/internal/field"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/operator"
+	"example.com/ame/internal/sqltext"
+)
+
+const (
+	maxPatterns   = 1000
+	defaultSuffix = "[__SCHEDULEDTIME_AS_EPOCH__]"
+)
+
+var (
+	refreshPattern = regexp.MustCompile(`^([1-9]\d{0,2})([HDWM])$`)
+	refreshUnits   = map[string]time.Duration{"H": time.Hour, "D": 24 * time.Hour, "W": 7 * 24 * time.Hour, "M": 30 * 24 * time.Hour}
+	// perTable are the fields of a definition that a selection fills in, or that suit one table only.
+	perTable = append([]string{"fromClause", "inclTables", "sqlOverride"}, operator.ServedOnly...)
+)
+
+func tidyRefresh(text string) (stored, fix string) {
+	if lower := strings.ToLower(text); lower == "always" || lower == "never" {
+		return lower, ""
+	}
+	// 30m could be minutes or months.
+	if !refreshPattern.MatchString(strings.ToUpper(text)) || strings.HasSuffix(text, "m") {
+		return "", "must be always, never, or hours, days, weeks or months, as in 12H, 1D, 2W or 1M."
+	}
+	return strings.ToUpper(text), ""
+}
+
+func selectionFields(o *operator.Operator) field.List {
+	shared := field.List{
+		{Name: "filterColumns", Kind: field.Names, Sparse: true},
+		{Name: "schemaPolicy", Kind: field.Names, Sparse: true},
+	}
+	for _, f := range o.Export {
+		if !slices.Contains(perTable, f.Name) && !operator.Foreign(&f) {
+			f.Use, f.Sparse = field.Read, true
+			shared = append(shared, f)
+		}
+	}
+	entry := append(field.List{{Name: "name", Kind: field.Text, Use: field.Required, Help: "Name a table, or many as in dbo.*."}}, shared...)
+	return field.List{
+		{Name: "schemaRefresh", Kind: field.Text, Default: "1D", Tidy: tidyRefresh},
+		{Name: "defaults", Kind: field.Object, Fields: shared},
+		{Name: "tables", Kind: field.Objects, Fields: entry},
+		{Name: "views", Kind: field.Objects, Fields: entry},
+		{Name: "exclude", Kind: field.Names},
+	}
+}
+
+type selectionCheck struct {
+	source   model.Source
+	dialect  *sqltext.Dialect
+	defaults *document.Node
+	now      time.Time
+	report   *model.Report
+}
+
+// Selection checks a selection, and gives its stored form.
+func Selection(typed *document.Node, source model.Source, now time.Time, report *model.Report) (*document.Node, *catalog.Selection) {
+	o, selection := operator.ByID(source.Operator), new(catalog.Selection)
+	if o.Type != api.TypeDB {
+		report.Fail("", "conflict", "A selection picks the tables of a database, and %s is no database. Post a definition for each export.", source.System.Text)
+		return nil, selection
+	}
+	for _, item := range slices.Concat(typed.Get("tables").Children(), typed.Get("views").Children()) {
+		if item.Kind == document.String { // a name alone
+			*item = document.Node{Kind: document.Object, Line: item.Line, Items: []*document.Node{document.NewString("name", item.Text)}}
+		}
+	}
+	stored := selectionFields(o).Read(typed, report)
+	if strings.Contains(string(stored.JSON()), model.EnvelopePrefix) {
+		report.Fail("", "envelope", "A selection holds no secrets. Remove the envelope.")
+	}
+	c := selectionCheck{source, o.Dialect, stored.Get("defaults"), now, report}
+	shortest, seen, patterns := time.Hour, map[string]bool{}, len(stored.Get("exclude").Items)
+	for _, kind := range []string{api.TableKind, api.ViewKind} {
+		for i, item := range stored.Get(kind + "s").Items {
+			entry, step := c.entry(item, document.Index("/"+kind+"s", i))
+			identity := entry.Text
+			if entry.Kind = kind; entry.Wild {
+				identity, patterns = kind+"\n"+catalog.Folded(entry.Text), patterns+1
+			}
+			if seen[identity] && !report.Failed(entry.Pointer+"/name") {
+				report.Fail(entry.Pointer+"/name", "duplicate", "An earlier entry has this name. Merge the two.")
+			}
+			seen[identity], shortest, selection.Entries = true, min(shortest, cmp.Or(step, shortest)), append(selection.Entries, entry)
+		}
+	}
+	if patterns <= maxPatterns {
+		c.lostMasks(selection.Entries)
+	} else {
+		report.Fail("", "too_many", "A selection has at most %d wildcards and exclusions. Use shorter prefixes.", maxPatterns)
+	}
+	for i, item := range stored.Get("exclude").Items {
+		selection.Exclude = append(selection.Exclude, c.pattern(item.Text, document.Index("/exclude", i)))
+	}
+	if parts := refreshPattern.FindStringSubmatch(stored.Get("schemaRefresh").Text); parts != nil {
+		count, _ := strconv.Atoi(parts[1])
+		selection.Refresh = time.Duration(count) * refreshUnits[parts[2]]
+	} else if stored.Get("schemaRefresh").Text == "always" {
+		selection.Refresh = shortest
+	}
+	return stored, selection
+}
+
+// lostMasks warns where an entry beats a wildcard that masks more.
+func (c selectionCheck) lostMasks(entries []*catalog.Entry) {
+	for _, wide := range entries {
+		if !wide.Wild || len(wide.Template.Masks) == 0 {
+			continue
+		}
+		for _, entry := range entries {
+			if entry.Kind == wide.Kind && len(entry.Template.Masks) < len(wide.Template.Masks) && strings.HasPrefix(catalog.Folded(entry.Text), catalog.Folded(wide.Text)) {
+				c.report.Warn(entry.Pointer, "unmasked", "This entry beats %s*, and does not take its masks. Repeat those that apply.", wide.Text)
+			}
+		}
+	}
+}
+
+func (c selectionCheck) pattern(text, pointer string) catalog.Pattern {
+	if text == "*" || text == "*.*" {
+		return catalog.Pattern{Wild: true}
+	}
+	var p catalog.Pattern
+	p.Text, p.Wild = strings.CutSuffix(text, "*")
+	if strings.ContainsAny(p.Text, "\"[`") {
+		schema, open := strings.CutSuffix(p.Text, ".")
+		if path, fix := sqltext.Generic.ReadPath(schema); fix == "" && path.Rest == "" {
+			if p.Text = path.Name(); open {
+				p.Text += "."
+			}
+		}
+	}
+	if text != "" && (strings.Contains(p.Text, "*") || strings.HasSuffix(p.Text, "%") || !strings.Contains(p.Text, ".")) {
+		c.report.Fail(pointer, "invalid", "Write schema.table. A * may stand only at the end, as in dbo.* or dbo.Order*.")
+	}
+	return p
+}
+
+// entry merges the defaults into an item, and tries it as a definition. It
+// also gives the time between its slots, if that is under a day.
+func (c selectionCheck) entry(item *document.Node, pointer string) (*catalog.Entry, time.Duration) {
+	entry := &catalog.Entry{Pattern: c.pattern(item.Get("name").Value(), pointer+"/name"), Pointer: pointer}
+	merged := &document.Node{Kind: document.Object}
+	ownRule := item.Get("filterColumn") != nil || item.Get("filterColumns") != nil
+	for i, member := range slices.Concat(item.Items, c.defaults.Items, []*document.Node{document.NewString("suffix", defaultSuffix)}) {
+		overruled := i >= len(item.Items) && ownRule && strings.HasPrefix(member.Key, "filterColumn")
+		if merged.Get(member.Key) == nil && !overruled {
+			merged.Items = append(merged.Items, member)
+		}
+	}
+	placeOf := func(at string) string {
+		if name, _, _ := strings.Cut(strings.TrimPrefix(at, "/"), "/"); item.Get(name) == nil && c.defaults.Get(name) != nil {
+			return "/defaults" + at
+		}
+		return pointer + at
+	}
+	for _, name := range append([]*document.Node{merged.Get("filterColumn")}, merged.Get("filterColumns").Children()...) {
+		if column, _ := c.dialect.ReadColumn(name.Value()); name != nil {
+			entry.FilterColumns = append(entry.FilterColumns, cmp.Or(column.Source.Name, name.Text))
+		}
+	}
+	entry.NeedsFilter = !entry.Wild && item.Get("filterColumn") != nil && len(entry.FilterColumns) == 1
+	policies := field.Field{Choices: []string{catalog.PolicyLock, catalog.PolicyAdd, catalog.PolicyRemove, catalog.PolicyUpcast}}
+	for _, written := range merged.Get("schemaPolicy").Children() {
+		for word := range strings.SplitSeq(written.Text, ",") {
+			policy, _ := policies.Choose(word)
+			entry.SchemaPolicy = append(entry.SchemaPolicy, policy)
+		}
+	}
+	if slices.Contains(entry.SchemaPolicy, "") || len(entry.SchemaPolicy) > 1 && slices.Contains(entry.SchemaPolicy, catalog.PolicyLock) {
+		c.report.Fail(placeOf("/schemaPolicy"), "invalid", "schemaPolicy is lock, or a list of some of add, remove and upcast.")
+	}
+	merged.Remove("name", "filterColumn", "filterColumns", "schemaPolicy")
+	decode(merged, &entry.Template, c.report)
+	if inherited := c.defaults.Get("masks"); inherited != nil && item.Get("masks") != nil {
+		var masks []api.Mask // an entry adds to these: dropping one by oversight would leak
+		decode(inherited, &masks, c.report)
+		entry.Template.Masks = append(entry.Template.Masks, masks...)
+	}
+
+	merged.Put("/fromClause", "any.table_name")
+	if mode := entry.Template.SyncMode; len(entry.FilterColumns) > 0 && mode != api.SyncFull && !mode.FollowsChanges() {
+		merged.Put("/filterColumn", c.dialect.Quote(entry.FilterColumns[0]))
+	}
+	if _, err := strconv.ParseFloat(entry.Template.FilterOverlap, 64); err != nil && entry.Template.FilterOverlap != "" && entry.Template.FilterType == "" {
+		merged.Put("/filterType", "timestamp")
+	}
+	var trial model.Report
+	checked := Definition(merged, model.Name{Text: "any", Key: "any"}, c.source, func(string) (model.Secret, error) { return model.Secret{}, nil }, c.now, &trial)
+	for _, fault := range trial.Errors {
+		c.report.Fail(placeOf(fault.Pointer), fault.Code, "%s", fault.Message)
+	}
+	for _, fault := range trial.Warnings {
+		if fault.Code == "unscheduled" {
+			c.report.Warn("/defaults", fault.Code, "%s", fault.Message)
+		} else if fault.Code != "ignored" {
+			c.report.Warn(placeOf(fault.Pointer), fault.Code, "%s", fault.Message)
+		}
+	}
+	return entry, checked.Export.Schedule.Step()
+}
