@@ -1,8 +1,9 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
+CONDA := $(or $(TMPDIR),/tmp)/ame-conda
 AXE := bin/tools/node_modules/axe-core/axe.min.js
 
-.PHONY: build run test lint docs demo bench
+.PHONY: build run test lint docs demo bench chaos test-newest
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ame ./cmd/ame
@@ -11,13 +12,24 @@ run: build
 	exec bin/ame serve
 
 test: $(AXE)
-	scripts/need postgresql mariadb chromium curl python3
+	scripts/need postgresql mariadb chromium curl python3 pgbouncer
 	RAPID_SEED=$${RAPID_SEED:-1} go test -count=1 -timeout 30m ./...
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...
 	go vet ./...
 	cd bench && ../$(GOLANGCI_LINT) run ./... && go vet ./...
+
+chaos:
+	scripts/need postgresql
+	AME_TEST_FAULTS=$${AME_TEST_FAULTS:-120} go test -count=1 -timeout 30m -v -run 'TestChaos' ./test
+
+# The tests on the newest PostgreSQL. Its directory must be one that any user can enter.
+test-newest: $(CONDA)/postgresql
+	AME_POSTGRES_BIN=$</bin $(MAKE) test
+
+$(CONDA)/%:
+	micromamba create -y -q -p $@ -c conda-forge $*
 
 demo:
 	go build -o bin/postgres-agent ./examples/postgres-agent
@@ -26,9 +38,9 @@ demo:
 docs:
 	go test ./internal/operator -run TestTheReferenceIsUpToDate -update
 
-bench: build
+bench: build $(CONDA)/vault
 	scripts/need postgresql etcd
-	cd bench && go run . -ame ../bin/ame $(BENCH)
+	cd bench && PATH=$$PATH:$(CONDA)/vault/bin go run . -ame ../bin/ame $(BENCH)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(dir $@)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

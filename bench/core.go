@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -44,14 +45,23 @@ func core(l *lab) {
 	compare("Read one watermark", 3, func(c *conn) {
 		get(c, "/watermark/for", c.random.IntN(e.size()), `"lastFilterValue":"0"`)
 	}, etcdGet("/watermark/for"))
-	compare("List 50 definitions", 10, func(c *conn) {
+	list := func(c *conn) {
 		system := c.random.IntN(e.systems)
 		_, last := e.names((system+1)*e.perSystem - 1)
 		c.call("GET", ingest+"/definition/for/"+systemName(system), agents[system], "", last)
-	}, func(c *conn) {
+	}
+	bodies, copier := map[string][]byte{}, dial(a.address, 0)
+	defer copier.Close()
+	for system := range e.systems {
+		path := ingest + "/definition/for/" + systemName(system)
+		bodies[path] = bytes.Clone(copier.call("GET", path, agents[system], "", "alias"))
+	}
+	lists := medians(l.rate(a.address, list), l.rate(l.startBare(bodies), list), l.rate(etcd, func(c *conn) {
 		prefix := ingest + "/definition/for/" + systemName(c.random.IntN(e.systems))
 		c.call("POST", "/v3/kv/range", "", `{"key":"`+encode(prefix+"/")+`","range_end":"`+encode(prefix+"0")+`"}`, `"count":"50"`)
-	})
+	}))
+	compared("List 50 definitions", "etcd", 10, lists[0], lists[2])
+	compared("List 50 definitions", "bare handler", 0.7, lists[0], lists[1])
 	compare("Save a changed definition", 1, func(c *conn) {
 		export := own(c)
 		c.call("POST", e.path("/definition/for", export), a.admin, e.definition(export, version.Add(1)), `"result":"updated"`)

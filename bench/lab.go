@@ -86,11 +86,11 @@ func (a *ame) databaseURL(name string) string {
 }
 
 // startReplica runs another server on a's database.
-func (l *lab) startReplica(a *ame) *ame {
+func (l *lab) startReplica(a *ame, env ...string) *ame {
 	replica := &ame{address: freeAddress(), admin: a.admin}
-	replica.process = l.start("http://"+replica.address+"/readyz", []string{
-		"AME_LISTEN=" + replica.address, "AME_DATABASE_URL=" + a.databaseURL("postgres"), "AME_KEYS_FILE=" + filepath.Join(a.dataDir, "ame.key"),
-	}, l.binary, "serve")
+	replica.process = l.start("http://"+replica.address+"/readyz", append(env,
+		"AME_LISTEN="+replica.address, "AME_DATABASE_URL="+a.databaseURL("postgres"), "AME_KEYS_FILE="+filepath.Join(a.dataDir, "ame.key"),
+	), l.binary, "serve")
 	return replica
 }
 

@@ -23,13 +23,21 @@ type section struct {
 
 var sections = []section{
 	{"core", core},
+	{"encrypt", encryption},
 	{"claims", claims},
 	{"cli", commandLine},
 	{"waiting", waiting},
 	{"catalogs", catalogs},
+	{"scale", scale},
+	{"pressure", pressure},
 }
 
-func main() { os.Exit(run()) }
+func main() {
+	if len(os.Args) == 4 && os.Args[1] == "bare" {
+		serveBare(os.Args[2], os.Args[3])
+	}
+	os.Exit(run())
+}
 
 func run() (exitCode int) {
 	binary := flag.String("ame", "../bin/ame", "the binary to measure")

@@ -62,7 +62,7 @@ func (u *user) send(method, path string, body any, headers ...string) *answer {
 	u.t.Helper()
 	content, raw := body.(string)
 	if !raw && body != nil {
-		content = string(must(json.Marshal(body)))
+		content = jsonText(body)
 	}
 	request := must(http.NewRequestWithContext(u.t.Context(), method, u.url+path, strings.NewReader(content)))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -72,11 +72,22 @@ func (u *user) send(method, path string, body any, headers ...string) *answer {
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := u.HTTP.Do(request)
+	got, err := receive(u.t, u.HTTP, request)
 	check(u.t, err)
-	defer response.Body.Close()
-	return &answer{u.t, method + " " + path, response.StatusCode, response.Header, strings.TrimSpace(string(must(io.ReadAll(response.Body))))}
+	return got
 }
+
+func receive(t *testing.T, sender *http.Client, request *http.Request) (*answer, error) {
+	response, err := sender.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return &answer{t, request.Method + " " + request.URL.RequestURI(), response.StatusCode, response.Header, strings.TrimSpace(string(body))}, err
+}
+
+func jsonText(value any) string { return string(must(json.Marshal(value))) }
 
 type answer struct {
 	t       *testing.T

@@ -2,8 +2,11 @@ package test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -204,3 +207,5 @@ func eventually(t testing.TB, what string, happened func() bool) {
 		}
 	}
 }
+
+func testSeed() uint64 { return must(strconv.ParseUint(cmp.Or(os.Getenv("RAPID_SEED"), "1"), 10, 64)) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/go-chi/chi/v5"
+	"golang.org/x/sync/semaphore"
 
 	"example.com/ame/internal/document"
 	"example.com/ame/internal/field"
@@ -26,6 +27,10 @@ type call struct {
 	r      *http.Request
 	ctx    context.Context
 	caller *service.Caller
+
+	// share is its caller's, of which it holds cost until it leaves.
+	share *semaphore.Weighted
+	cost  int64
 
 	parameters field.List
 	// query holds the checked parameters, or is nil if there are none.

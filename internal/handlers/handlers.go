@@ -25,6 +25,7 @@ type handlers struct {
 	metrics *prometheus.Registry
 	// bulkBytes bounds the large bodies that are in memory together.
 	bulkBytes *semaphore.Weighted
+	shares    shares
 }
 
 // route is one operation of api/openapi.yaml.
@@ -36,7 +37,7 @@ type route struct {
 
 // New makes the router for every route of the API.
 func New(useCases *service.Service, log zerolog.Logger) *chi.Mux {
-	h := &handlers{service: useCases, metrics: newRegistry(), bulkBytes: semaphore.NewWeighted(document.MaxFrameBytes + 8*document.MaxBytes)}
+	h := &handlers{service: useCases, metrics: newRegistry(), shares: newShares(), bulkBytes: semaphore.NewWeighted(document.MaxFrameBytes + 8*document.MaxBytes)}
 	router := chi.NewRouter()
 	router.Use(observe(log, h.metrics), routeByEscapedPath)
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
@@ -63,7 +64,7 @@ func New(useCases *service.Service, log zerolog.Logger) *chi.Mux {
 var healthy = reply{status: http.StatusOK, contentType: jsonType, body: []byte(`{"status":"ok"}`)}
 
 func (h *handlers) ready(w http.ResponseWriter, r *http.Request) {
-	if err := h.service.Ready(); err != nil {
+	if err := h.service.Ready(r.Context()); err != nil {
 		writeProblem(w, err)
 		return
 	}
@@ -100,6 +101,10 @@ func (h *handlers) authenticateAndHandle(c *call, route route) (answer reply, er
 		return answer, err
 	}
 	Identify(c.w, c.caller)
+	if err := h.shares.admit(c); err != nil {
+		return answer, err
+	}
+	defer c.leave()
 	if err = c.readQuery(); err == nil {
 		answer, err = route.handle(c)
 	}

@@ -10,8 +10,10 @@ import (
 	"example.com/ame/internal/validate"
 )
 
-// mayWait lifts the server's write timeout for a request that can be held.
+// mayWait lifts the server's write timeout for a request that can be held, which
+// then no longer counts against its caller's share.
 func (c *call) mayWait() {
+	c.leave()
 	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add((validate.MaxWaitSeconds + 60) * time.Second)) // fails only on a closed connection
 }
 

@@ -23,8 +23,6 @@ import (
 
 const (
 	headerTimeout = 5 * time.Second
-	readTimeout   = 15 * time.Second
-	writeTimeout  = time.Minute
 	idleTimeout   = 2 * time.Minute
 	drainTimeout  = 20 * time.Second
 	maxHeaderSize = 64 << 10
@@ -70,7 +68,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 	}
 	s.http = &http.Server{
 		Handler: s.Router, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize,
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: handlers.BodyTimeout, WriteTimeout: handlers.AnswerTimeout, IdleTimeout: idleTimeout,
 	}
 	s.startBackground(config, log)
 	go func() {

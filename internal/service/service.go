@@ -76,10 +76,7 @@ func New(db *store.Store, config Config) *Service {
 func (s *Service) Now() time.Time { return s.store.Now() }
 
 // Ready reports whether the database answers.
-func (s *Service) Ready() error {
-	_, err := s.store.Check("", "")
-	return err
-}
+func (s *Service) Ready(ctx context.Context) error { return s.store.Ready(ctx) }
 
 // ExportRef names an export as a request does.
 type ExportRef struct{ System, Alias string }

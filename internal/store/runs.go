@@ -148,7 +148,7 @@ func (tx *Tx) flushRuns(batch *pgx.Batch) error {
 
 // FindRun finds a run by its id, or else any one run of the backfill with that id.
 func (s *Store) FindRun(ctx context.Context, id string) (run Run, found bool, err error) {
-	runs, err := list(ctx, s, scanRun, `(SELECT record FROM runs WHERE id = $1) UNION ALL (SELECT record FROM runs WHERE backfill = $1) LIMIT 1`, id)
+	runs, err := lookUp(ctx, s, scanRun, `(SELECT record FROM runs WHERE id = $1) UNION ALL (SELECT record FROM runs WHERE backfill = $1) LIMIT 1`, id)
 	if len(runs) == 0 {
 		return Run{}, false, err
 	}

@@ -27,7 +27,7 @@ func (s *Store) Session(ctx context.Context, secret string, singleUse bool) (pri
 	}
 	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 	defer cancel()
-	found, err := list(ctx, s, pgx.RowTo[[]byte], sql, sessionDigest(secret))
+	found, err := lookUp(ctx, s, pgx.RowTo[[]byte], sql, sessionDigest(secret))
 	if len(found) == 0 {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -23,7 +24,7 @@ const (
 	// quickTimeout bounds the queries that every request waits for.
 	quickTimeout = 3 * time.Second
 	readTimeout  = 30 * time.Second
-	minPoolSize  = 10
+	minPoolSize  = 12
 )
 
 // Store is AME's state in PostgreSQL.
@@ -38,6 +39,10 @@ type Store struct {
 	// alone and blocked bound the long transactions and those that wait for a
 	// lock, so that they cannot drain the pool.
 	alone, blocked chan struct{}
+	// listing bounds the lists, which can be slow, for the same reason.
+	listing chan struct{}
+	// diskFull is set from a write that found no room until one that does.
+	diskFull atomic.Bool
 
 	clockShift func() time.Duration
 }
@@ -61,6 +66,9 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 		conn.TypeMap().RegisterType(&pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC}})
 		return nil
 	}
+	if behindPooler(ctx, config.ConnConfig) {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
@@ -75,6 +83,7 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 		lanes:      make([]batcher[*write], min(runtime.GOMAXPROCS(0), 4)),
 		alone:      make(chan struct{}, 2),
 		blocked:    make(chan struct{}, 2),
+		listing:    make(chan struct{}, config.MaxConns/3),
 		clockShift: clockShift,
 	}
 	if clockShift == nil {
@@ -88,6 +97,18 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 		s.lanes[i].run = func(writes []*write) { s.commit(writes, tryLocks) }
 	}
 	return s, nil
+}
+
+// behindPooler reports whether connections are shared, so that a named prepared
+// statement may not be there. A pooler makes up the process id that it greets with.
+func behindPooler(ctx context.Context, config *pgx.ConnConfig) bool {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false // the migration reports why
+	}
+	defer conn.Close(ctx)
+	var pid uint32
+	return conn.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&pid) == nil && pid != conn.PgConn().PID()
 }
 
 // Now is this replica's clock. Whatever is stored uses the database's, Tx.Now.
@@ -109,8 +130,19 @@ func (s *Store) read(ctx context.Context, queries func(context.Context) error) e
 	return classify(err)
 }
 
-// list runs a query and scans each of its rows.
-func list[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) (items []T, err error) {
+// list runs a query in its turn, and scans each of its rows.
+func list[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	select {
+	case s.listing <- struct{}{}:
+	case <-ctx.Done():
+		return nil, classify(ctx.Err())
+	}
+	defer func() { <-s.listing }()
+	return lookUp(ctx, s, scan, sql, args...)
+}
+
+// lookUp is list for a query by key, which waits for no list.
+func lookUp[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) (items []T, err error) {
 	err = s.read(ctx, func(ctx context.Context) error {
 		rows, _ := s.pool.Query(ctx, sql, args...) // the rows carry the error
 		items, err = pgx.CollectRows(rows, scan)

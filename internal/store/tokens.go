@@ -42,7 +42,7 @@ func (tx *Tx) RevokeToken(id string) {
 func (s *Store) Token(ctx context.Context, id string) (token Token, found bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 	defer cancel()
-	tokens, err := list(ctx, s, scanToken, selectTokens+`WHERE id = $1`, id)
+	tokens, err := lookUp(ctx, s, scanToken, selectTokens+`WHERE id = $1`, id)
 	if len(tokens) == 0 {
 		return Token{}, false, err
 	}

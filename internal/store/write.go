@@ -58,6 +58,9 @@ type write struct {
 func (s *Store) Write(ctx context.Context, scope Scope, decide func(*Tx) error) error {
 	w := &write{scope: scope, decide: decide, ctx: ctx, done: make(chan error, 1)}
 	if scope.Alone || len(scope.Systems) > 1 {
+		if _, err := s.Check("", ""); err != nil { // its own timeout is too long to notice an outage
+			return err
+		}
 		select {
 		case s.alone <- struct{}{}:
 		case <-ctx.Done():
@@ -138,14 +141,21 @@ func (s *Store) transact(writes []*write, lock string) (decided []*write, err er
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 
-	tx, missed, err := s.begin(ctx, writes, lock, idleLimit)
-	if away(err) && ctx.Err() == nil {
+	// Where no lock is waited for, silence means that the database is away.
+	if lock == tryLocks {
+		timeout = quickTimeout
+	}
+	beginning, begun := context.WithTimeout(ctx, timeout)
+	defer begun()
+	tx, missed, err := s.begin(beginning, writes, lock, idleLimit)
+	if away(err) && beginning.Err() == nil {
 		s.pool.Reset() // nothing is written yet, so this is as safe as for a read
-		tx, missed, err = s.begin(ctx, writes, lock, idleLimit)
+		tx, missed, err = s.begin(beginning, writes, lock, idleLimit)
 	}
 	if err != nil {
 		return writes, err
 	}
+	tx.ctx = ctx
 	defer release(ctx, tx.conn)
 	for _, w := range writes {
 		if len(w.scope.Systems) == 1 && slices.Contains(missed, lockOf(w.scope.Systems[0])) && w.ctx.Err() == nil {
@@ -164,6 +174,8 @@ func (s *Store) transact(writes []*write, lock string) (decided []*write, err er
 	}
 	if err = tx.flush(); err == nil {
 		s.hub.announce(tx.topics())
+	} else if noRoom(err) {
+		s.diskFull.Store(true)
 	}
 	return decided, err
 }

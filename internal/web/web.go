@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-chi/chi/v5"
+	"golang.org/x/sync/semaphore"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/auth"
@@ -32,8 +33,15 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 // maxFormBytes allows for a document twice, percent-encoded: as it was and as it is typed.
 const maxFormBytes = 8 * document.MaxBytes
 
+// Forms come before any sign-in is checked, so those above smallForm take turns in formMemory.
+const (
+	smallForm  = 32 << 10
+	formMemory = 2 * maxFormBytes
+)
+
 type site struct {
-	use *service.Service
+	formBytes *semaphore.Weighted
+	use       *service.Service
 	// behindProxy says that browsers reach AME over TLS, although it sees none.
 	behindProxy bool
 	crossOrigin *http.CrossOriginProtection
@@ -41,7 +49,7 @@ type site struct {
 
 // Mount adds the pages to a router.
 func Mount(router chi.Router, useCases *service.Service, behindProxy bool) {
-	s := &site{use: useCases, behindProxy: behindProxy, crossOrigin: http.NewCrossOriginProtection()}
+	s := &site{formBytes: semaphore.NewWeighted(formMemory), use: useCases, behindProxy: behindProxy, crossOrigin: http.NewCrossOriginProtection()}
 	static, _ := fs.Sub(files, "static") // the directory is embedded
 	router.Get("/static/*", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=300")
@@ -99,6 +107,13 @@ func (s *site) open(serve page) http.HandlerFunc {
 			w.Header().Set(name, value)
 		}
 		v := &visit{w: w, r: r, ctx: r.Context()}
+		if size := r.ContentLength; size < 0 || size > smallForm {
+			size = int64(min(uint64(size), maxFormBytes)) // an unknown length counts as the most
+			if s.formBytes.Acquire(v.ctx, size) != nil {
+				return
+			}
+			defer s.formBytes.Release(size)
+		}
 		err := v.readForm()
 		if s.crossOrigin.Check(r) != nil {
 			err = errForeignForm
