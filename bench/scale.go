@@ -66,7 +66,7 @@ func (l *lab) visit(a *ame, e estate, number int, agent string, measure func(nam
 	}
 	var id, lease string
 	fill := func(text string) string {
-		return strings.NewReplacer("S/A", system+"/"+alias, "/S", "/"+system, "=S", "="+system, "ID", id, "LEASE", lease, "~", ingest, "$S", system, "$A", alias, "$D", l.directory).Replace(text)
+		return strings.NewReplacer("/S/A", "/"+system+"/"+alias, "/S", "/"+system, "=S", "="+system, "ID", id, "LEASE", lease, "~", ingest, "$S", system, "$A", alias, "$D", l.directory).Replace(text)
 	}
 	request := func(token string, lines ...string) {
 		for _, line := range lines {

@@ -25,5 +25,6 @@ CREATE TABLE catalog_tables (
     record     text             NOT NULL,
     PRIMARY KEY (system_key, key)
 );
-CREATE INDEX catalog_tables_by_name ON catalog_tables (system_key, folded);
+-- The name leads, so that no plan can use this index to find a row by its key.
+CREATE INDEX catalog_tables_by_name ON catalog_tables (folded, system_key);
 CREATE INDEX catalog_tables_drifted ON catalog_tables (system_key, key) WHERE drifted;

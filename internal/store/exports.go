@@ -78,10 +78,11 @@ const (
 		needs, due_at, next_slot, missed_at, stopped`
 	exportColumns = `system_key, alias_key, ` + definitionColumns + `, ` + stateColumns
 
-	fromExports           = ` FROM export_states s LEFT JOIN definitions USING (system_key, alias_key) `
+	// Each LIMIT makes a key one probe of the index, whatever the statistics say.
+	fromExports = ` FROM export_states s LEFT JOIN LATERAL (
+		SELECT ` + definitionColumns + ` FROM definitions WHERE system_key = s.system_key AND alias_key = s.alias_key LIMIT 1) d ON true `
 	selectExports         = `SELECT ` + exportColumns + fromExports
 	selectExportsWithRuns = `SELECT ` + exportColumns + `, ` + openRunsOfExport + fromExports
-	// The LIMIT makes each key one probe of the index, whatever the statistics say.
 	selectExportsByKey = `
 		SELECT export.* FROM unnest($1::text[], $2::text[]) wanted (system, alias),
 		LATERAL (` + selectExportsWithRuns + `WHERE system_key = wanted.system AND alias_key = wanted.alias LIMIT 1) export`
