@@ -28,6 +28,8 @@ CREATE INDEX runs_by_time ON runs (scheduled_time, id);
 CREATE INDEX runs_by_system ON runs (system_key, scheduled_time, id);
 CREATE INDEX runs_by_export ON runs (system_key, alias_key, scheduled_time, id);
 CREATE INDEX runs_by_status ON runs (status, scheduled_time, id) WHERE status <> 'succeeded';
+CREATE INDEX runs_by_end ON runs (finished_at) WHERE finished_at IS NOT NULL;
+CREATE INDEX runs_sealed ON runs (system_key) WHERE record LIKE '%ame:v1:%';
 CREATE INDEX runs_by_backfill ON runs (backfill) WHERE backfill IS NOT NULL;
 -- In the order in which an export's open runs matter: queued backfills last.
 CREATE INDEX runs_open ON runs (system_key, alias_key, (backfill IS NOT NULL AND status = 'queued'), available_at, scheduled_time) WHERE open;

@@ -78,12 +78,16 @@ func (s *Service) cached(ctx context.Context, caller *Caller, key answerKey, loa
 	if answer, found := s.answers.entries.GetIfPresent(key); found && answer.stamp == stamp {
 		return answer, nil
 	}
+	return aside(func() (*Answer, error) { return s.answers.load(ctx, key, stamp, load) })
+}
+
+func (c *answerCache) load(ctx context.Context, key answerKey, stamp int64, load func(context.Context) (*Answer, error)) (*Answer, error) {
 	// Sharing is safe only because the stamp is part of the name: a load that
 	// began after that stamp was seen cannot give anything older.
-	loaded, err, _ := s.answers.loads.Do(fmt.Sprintf("%d%#v", stamp, key), func() (any, error) {
+	loaded, err, _ := c.loads.Do(fmt.Sprintf("%d%#v", stamp, key), func() (any, error) {
 		answer, err := load(context.WithoutCancel(ctx))
 		if err == nil {
-			s.answers.entries.Set(key, answer)
+			c.entries.Set(key, answer)
 		}
 		return answer, err
 	})

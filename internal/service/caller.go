@@ -82,11 +82,13 @@ func (s *Service) principal(ctx context.Context, token string) (*auth.Principal,
 	if s.OIDC.Issued(token) {
 		verify = s.OIDC.Verify
 	}
-	principal, err := verify(ctx, token)
-	if err == nil {
-		s.principals.Set(token, principal)
-	}
-	return principal, err
+	return aside(func() (*auth.Principal, error) {
+		principal, err := verify(ctx, token)
+		if err == nil {
+			s.principals.Set(token, principal)
+		}
+		return principal, err
+	})
 }
 
 func (c *Caller) expired() bool { return !c.ExpiresAt.IsZero() && time.Now().After(c.ExpiresAt) }

@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"time"
 )
 
@@ -45,4 +47,21 @@ func (s *Service) await(ctx context.Context, caller *Caller, t target, seconds i
 			return nil
 		}
 	}
+}
+
+// aside runs deep work on another goroutine. A request's own stack would keep
+// the size for as long as its connection lasts, and there may be 10,000 of them.
+func aside[T any](work func() (T, error)) (result T, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer func() {
+			if reason := recover(); reason != nil {
+				err = fmt.Errorf("panic: %v\n%s", reason, debug.Stack())
+			}
+		}()
+		result, err = work()
+	}()
+	<-done
+	return result, err
 }

@@ -83,7 +83,7 @@ const (
 		SELECT ` + definitionColumns + ` FROM definitions WHERE system_key = s.system_key AND alias_key = s.alias_key LIMIT 1) d ON true `
 	selectExports         = `SELECT ` + exportColumns + fromExports
 	selectExportsWithRuns = `SELECT ` + exportColumns + `, ` + openRunsOfExport + fromExports
-	selectExportsByKey = `
+	selectExportsByKey    = `
 		SELECT export.* FROM unnest($1::text[], $2::text[]) wanted (system, alias),
 		LATERAL (` + selectExportsWithRuns + `WHERE system_key = wanted.system AND alias_key = wanted.alias LIMIT 1) export`
 	ofSystem = `WHERE system_key = $1 AND document IS NOT NULL ORDER BY alias_key`
