@@ -21,8 +21,8 @@ import (
 // is low, so that a large heap stays near its live size. The headroom is never
 // touched and takes no memory; it keeps a small heap from being collected every few requests.
 const (
-	collectorPercent  = 16
-	collectorHeadroom = 192 << 20
+	collectorPercent  = 12
+	collectorHeadroom = 256 << 20
 )
 
 func serveCommand() *cobra.Command {
