@@ -77,6 +77,7 @@ const (
 	TableRemoved  DriftKind = "tableRemoved"
 	ColumnAdded   DriftKind = "columnAdded"
 	ColumnRemoved DriftKind = "columnRemoved"
+	MaskLost      DriftKind = "maskLost"
 	TypeChanged   DriftKind = "typeChanged"
 )
 

@@ -2077,7 +2077,7 @@ components:
       required: [id, kind, alias, table, message]
       properties:
         id: { type: string }
-        kind: { type: string, enum: [tableAdded, tableRemoved, columnAdded, columnRemoved, typeChanged] }
+        kind: { type: string, enum: [tableAdded, tableRemoved, columnAdded, columnRemoved, maskLost, typeChanged] }
         alias: { type: string }
         table: { type: string }
         column: { type: string }

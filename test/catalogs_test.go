@@ -98,7 +98,7 @@ func TestARealSchemaDriftsAndNothingLandsUnmasked(t *testing.T) {
 	w.admin.exportOf("people").has("masks/0/column", "mail").has("lastFilterValue", mark).has("state/held", nil)
 
 	alter(`ALTER TABLE people RENAME TO persons; DROP TABLE fresh`)
-	holds(t, "the new table's hold", w.admin.exportOf("persons").text("state/held"), "masks is missing")
+	holds(t, "the new table's hold", w.admin.exportOf("persons").text("state/held"), "masks was missing")
 	holds(t, "the dropped table's hold", w.admin.exportOf("fresh").text("state/held"), "public.fresh is missing")
 	w.admin.resolves(api.TableRemoved, object{"action": "accept"})
 	w.admin.resolves(api.TableRemoved, object{"to": "public.persons"})
@@ -144,6 +144,39 @@ func TestPoliciesHoldOnlyTheirOwnExport(t *testing.T) {
 	agent.reports(table("locked", "id int, extra text"), table("open", "id int, n int")).has("exports/held", 1)
 	w.admin.resolves(api.TypeChanged, object{"action": "accept"})
 	w.admin.get(shopDrift).has("items", "[]")
+}
+
+func TestNoChangeAtTheSourceTakesAMaskAway(t *testing.T) {
+	t.Parallel()
+	const columns, masks = "id int, email text", `"masks":[{"column":"email","algorithm":"redact"}]`
+	selection := func(name string) string {
+		return `{"views":["*"],"exclude":["public.Secrets"],"tables":["public.*",{"name":"public.hr*",` + masks + `},{"name":"public.` + name + `",` + masks + `}]}`
+	}
+	w, agent := selecting(t, selection("a"), table("a", columns), table("hr", columns), table("Secrets", columns))
+	agent.reports(table("b", columns), table("hr", columns), table("secrets", columns))
+	w.admin.exportOf("secrets").is(404)
+	w.admin.resolves(api.TableRemoved, object{"to": "b"})
+	w.admin.post(shopSelection, selection("b")).is(200)
+	agent.reports(table("c", columns), table("hr", columns))
+	w.admin.resolves(api.TableRemoved, object{"to": "c"})
+	w.admin.exportOf("a").has("fromClause", "public.c").has("masks/0/column", "email").has("state/held", nil)
+
+	agent.reports(table("c", columns), table("hr", columns, object{"kind": "view"})).has("exports/held", 1)
+	w.admin.delete(shopExports + "/Shop.public.hr").is(409)
+	w.admin.resolves(api.MaskLost, object{"action": "accept"})
+	w.admin.exportOf("hr").has("masks", nil).has("state/held", nil)
+	agent.reports(table("c", "email text"), table("hr", columns, object{"kind": "view"})).has("exports/held", 1) // its key is gone
+}
+
+func TestASuspectTableWaitsForAPerson(t *testing.T) {
+	t.Parallel()
+	const columns = "id int, email text"
+	w, agent := selecting(t, `{"tables":["public.*"],"exclude":["public.orders"]}`, table("orders", columns))
+	masked := object{"masks": []object{{"column": "email", "algorithm": "hash"}}}
+	w.admin.post(orders, dbExport(masked)).is(201)
+	agent.reports(table("sales", columns)).has("exports/held", 2)
+	w.admin.post(orders, dbExport(masked, object{"fromClause": "public.sales"})).is(200)
+	agent.reports(table("sales", columns)).has("exports/held", 1)
 }
 
 func TestSyncModesComeFromTheCatalog(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/routers"
 )
 
 var oddTexts = []string{
@@ -66,6 +67,28 @@ func (g generator) mutate(example any, schema *openapi3.Schema) any {
 	return with(members, object{name: g.mutate(members[name], part)})
 }
 
+// request varies an example's path, query and body. It asks for no wait.
+func (g generator) request(route *routers.Route, path string, body any) (string, any) {
+	steps, query := strings.Split(path, "/"), url.Values{}
+	for i, step := range strings.Split(route.Path, "/") {
+		if odd := pick(g, oddTexts); strings.HasPrefix(step, "{") && odd != "" && g.IntN(8) == 0 {
+			steps[i] = url.PathEscape(odd)
+		}
+	}
+	for _, parameter := range route.Operation.Parameters {
+		if p := parameter.Value; p.In == "query" && p.Name != "wait" && g.IntN(4) == 0 {
+			query.Set(p.Name, strings.Trim(jsonText(g.value(p.Schema.Value, 0)), `"`))
+		}
+	}
+	if request := route.Operation.RequestBody; request != nil {
+		body = g.mutate(body, request.Value.Content.Get("application/json").Schema.Value)
+		if members, isObject := body.(object); isObject {
+			delete(members, "waitSeconds")
+		}
+	}
+	return strings.Join(steps, "/") + "?" + query.Encode(), body
+}
+
 // The users' transport fails the test for a 500, as for anything else that the spec lacks.
 func TestGeneratedRequestsGetAnswersWithinTheSpec(t *testing.T) {
 	t.Parallel()
@@ -78,24 +101,8 @@ func TestGeneratedRequestsGetAnswersWithinTheSpec(t *testing.T) {
 			w, examplePath, exampleBody := exampleWorld(t, route)
 			g, caller := generator{rand.New(rand.NewPCG(uint64(seed), testSeed()))}, w.as(rolesOf(route)[0])
 			for range 120 {
-				steps, query, body := strings.Split(examplePath, "/"), url.Values{}, exampleBody
-				for i, step := range strings.Split(route.Path, "/") {
-					if odd := pick(g, oddTexts); strings.HasPrefix(step, "{") && odd != "" && g.IntN(8) == 0 {
-						steps[i] = url.PathEscape(odd)
-					}
-				}
-				for _, parameter := range route.Operation.Parameters {
-					if p := parameter.Value; p.In == "query" && p.Name != "wait" && g.IntN(4) == 0 {
-						query.Set(p.Name, strings.Trim(jsonText(g.value(p.Schema.Value, 0)), `"`))
-					}
-				}
-				if request := route.Operation.RequestBody; request != nil {
-					body = g.mutate(body, request.Value.Content.Get("application/json").Schema.Value)
-					if members, isObject := body.(object); isObject {
-						delete(members, "waitSeconds")
-					}
-				}
-				if got := caller.send(route.Method, strings.Join(steps, "/")+"?"+query.Encode(), body); got.status >= 500 {
+				path, body := g.request(route, examplePath, exampleBody)
+				if got := caller.send(route.Method, path, body); got.status >= 500 {
 					t.Fatalf("%.300s with %.600s gave %d: %s\n%s", got.request, jsonText(body), got.status, got.body, lastError(w.log.String()))
 				}
 			}

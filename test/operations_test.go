@@ -117,7 +117,11 @@ func TestBackupRestoreAndTheMoveToAnOutsideDatabase(t *testing.T) {
 	ame.end(syscall.SIGTERM)
 	refused(t, in(first, "restore", file), "--force")
 	whole := must(os.ReadFile(file))
-	check(t, os.WriteFile(file+".cut", whole[:len(whole)-600], 0o600))
+	withinData := len(whole) - 600
+	if strings.Count(string(whole), "CREATE INDEX runs_open") > 1 { // PostgreSQL 18 repeats the table of contents after the data
+		withinData = len(whole) / 2
+	}
+	check(t, os.WriteFile(file+".cut", whole[:withinData], 0o600))
 	refused(t, in(first, "restore", "--force", file+".cut"), "nothing was changed")
 	holds(t, "the tokens after a failed restore", stdout(t, in(first, "token", "list")), "Shop")
 	stdout(t, in(first, "restore", "--force", file))

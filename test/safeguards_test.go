@@ -68,3 +68,8 @@ func TestADocumentCannotReadTheTokenFile(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(directory, "connection.json"), []byte(`{"Type":{"fromFile":".token"}}`), 0o600))
 	refused(t, program("ame", []string{"AME_URL=" + w.server.URL, "AME_TOKEN_FILE=" + token}, "apply", directory), "own credentials")
 }
+
+func TestAnOperatorIsKnownByItsOtherName(t *testing.T) {
+	t.Parallel()
+	newWorld(t).admin.post(shopConnection, with(dbConnection(object{"DBServerPort": "14330"}), object{"operator": "MSSQL"})).is(201).has("operator", "sqlserver")
+}

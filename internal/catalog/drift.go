@@ -21,6 +21,9 @@ const (
 	PolicyUpcast = "upcast"
 )
 
+// MostCandidates bounds the names that one drift offers.
+const MostCandidates = 20
+
 func (e *Entry) allows(change string) bool {
 	return len(e.SchemaPolicy) == 0 || slices.Contains(e.SchemaPolicy, change)
 }
@@ -42,8 +45,9 @@ func SystemOf(id string) (model.Name, bool) {
 	return name, decodeErr == nil && err == nil
 }
 
-// Review flags the changes to the columns that need one, and gives those that may flow.
-func (t *Table) Review(systemKey string, dialect *sqltext.Dialect, entry *Entry, g Generated) (flowed []string) {
+// Review flags the changes to the columns that need one, and gives those that
+// may flow. key is the one that the export last ran with.
+func (t *Table) Review(systemKey string, dialect *sqltext.Dialect, entry *Entry, g Generated, key []string) (flowed []string) {
 	const orAccept = " Map it to its new name, or accept that it is gone."
 	before := map[string]string{}
 	for _, column := range t.Reviewed {
@@ -54,7 +58,7 @@ func (t *Table) Review(systemKey string, dialect *sqltext.Dialect, entry *Entry,
 		was, known := before[column.Name]
 		delete(before, column.Name)
 		switch {
-		case t.Reviewed == nil || was == column.Type && known:
+		case t.Reviewed == nil || known && strings.EqualFold(was, column.Type):
 		case !known:
 			added = append(added, column.Name)
 			if flowed = append(flowed, column.Name+" added"); !entry.allows(PolicyAdd) {
@@ -66,13 +70,13 @@ func (t *Table) Review(systemKey string, dialect *sqltext.Dialect, entry *Entry,
 			t.Flag(systemKey, api.TypeChanged, column.Name, nil, "The column %s changed from %s to %s, which schemaPolicy does not let through.", column.Name, was, column.Type)
 		}
 	}
-	missing := slices.Clone(g.Missing)
+	missing, added := slices.Clone(g.Missing), added[:min(len(added), MostCandidates)]
 	for _, column := range t.Reviewed {
 		if _, removed := before[column.Name]; !removed {
 			continue
 		}
 		missing = slices.DeleteFunc(missing, func(name string) bool { return strings.EqualFold(name, column.Name) })
-		if flowed = append(flowed, column.Name+" removed"); g.relied[Folded(column.Name)] || !entry.allows(PolicyRemove) || slices.Contains(g.Resolution.PrimaryKey, column.Name) {
+		if flowed = append(flowed, column.Name+" removed"); g.relied[Folded(column.Name)] || !entry.allows(PolicyRemove) || slices.Contains(key, column.Name) {
 			t.Flag(systemKey, api.ColumnRemoved, column.Name, added, "The column %s is missing."+orAccept, column.Name)
 		}
 	}
@@ -85,6 +89,17 @@ func (t *Table) Review(systemKey string, dialect *sqltext.Dialect, entry *Entry,
 	return flowed
 }
 
+// ReviewMasks flags a column that had a mask and would now leave without one.
+func (t *Table) ReviewMasks(systemKey string, had []api.Mask, g Generated) {
+	for _, m := range had {
+		column, found := t.Column(cmp.Or(t.Renamed[Folded(m.Column)], m.Column))
+		if found && !t.unmasked && !slices.ContainsFunc(g.Masks, func(other api.Mask) bool { return other.Column == column.Name }) {
+			t.Flag(systemKey, api.MaskLost, column.Name, nil, "Another entry now selects this table, and has no mask for %s. Add one, or accept that it leaves unmasked.", column.Name)
+			return
+		}
+	}
+}
+
 // Accept takes a drift as it is.
 func (t *Table) Accept(drift api.Drift) {
 	switch drift.Kind {
@@ -92,6 +107,8 @@ func (t *Table) Accept(drift api.Drift) {
 		t.Dismissed = true
 	case api.TableAdded:
 		t.Suspect = false
+	case api.MaskLost:
+		t.unmasked = true
 	case api.ColumnRemoved:
 		t.rename(drift.Column, "")
 	default:

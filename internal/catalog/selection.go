@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,16 @@ type Pattern struct {
 	Text string
 	Wild bool
 }
+
+func (p Pattern) String() string {
+	if p.Wild {
+		return p.Text + "*"
+	}
+	return p.Text
+}
+
+// Covers reports whether a full name fits the pattern, in any letter case.
+func (p Pattern) Covers(name string) bool { return p.matches(Folded(name)) }
 
 func (p Pattern) matches(folded string) bool {
 	return p.Wild && strings.HasPrefix(folded, Folded(p.Text)) || folded == Folded(p.Text)
@@ -56,7 +67,9 @@ func (s *Selection) Index(tables []*Table) {
 	}
 	slices.SortStableFunc(s.wildcards, func(a, b *Entry) int { return len(b.Text) - len(a.Text) })
 	for _, t := range tables {
-		s.exact[t.FullName()] = true
+		if !t.Gone || t.Selected && !t.Dismissed {
+			s.exact[t.FullName()] = true
+		}
 	}
 }
 
@@ -67,10 +80,13 @@ func (s *Selection) Match(t *Table) *Entry {
 	if t.Former == "" || entry != nil && !entry.Wild || s.Excludes(t.FullName()) {
 		return entry
 	}
-	if former := s.match(t.Former, t.Kind); former != nil {
-		return former
+	former := s.match(t.Former, t.Kind)
+	if former == nil || entry == nil || former == entry {
+		return cmp.Or(former, entry)
 	}
-	return entry
+	both := *former
+	both.Template.Masks = slices.Concat(former.Template.Masks, entry.Template.Masks)
+	return &both
 }
 
 // Excludes reports whether exclude covers a name.

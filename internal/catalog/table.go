@@ -35,6 +35,9 @@ type Table struct {
 	// "" for one whose absence was accepted.
 	Renamed map[string]string `json:"renamed,omitempty"`
 	Drift   []api.Drift       `json:"drift,omitempty"`
+
+	// unmasked is set when the loss of a mask has just been accepted.
+	unmasked bool
 }
 
 // Key tells tables apart, also where their names have dots.

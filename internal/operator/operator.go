@@ -4,6 +4,7 @@
 package operator
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -65,6 +66,15 @@ func ByID(id string) *Operator {
 	return All[i]
 }
 
+// otherNames are those that other tools use.
+var otherNames = map[string]string{"mssql": "sqlserver", "postgres": "postgresql", "mariadb": "mysql"}
+
+// Called finds an operator by a name as it was typed, or gives nil.
+func Called(typed string) *Operator {
+	typed = strings.ToLower(strings.TrimSpace(typed))
+	return ByID(cmp.Or(otherNames[typed], typed))
+}
+
 // IDs lists the operators of some connection types.
 func IDs(of ...api.ConnectionType) []string {
 	var ids []string
@@ -82,8 +92,11 @@ func (o *Operator) SelfNaming() bool { return o.Type == api.TypeFile || o.Type =
 
 // Connection gives the fields of a whole connection document.
 func (o *Operator) Connection() field.List {
-	named := field.Field{Name: "operator", Kind: field.Keyword, Choices: IDs(o.Type), Sparse: true,
+	named := field.Field{Name: "operator", Kind: field.Keyword, Choices: IDs(o.Type), Synonyms: otherNames, Sparse: true,
 		Help: "The operator that the agent runs. Left out, it is detected from the port or the URL."}
+	if o.Type != api.TypeDB {
+		named.Synonyms = nil
+	}
 	if o.SelfNaming() {
 		named.Choices, named.Help = []string{o.ID}, "Not needed: StorageType or queue_type names the operator."
 	}

@@ -144,8 +144,8 @@ func (s *Service) DeleteDefinition(ctx context.Context, caller *Caller, ref Expo
 			if err := options.check(true, export.Revision); err != nil {
 				return err
 			}
-			if export.selected() && export.Held == "" {
-				return model.Errorf(model.Conflict, "selected", "The selection keeps this export, and would make it again. Add its table to the selection's exclude.")
+			if export.selected() && export.Held != unselected {
+				return model.Errorf(model.Conflict, "selected", "The selection keeps this export, and would make it again. Add its table to the selection's exclude, or if the table is gone, accept that drift.")
 			}
 			return export.remove(caller)
 		})

@@ -47,7 +47,7 @@ func (s *Service) ResolveDrift(ctx context.Context, caller *Caller, id string, b
 				if err := x.decide(t, t.Drift[i], decision.To); err != nil {
 					return err
 				}
-				x.choice = validate.ResetWatermark
+				x.choice, x.decided = validate.ResetWatermark, true
 				_, err := x.run()
 				counts = x.counts
 				return err
@@ -89,9 +89,16 @@ func (x *expansion) decide(t *catalog.Table, drift api.Drift, to string) error {
 	}
 	// The export that it got as a new table gives way to the one with the history.
 	if export := x.exports[model.NameKey(successor.Alias)]; export != nil && export.selected() {
+		if old := x.exports[model.NameKey(t.Alias)]; position(export.Export) != "" && old != nil && old.LastExecution.After(export.CreatedAt) {
+			return model.ErrorAt(model.Conflict, "/to", "conflict", "%s was read beside the missing table, and has a watermark of its own. Check the name, or accept that the other is gone.", successor.FullName())
+		}
 		if err := x.remove(export); err != nil {
 			return err
 		}
+	}
+	x.selection.Index(x.stored.Tables)
+	if entry := x.selection.Match(t); entry != nil && !entry.Wild && entry.Covers(t.FullName()) {
+		t.Former = "" // the selection has caught up with its last rename
 	}
 	successor.Succeed(t)
 	return nil

@@ -29,6 +29,10 @@ type expansion struct {
 	choice string
 	// edited is set when a person has changed the selection, and can be told of mistakes.
 	edited bool
+	// decided is set when a person has resolved a drift.
+	decided bool
+	// maskedByHand are the tables that a posted definition reads with masks.
+	maskedByHand map[*catalog.Table]bool
 
 	counts api.Expansion
 	steps  []api.Step
@@ -95,7 +99,7 @@ func (x *expansion) run() (changed bool, err error) {
 			return false, err
 		}
 		kept[model.NameKey(t.Alias)] = t.Selected
-		if len(t.Drift) == 0 && entries[i] != nil || t.Alias == "" {
+		if len(t.Drift) == 0 && entries[i] != nil || t.Alias == "" || slices.Equal(t.Reviewed, t.Columns) {
 			t.Reviewed = nil
 		}
 	}
@@ -134,13 +138,15 @@ func (x *expansion) match() ([]*catalog.Entry, error) {
 
 // checkNamed tells of entries that name no table, and reports whether one of them has masks.
 func (x *expansion) checkNamed(entries []*catalog.Entry) (maskedMissing bool) {
-	matched, names := map[*catalog.Entry]bool{}, make([]string, len(x.stored.Tables))
+	matched, names := map[string]bool{}, make([]string, len(x.stored.Tables))
 	for i, t := range x.stored.Tables {
-		matched[entries[i]], names[i] = true, t.FullName()
+		if names[i] = t.FullName(); entries[i] != nil {
+			matched[entries[i].Pointer] = true
+		}
 	}
 	told := 0
 	for _, entry := range x.selection.Entries {
-		if matched[entry] || len(x.stored.Tables) == 0 || !entry.Wild && x.selection.Excludes(entry.Text) {
+		if matched[entry.Pointer] || len(names) == 0 || !entry.Wild && x.selection.Excludes(entry.Text) || entry.Wild && slices.ContainsFunc(names, entry.Covers) {
 			continue
 		}
 		masked, tell := !entry.Wild && len(entry.Template.Masks) > 0, x.report.Warn
@@ -148,7 +154,7 @@ func (x *expansion) checkNamed(entries []*catalog.Entry) (maskedMissing bool) {
 			tell = x.report.Fail // a wildcard would let the table that is meant out unmasked
 		}
 		if told++; told <= mostSuggestions {
-			tell(entry.Pointer+"/name", "not_in_catalog", "%s selects nothing in the catalog. %sIf it is new, discover again.", entry.Text, didYouMean(entry.Text, names))
+			tell(entry.Pointer+"/name", "not_in_catalog", "%s selects nothing in the catalog. %sIf it is new, discover again.", entry.Pattern, didYouMean(entry.Text, names))
 		}
 	}
 	return maskedMissing

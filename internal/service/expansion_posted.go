@@ -9,6 +9,7 @@ import (
 // followPosted resolves the definitions that people have posted, and holds
 // those whose masks have lost their columns. It reports whether one has lost its table.
 func (x *expansion) followPosted() (maskedMissing bool) {
+	x.maskedByHand = map[*catalog.Table]bool{}
 	byName := map[string][]*catalog.Table{}
 	for _, t := range x.stored.Tables {
 		byName[catalog.Folded(t.FullName())] = append(byName[catalog.Folded(t.FullName())], t)
@@ -26,6 +27,7 @@ func (x *expansion) followPosted() (maskedMissing bool) {
 			if validate.Columns(export.plan, t, &lost); len(lost.Errors) > 0 && len(export.plan.Masks) > 0 {
 				held = lost.Errors[0].Message + " Save the definition and its masks with the present names."
 			}
+			x.maskedByHand[t] = x.maskedByHand[t] || len(export.plan.Masks) > 0
 			x.resync(export, t)
 		}
 		x.hold(export, held)

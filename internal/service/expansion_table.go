@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -20,6 +21,7 @@ import (
 func (x *expansion) table(t *catalog.Table, entry *catalog.Entry, maskedMissing bool, arrivals []string) (kept bool, err error) {
 	export := x.exports[model.NameKey(t.Alias)]
 	exists := export != nil && export.Exists()
+	maskWasLost := slices.ContainsFunc(t.Drift, func(d api.Drift) bool { return d.Kind == api.MaskLost })
 	switch t.Drift = nil; {
 	case entry == nil || exists && !export.selected() || t.Gone && !exists:
 		t.Dismissed = t.Gone && entry != nil && t.Alias != "" || t.Dismissed
@@ -27,7 +29,7 @@ func (x *expansion) table(t *catalog.Table, entry *catalog.Entry, maskedMissing 
 	case t.Dismissed:
 		return false, x.remove(export)
 	case t.Gone:
-		t.Flag(x.system.Key, api.TableRemoved, "", arrivals[:min(len(arrivals), mostSuggestions)],
+		t.Flag(x.system.Key, api.TableRemoved, "", arrivals[:min(len(arrivals), catalog.MostCandidates)],
 			"The table %s is missing. Map it to its new name, or accept that it is gone, which deletes the export and its watermark.", t.FullName())
 		x.hold(export, t.Drift[0].Message)
 		return true, nil
@@ -36,15 +38,22 @@ func (x *expansion) table(t *catalog.Table, entry *catalog.Entry, maskedMissing 
 	}
 	dialect := operator.ByID(x.source.Operator).Dialect
 	generated := catalog.Generate(dialect, entry, t)
-	if t.Suspect = t.Suspect && maskedMissing; t.Suspect {
-		t.Flag(x.system.Key, api.TableAdded, "", nil, "%s came while a table with masks is missing, and may be that table. Resolve that one, or accept this one.", t.FullName())
+	// Only a person ends a suspicion: the old name may come back as another table.
+	if t.Suspect = t.Suspect && (maskedMissing || x.maskedByHand[t] || !x.edited && !x.decided); t.Suspect {
+		t.Flag(x.system.Key, api.TableAdded, "", nil, "%s came while a table with masks was missing, and may be that table. Resolve that one, or accept this one.", t.FullName())
 	}
 	if x.edited && !entry.Wild && t.Reviewed == nil {
 		for _, name := range generated.Missing {
 			x.report.Fail(entry.Pointer, "not_in_catalog", "%s has no column %s. %s", t.FullName(), name, field.Suggest(name, t.ColumnNames()))
 		}
 	}
-	flowed := t.Review(x.system.Key, dialect, entry, generated)
+	var key []string
+	if exists {
+		if key = export.plan.Resolution.PrimaryKey; !x.edited || maskWasLost {
+			t.ReviewMasks(x.system.Key, export.plan.Masks, generated)
+		}
+	}
+	flowed := t.Review(x.system.Key, dialect, entry, generated, key)
 	held := ""
 	if len(t.Drift) > 0 {
 		held = t.Drift[0].Message

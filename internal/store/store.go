@@ -190,6 +190,9 @@ func classify(err error) error {
 		return err
 	}
 	unavailable := model.Errorf(model.Unavailable, "database_unavailable", "The database is not answering. Try again shortly.")
+	if noRoom(err) {
+		unavailable = model.Errorf(model.Unavailable, "database_full", "The database's disk is full, so nothing was stored. Make room, and try again.")
+	}
 	unavailable.Cause = err
 	return unavailable
 }

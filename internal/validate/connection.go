@@ -91,7 +91,7 @@ func chooseOperator(typed *document.Node, report *model.Report) (chosen *operato
 		field.List{operator.TypeField}.Read(only, report)
 		return nil, ""
 	}
-	named := operator.ByID(strings.ToLower(strings.TrimSpace(typed.Get("operator").Value())))
+	named := operator.Called(typed.Get("operator").Value())
 	if named != nil && named.Type == connectionType && !named.SelfNaming() {
 		return named, operator.Named
 	}
