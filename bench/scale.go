@@ -102,7 +102,7 @@ func (l *lab) visit(a *ame, e estate, number int, agent string, measure func(nam
 	request(agent, "POST ~/catalog/for/S "+catalogOf(50, 30), "GET ~/catalog/for/S")
 	request(a.admin, "GET ~/selection/for/S", "GET ~/drift/for/S")
 
-	signIn := must(http.NewRequest("POST", "http://"+a.address+"/signin", strings.NewReader("token="+a.admin)))
+	signIn := must(http.NewRequest(http.MethodPost, "http://"+a.address+"/signin", strings.NewReader("token="+a.admin)))
 	signIn.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := http.DefaultTransport.RoundTrip(signIn)
 	check(err)
