@@ -26,7 +26,7 @@ func TestConnections(t *testing.T) {
 		{postgres, "/DB/DBServerAddr=postgres://u:marker@h/d", "error /DB/DBServerAddr host name"},
 		{postgres, "/DB/DBServerPort=15432", "warning /operator generic-db"},
 		{postgres, "/operator=oracle", "warning /operator postgresql"},
-		{postgres, "/operator=postgres", "error /operator postgresql"},
+		{postgres, "/operator=postgersql", "error /operator postgresql"},
 		{postgres, "/DB/LineDelimiter=\r\n & /timezone=Stockholm & /$schema=x", "warning /DB/LineDelimiter & error /timezone IANA"},
 
 		{rest, "H/allow_redirects=false", "error H/allow_redirects Remove the key"},
