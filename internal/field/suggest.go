@@ -12,8 +12,8 @@ const maxTypoBytes = 64
 // Suggest says which of the known names a mistyped one probably means, or
 // lists them all.
 func Suggest(typed string, known []string) string {
-	if nearest := Nearest(typed, known); nearest != "" {
-		return "Did you mean " + nearest + "?"
+	if question := DidYouMean(typed, known); question != "" {
+		return strings.TrimSpace(question)
 	}
 	if len(known) == 0 {
 		return "Remove it."
@@ -22,11 +22,15 @@ func Suggest(typed string, known []string) string {
 }
 
 func suggestChoice(typed string, choices []string) string {
-	list := "Use one of: " + strings.Join(choices, ", ") + "."
-	if nearest := Nearest(typed, choices); nearest != "" {
-		return "Did you mean " + nearest + "? " + list
+	return DidYouMean(typed, choices) + "Use one of: " + strings.Join(choices, ", ") + "."
+}
+
+// DidYouMean asks about the nearest name, ready for another sentence to follow, or gives "".
+func DidYouMean(typed string, known []string) string {
+	if nearest := Nearest(typed, known); nearest != "" {
+		return "Did you mean " + nearest + "? "
 	}
-	return list
+	return ""
 }
 
 // Nearest gives the known name closest to a typed one, or "" if none is close.

@@ -44,7 +44,7 @@ func bulkIn[T any](permission auth.Permission, h *handlers, use func(context.Con
 			return reply{}, model.Errorf(model.Busy, "busy", "Other large requests are under way. Try again shortly.")
 		}
 		defer h.bulkBytes.Release(size)
-		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(time.Duration(15+size/minBulkRate) * time.Second)) // fails only on a closed connection
+		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(BodyTimeout + time.Duration(size/minBulkRate)*time.Second)) // fails only on a closed connection
 		body, err := c.bodyUpTo(document.MaxFrameBytes)
 		if err != nil {
 			return reply{}, err

@@ -2,11 +2,9 @@ package handlers
 
 import (
 	"cmp"
-	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"regexp"
-	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -14,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
 )
 
@@ -68,7 +67,7 @@ func observe(log zerolog.Logger, registry *prometheus.Registry) func(http.Handle
 			w.Header()[requestIDHeader] = []string{record.requestID}
 			defer func() {
 				if reason := recover(); reason != nil {
-					writeProblem(record, fmt.Errorf("panic: %v\n%s", reason, debug.Stack()))
+					writeProblem(record, model.Panicked(reason))
 				}
 				took := time.Since(began)
 				method, route := r.Method, ""

@@ -5,6 +5,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"example.com/ame/api"
 )
@@ -74,3 +75,7 @@ func Detail(err error) string {
 	}
 	return err.Error()
 }
+
+// Panicked makes an Internal error of a recovered panic. Call it in the deferred
+// function, where the stack is still the panic's.
+func Panicked(reason any) error { return fmt.Errorf("panic: %v\n%s", reason, debug.Stack()) }

@@ -125,15 +125,8 @@ func findTable(tx *store.Tx, systemKey string, export *instruction.Export, repor
 	}
 	names, err := tx.TableNames(systemKey)
 	names = slices.DeleteFunc(names, func(other string) bool { return catalog.Folded(other) == catalog.Folded(name) })
-	report.Fail("/fromClause", "not_in_catalog", "The catalog has no table %s. %sIf it is new, discover again first.", name, didYouMean(name, names))
+	report.Fail("/fromClause", "not_in_catalog", "The catalog has no table %s. %sIf it is new, discover again first.", name, field.DidYouMean(name, names))
 	return nil, err
-}
-
-func didYouMean(typed string, names []string) string {
-	if nearest := field.Nearest(typed, names); nearest != "" {
-		return "Did you mean " + nearest + "? "
-	}
-	return ""
 }
 
 // resolve stores what the catalog has decided for the export.

@@ -9,6 +9,7 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/auth"
 	"example.com/ame/internal/catalog"
+	"example.com/ame/internal/field"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -85,7 +86,7 @@ func (x *expansion) decide(t *catalog.Table, drift api.Drift, to string) error {
 		}
 	}
 	if successor == nil {
-		return model.ErrorAt(model.Invalid, "/to", "unknown", "The catalog has no such table. %sWrite it as schema.table.", didYouMean(to, names))
+		return model.ErrorAt(model.Invalid, "/to", "unknown", "The catalog has no such table. %sWrite it as schema.table.", field.DidYouMean(to, names))
 	}
 	// The export that it got as a new table gives way to the one with the history.
 	if export := x.exports[model.NameKey(successor.Alias)]; export != nil && export.selected() {

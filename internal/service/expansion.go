@@ -10,6 +10,7 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/catalog"
 	"example.com/ame/internal/dispatch"
+	"example.com/ame/internal/field"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -154,7 +155,7 @@ func (x *expansion) checkNamed(entries []*catalog.Entry) (maskedMissing bool) {
 			tell = x.report.Fail // a wildcard would let the table that is meant out unmasked
 		}
 		if told++; told <= mostSuggestions {
-			tell(entry.Pointer+"/name", "not_in_catalog", "%s selects nothing in the catalog. %sIf it is new, discover again.", entry.Pattern, didYouMean(entry.Text, names))
+			tell(entry.Pointer+"/name", "not_in_catalog", "%s selects nothing in the catalog. %sIf it is new, discover again.", entry.Pattern, field.DidYouMean(entry.Text, names))
 		}
 	}
 	return maskedMissing

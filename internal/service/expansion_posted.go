@@ -15,19 +15,26 @@ func (x *expansion) followPosted() (maskedMissing bool) {
 		byName[catalog.Folded(t.FullName())] = append(byName[catalog.Folded(t.FullName())], t)
 	}
 	for _, export := range x.exports {
-		if export.plan == nil || export.selected() || len(x.stored.Tables) == 0 || validate.TableOf(export.plan) == "" {
+		if export.plan == nil || export.selected() || len(x.stored.Tables) == 0 {
 			continue
 		}
-		t, held := tableFor(export.plan, byName[catalog.Folded(validate.TableOf(export.plan))]), ""
-		if t == nil && len(export.plan.Masks) > 0 {
-			maskedMissing, held = true, "Its table is missing from the catalog. Save the definition with the new name, or delete it."
+		name := validate.TableOf(export.plan)
+		if name == "" {
+			continue
 		}
-		if t != nil {
+		t, held := tableFor(export.plan, byName[catalog.Folded(name)]), ""
+		switch {
+		case len(export.plan.Masks) == 0:
+		case t == nil:
+			maskedMissing, held = true, "Its table is missing from the catalog. Save the definition with the new name, or delete it."
+		default:
+			x.maskedByHand[t] = true
 			var lost model.Report
-			if validate.Columns(export.plan, t, &lost); len(lost.Errors) > 0 && len(export.plan.Masks) > 0 {
+			if validate.Columns(export.plan, t, &lost); len(lost.Errors) > 0 {
 				held = lost.Errors[0].Message + " Save the definition and its masks with the present names."
 			}
-			x.maskedByHand[t] = x.maskedByHand[t] || len(export.plan.Masks) > 0
+		}
+		if t != nil {
 			x.resync(export, t)
 		}
 		x.hold(export, held)

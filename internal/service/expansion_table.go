@@ -10,7 +10,6 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/catalog"
 	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/operator"
 	"example.com/ame/internal/store"
@@ -44,7 +43,7 @@ func (x *expansion) table(t *catalog.Table, entry *catalog.Entry, maskedMissing 
 	}
 	if x.edited && !entry.Wild && t.Reviewed == nil {
 		for _, name := range generated.Missing {
-			x.report.Fail(entry.Pointer, "not_in_catalog", "%s has no column %s. %s", t.FullName(), name, field.Suggest(name, t.ColumnNames()))
+			validate.NoColumn(t, entry.Pointer, name, &x.report)
 		}
 	}
 	var key []string

@@ -2,9 +2,9 @@ package service
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 	"time"
+
+	"example.com/ame/internal/model"
 )
 
 // StopWaiting ends every waiting claim and poll, now and from now on, with the
@@ -57,7 +57,7 @@ func aside[T any](work func() (T, error)) (result T, err error) {
 		defer close(done)
 		defer func() {
 			if reason := recover(); reason != nil {
-				err = fmt.Errorf("panic: %v\n%s", reason, debug.Stack())
+				err = model.Panicked(reason)
 			}
 		}()
 		result, err = work()

@@ -2,15 +2,15 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/ame/internal/model"
 )
 
 // Tx is the locked state that a write decides on. Puts stay in memory until
@@ -57,7 +57,7 @@ func (tx *Tx) Try(step func(*Tx) error) (err error) {
 	defer func() {
 		// This is not the request's goroutine, so a panic would end the process.
 		if reason := recover(); reason != nil {
-			err = fmt.Errorf("panic: %v\n%s", reason, debug.Stack())
+			err = model.Panicked(reason)
 		}
 		for err != nil && len(tx.undo) > mark {
 			tx.undo[len(tx.undo)-1]()

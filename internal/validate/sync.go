@@ -128,24 +128,29 @@ func has(t *catalog.Table, name string) bool {
 	return found
 }
 
+// NoColumn reports a name that a table lacks, with the nearest that it has.
+func NoColumn(t *catalog.Table, pointer, name string, report *model.Report) {
+	report.Fail(pointer, "not_in_catalog", "%s has no column %s. %s", t.FullName(), name, field.Suggest(name, t.ColumnNames()))
+}
+
 // Columns checks the names in a definition against its table.
 func Columns(export *instruction.Export, t *catalog.Table, report *model.Report) {
 	check := func(pointer, name string) {
 		if name != "" && !has(t, name) && !report.Full() {
-			report.Fail(pointer, "not_in_catalog", "%s has no column %s. %s", t.FullName(), name, field.Suggest(name, t.ColumnNames()))
+			NoColumn(t, pointer, name, report)
 		}
 	}
 	read := func(pointer, text string) {
 		column, _ := export.Operator.Dialect.ReadColumn(text)
-		// After a join, a name may be another table's.
-		if !strings.Contains(strings.ToLower(export.WhereClause), "join") {
-			check(pointer, column.Source.Name)
+		check(pointer, column.Source.Name)
+	}
+	// After a join, a name may be another table's.
+	if !strings.Contains(strings.ToLower(export.WhereClause), "join") {
+		for i, text := range export.InclColumns {
+			read(document.Index("/inclColumns", i), text)
 		}
+		read("/filterColumn", export.FilterColumn)
 	}
-	for i, text := range export.InclColumns {
-		read(document.Index("/inclColumns", i), text)
-	}
-	read("/filterColumn", export.FilterColumn)
 	for i, name := range export.PrimaryKey {
 		check(document.Index("/primaryKey", i), name)
 	}
