@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -277,4 +278,15 @@ func TestPickingTablesAndReviewingDriftInABrowser(t *testing.T) {
 	b.screenshot("tables")
 	b.shows("The change is resolved.")
 	w.admin.exportOf("a").has("filterColumn", "changed")
+}
+
+func TestAMistypedMaskedEntryIsRefusedAfterManyOtherUnknownOnes(t *testing.T) {
+	t.Parallel()
+	w, _ := selecting(t, `{"tables":["public.*"]}`, table("orders", "id int, email text"))
+	entries := []any{"public.*"}
+	for i := range 25 {
+		entries = append(entries, "public.later_"+strconv.Itoa(i))
+	}
+	mistyped := object{"name": "public.ordrs", "masks": []object{{"column": "email", "algorithm": "hash"}}}
+	w.admin.post(shopSelection, object{"tables": append(entries, mistyped)}).fails(422, "/tables/26/name", "selects nothing")
 }

@@ -154,9 +154,11 @@ func (x *expansion) checkNamed(entries []*catalog.Entry) (maskedMissing bool) {
 		if maskedMissing = maskedMissing || masked; masked && x.edited {
 			tell = x.report.Fail // a wildcard would let the table that is meant out unmasked
 		}
+		var question string
 		if told++; told <= mostSuggestions {
-			tell(entry.Pointer+"/name", "not_in_catalog", "%s selects nothing in the catalog. %sIf it is new, discover again.", entry.Pattern, field.DidYouMean(entry.Text, names))
+			question = field.DidYouMean(entry.Text, names)
 		}
+		tell(entry.Pointer+"/name", "not_in_catalog", "%s selects nothing in the catalog. %sIf it is new, discover again.", entry.Pattern, question)
 	}
 	return maskedMissing
 }
