@@ -19,17 +19,24 @@ func appendDiff(found []Difference, pointer string, from, to *Node) []Difference
 	if from != nil && from.Kind != Object || to != nil && to.Kind != Object {
 		return append(found, Difference{pointer, from, to})
 	}
-	unmatched := make(map[string]*Node, len(from.Children()))
-	for _, member := range from.Children() {
+	before, after := from.Children(), to.Children()
+	// Stored documents have their members in one order, so most need no search.
+	for ; len(before) > 0 && len(after) > 0 && before[0].Key == after[0].Key; before, after = before[1:], after[1:] {
+		if !equal(before[0], after[0]) {
+			found = appendDiff(found, Member(pointer, after[0].Key), before[0], after[0])
+		}
+	}
+	unmatched := make(map[string]*Node, len(before))
+	for _, member := range before {
 		unmatched[member.Key] = member
 	}
-	for _, member := range to.Children() {
+	for _, member := range after {
 		if old := unmatched[member.Key]; !equal(old, member) {
 			found = appendDiff(found, Member(pointer, member.Key), old, member)
 		}
 		delete(unmatched, member.Key)
 	}
-	for _, member := range from.Children() {
+	for _, member := range before {
 		if unmatched[member.Key] != nil {
 			found = appendDiff(found, Member(pointer, member.Key), member, nil)
 		}

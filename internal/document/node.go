@@ -128,6 +128,11 @@ func (n *Node) Nearest(pointer string) (found *Node, exact bool) {
 	return n, n != nil
 }
 
+// Any reports whether n or a value under it matches. Unlike Walk it makes no pointers.
+func (n *Node) Any(matches func(*Node) bool) bool {
+	return n != nil && (matches(n) || slices.ContainsFunc(n.Items, func(item *Node) bool { return item.Any(matches) }))
+}
+
 // Walk calls visit for n and, where visit says so, for what is under it.
 func (n *Node) Walk(pointer string, visit func(pointer string, node *Node) (descend bool)) {
 	if n == nil || !visit(pointer, n) {

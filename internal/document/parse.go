@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -72,8 +73,12 @@ type parser struct {
 	isPart func(depth int, key string) bool
 	// lineBreaks counts those before the offset counted.
 	lineBreaks, counted int
+	// whole is text as a string, of which keys and values are parts where they can be.
+	whole string
 	// spare is room for nodes, which are allocated many at a time.
 	spare []Node
+	// open holds the items read so far of each unfinished container.
+	open  []*Node
 	nodes int
 }
 
@@ -82,6 +87,7 @@ func (p *parser) document() (*Node, error) {
 	defer decoders.Put(p.Decoder)
 	defer p.Reset(new(bytes.Buffer)) // so that the pool does not keep the text
 	p.Reset(bytes.NewBuffer(p.text))
+	p.whole, p.open = string(p.text), make([]*Node, 0, 32)
 	root, err := p.value("")
 	if err != nil {
 		return nil, explain(p.text, err)
@@ -94,7 +100,7 @@ func (p *parser) document() (*Node, error) {
 
 func (p *parser) node(kind Kind, key, text string) *Node {
 	if len(p.spare) == 0 {
-		p.spare = make([]Node, 32)
+		p.spare = make([]Node, min(2+(len(p.text)-p.counted)/24, 32))
 	}
 	node, offset := &p.spare[0], int(p.InputOffset())
 	p.lineBreaks, p.counted = p.lineBreaks+bytes.Count(p.text[p.counted:offset], []byte("\n")), offset
@@ -106,49 +112,71 @@ func (p *parser) value(key string) (*Node, error) {
 	if p.nodes++; p.isPart != nil && p.nodes > maxFrameNodes {
 		return nil, model.Errorf(model.TooLarge, "too_large", "The request has more than %d parts. Split it.", maxFrameNodes)
 	}
-	if p.isPart != nil && p.isPart(p.StackDepth(), key) && p.PeekKind() != 'n' {
-		raw, err := p.ReadValue()
-		return p.node(Raw, key, string(raw)), err
-	}
-	token, err := p.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	switch token.Kind() {
-	case '{':
-		return p.items(p.node(Object, key, ""), '}')
-	case '[':
-		return p.items(p.node(Array, key, ""), ']')
-	case '"':
-		return p.node(String, key, token.String()), nil
-	case '0':
-		return p.node(Number, key, token.String()), nil
-	case 'n':
-		return p.node(Null, key, ""), nil
+	switch kind := p.PeekKind(); {
+	case p.isPart != nil && p.isPart(p.StackDepth(), key) && kind != 'n':
+		raw, err := p.literal()
+		return p.node(Raw, key, raw), err
+	case kind == '{':
+		return p.container(Object, key, '}')
+	case kind == '[':
+		return p.container(Array, key, ']')
+	case kind == '"':
+		text, err := p.unquoted()
+		return p.node(String, key, text), err
+	case kind == 'n':
+		_, err := p.literal()
+		return p.node(Null, key, ""), err
+	case kind == '0':
+		text, err := p.literal()
+		return p.node(Number, key, text), err
 	default:
-		return p.node(Bool, key, token.String()), nil
+		text, err := p.literal()
+		return p.node(Bool, key, text), err
 	}
 }
 
-func (p *parser) items(parent *Node, end jsontext.Kind) (*Node, error) {
+// literal reads the next value as it is written.
+func (p *parser) literal() (string, error) {
+	raw, err := p.ReadValue()
+	end := int(p.InputOffset())
+	return p.whole[end-len(raw) : end], err
+}
+
+func (p *parser) unquoted() (string, error) {
+	quoted, err := p.literal()
+	switch {
+	case err != nil:
+		return "", err
+	case !strings.Contains(quoted, `\`):
+		return quoted[1 : len(quoted)-1], nil
+	}
+	text, err := jsontext.AppendUnquote(nil, quoted)
+	return string(text), err
+}
+
+func (p *parser) container(kind Kind, key string, end jsontext.Kind) (*Node, error) {
+	if _, err := p.ReadToken(); err != nil {
+		return nil, err
+	}
 	if p.StackDepth() > MaxDepth {
 		return nil, errTooDeep
 	}
+	parent, first := p.node(kind, key, ""), len(p.open)
 	for p.PeekKind() != end {
-		var key string
-		if parent.Kind == Object {
-			token, err := p.ReadToken()
-			if err != nil {
+		var name string
+		var err error
+		if kind == Object {
+			if name, err = p.unquoted(); err != nil {
 				return nil, err
 			}
-			key = token.String()
 		}
-		item, err := p.value(key)
+		item, err := p.value(name)
 		if err != nil {
 			return nil, err
 		}
-		parent.Items = append(parent.Items, item)
+		p.open = append(p.open, item)
 	}
+	parent.Items, p.open = append(parent.Items, p.open[first:]...), p.open[:first]
 	_, err := p.ReadToken()
 	return parent, err
 }

@@ -22,7 +22,7 @@ func (l List) Read(typed *document.Node, report *model.Report) *document.Node {
 type reader struct{ report *model.Report }
 
 func (r reader) object(fields List, typed *document.Node, pointer string) *document.Node {
-	given := make([]*document.Node, len(fields))
+	given := append(make([]*document.Node, 0, 48), make([]*document.Node, len(fields))...) // on the stack, for most
 	if typed != nil && typed.Kind == document.Object {
 		for _, member := range typed.Items {
 			switch i := fields.Find(member.Key); {

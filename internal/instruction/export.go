@@ -50,9 +50,8 @@ type Template struct {
 	Text    string
 	// Tokens resolve; Misfits look like tokens and are refused at save time.
 	Tokens, Misfits []timetoken.Token
-	// Lexemes and SQLFix are what scanning the text as SQL gave.
-	Lexemes []sqltext.Lexeme
-	SQLFix  string
+	// lexemes are set for SQL that has tokens.
+	lexemes []sqltext.Lexeme
 }
 
 // New prepares a definition whose schedule was first saved at scheduledSince.
@@ -63,7 +62,7 @@ func New(definition *api.Definition, source model.Source, scheduledSince time.Ti
 	}
 	e := &Export{
 		Definition: definition, Source: source, Operator: operator.ByID(source.Operator),
-		Zone: zone, Schedule: schedule.Of(definition, zone, scheduledSince),
+		Zone: zone, Schedule: schedule.Of(definition, zone, scheduledSince), Templates: make([]Template, 0, 3),
 	}
 	if e.Operator.Type != api.TypeDB {
 		e.FilterColumn, e.SyncMode = "", "" // kept in the document, but they mean nothing there
@@ -103,10 +102,11 @@ func (e *Export) add(pointer string, place Place, text string) {
 
 func (e *Export) template(pointer string, place Place, text string) Template {
 	t := Template{Pointer: pointer, Place: place, Text: text}
-	if place == InSQL {
-		t.Lexemes, t.SQLFix = e.Operator.Dialect.Scan(text)
+	tokens := timetoken.Find(text)
+	if place == InSQL && len(tokens) > 0 {
+		t.lexemes, _ = e.Operator.Dialect.Scan(text) // validation reports what is left open
 	}
-	for _, token := range timetoken.Find(text) {
+	for _, token := range tokens {
 		within := t.Around(token)
 		switch {
 		case within.Comment():
@@ -123,11 +123,11 @@ func (e *Export) template(pointer string, place Place, text string) Template {
 
 // Around gives the piece of SQL in which a token starts.
 func (t Template) Around(token timetoken.Token) sqltext.Lexeme {
-	i := sort.Search(len(t.Lexemes), func(i int) bool { return t.Lexemes[i].End() > token.Start })
-	if i == len(t.Lexemes) {
+	i := sort.Search(len(t.lexemes), func(i int) bool { return t.lexemes[i].End() > token.Start })
+	if i == len(t.lexemes) {
 		return sqltext.Lexeme{}
 	}
-	return t.Lexemes[i]
+	return t.lexemes[i]
 }
 
 // Quotes reports whether a token stands inside an SQL string.

@@ -34,6 +34,11 @@ func referenceIn(node *document.Node) (reference, bool) {
 	return reference{}, false
 }
 
+func isReference(node *document.Node) bool {
+	_, found := referenceIn(node)
+	return found
+}
+
 // refer turns a value into a reference.
 func refer(node *document.Node, source, name string) {
 	*node = document.Node{Kind: document.Object, Key: node.Key, Line: node.Line, Items: []*document.Node{document.NewString(source, name)}}
@@ -83,9 +88,12 @@ func (ref reference) read(file string, getenv func(string) string) (string, erro
 
 // resolve replaces each reference with its value.
 func (r *Repo) resolve(d *Document, options Options) {
+	if !d.Tree.Any(isReference) {
+		return
+	}
 	d.Tree.Walk("", func(pointer string, node *document.Node) (descend bool) {
-		ref, isReference := referenceIn(node)
-		if !isReference {
+		ref, found := referenceIn(node)
+		if !found {
 			return true
 		}
 		value, err := ref.read(d.File, options.Getenv)
@@ -118,9 +126,7 @@ func (d *Document) merge(overlay *Document) {
 }
 
 func merged(base, overlay *document.Node) *document.Node {
-	_, baseRefers := referenceIn(base)
-	_, overlayRefers := referenceIn(overlay)
-	if base == nil || base.Kind != document.Object || overlay.Kind != document.Object || baseRefers || overlayRefers {
+	if base == nil || base.Kind != document.Object || overlay.Kind != document.Object || isReference(base) || isReference(overlay) {
 		return overlay
 	}
 	for _, member := range overlay.Items {

@@ -44,6 +44,7 @@ var dollarQuote = regexp.MustCompile(`^\$(?:[\pL_][\pL\d_]{0,62})?\$`)
 // Scan splits SQL into lexemes. fix is set if something is left open.
 func (d *Dialect) Scan(sql string) (lexemes []Lexeme, fix string) {
 	depth := 0
+	lexemes = make([]Lexeme, 0, min(len(sql)/4, 32))
 	for at := 0; at < len(sql); {
 		if sql[at] <= ' ' {
 			at++
@@ -55,7 +56,7 @@ func (d *Dialect) Scan(sql string) (lexemes []Lexeme, fix string) {
 		}
 		lexeme := Lexeme{kind, sql[at : at+length], at, depth}
 		switch {
-		case kind == Word && strings.ContainsAny(lexeme.Text, "\u00a0\u200b\u202f\ufeff‘’“”"):
+		case kind == Word && strings.ContainsFunc(lexeme.Text, pasted):
 			fix = "has a non-breaking space or a curly quote, as pasted text often does. Type a plain space or a straight quote in its place."
 		case lexeme.Is("("):
 			depth++
@@ -72,6 +73,10 @@ func (d *Dialect) Scan(sql string) (lexemes []Lexeme, fix string) {
 		fix = "has a ( that is never closed. Add its )."
 	}
 	return lexemes, fix
+}
+
+func pasted(r rune) bool {
+	return r >= utf8.RuneSelf && strings.ContainsRune("\u00a0\u200b\u202f\ufeff‘’“”", r)
 }
 
 func unclosed(kind Kind) string {

@@ -117,21 +117,22 @@ func (c definitionCheck) columns(filter sqltext.Column) {
 
 func (c definitionCheck) whereClause(template instruction.Template) {
 	fail := func(format string, args ...any) { c.report.Fail("/whereClause", "sql", "whereClause "+format, args...) }
-	if template.SQLFix != "" {
-		fail("%s", template.SQLFix)
+	lexemes, fix := c.Operator.Dialect.Scan(template.Text)
+	if fix != "" {
+		fail("%s", fix)
 		return
 	}
-	where := c.Operator.Dialect.ReadWhere(template.Text, template.Lexemes)
+	where := c.Operator.Dialect.ReadWhere(template.Text, lexemes)
 	incremental := c.FilterColumn != ""
 	switch {
-	case len(template.Lexemes) == 0:
+	case len(lexemes) == 0:
 		return
 	case !where.HasWhere && (incremental || !where.StartsWithClause):
 		fail("is placed in the query as it is, so it must start with WHERE: WHERE %s", document.Shorten(strings.TrimSpace(template.Text), maxQuotedSQL))
-		if first := template.Lexemes[0]; !where.StartsWithClause && !first.Comment() && !first.Is("select") && !first.Is("and") && !first.Is("or") {
+		if first := lexemes[0]; !where.StartsWithClause && !first.Comment() && !first.Is("select") && !first.Is("and") && !first.Is("or") {
 			c.report.Repair("/whereClause", "WHERE "+strings.TrimSpace(template.Text))
 		}
-	case template.Lexemes[0].Is("select"):
+	case lexemes[0].Is("select"):
 		fail("holds a whole query. Put it in sqlOverride.")
 	case where.Dangling:
 		fail("ends before its condition does. Complete it, or leave whereClause empty.")
@@ -144,7 +145,7 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 		}
 	}
 	if !incremental {
-		c.rowCap(template)
+		c.rowCap(template.Pointer, lexemes)
 		return
 	}
 	const appended = "The incremental filter is appended with AND"
@@ -164,8 +165,8 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 }
 
 // rowCap refuses a limit on the rows where the state would move past those that it leaves behind.
-func (c definitionCheck) rowCap(template instruction.Template) {
-	top := slices.DeleteFunc(slices.Clone(template.Lexemes), func(l sqltext.Lexeme) bool { return l.Depth > 0 || l.Comment() })
+func (c definitionCheck) rowCap(pointer string, lexemes []sqltext.Lexeme) {
+	top := slices.DeleteFunc(slices.Clone(lexemes), func(l sqltext.Lexeme) bool { return l.Depth > 0 || l.Comment() })
 	capped, ordered := false, false
 	for i := 0; i+1 < len(top); i++ {
 		count := top[i+1].Is("(") || strings.Trim(top[i+1].Text, "0123456789") == ""
@@ -176,20 +177,21 @@ func (c definitionCheck) rowCap(template instruction.Template) {
 	switch {
 	case !capped || !c.ReadsState():
 	case ordered && !c.SelectsBy(timetoken.LastExecution):
-		c.report.Warn(template.Pointer, "row_cap", "With a limit, no row is skipped only if the query is in ascending order of a filterColumn that is unique.")
+		c.report.Warn(pointer, "row_cap", "With a limit, no row is skipped only if the query is in ascending order of a filterColumn that is unique.")
 	default:
-		c.report.Fail(template.Pointer, "conflict", "The state moves on after each run, so the rows that this limit leaves behind would be skipped for good. Remove the limit.")
+		c.report.Fail(pointer, "conflict", "The state moves on after each run, so the rows that this limit leaves behind would be skipped for good. Remove the limit.")
 	}
 }
 
 func (c definitionCheck) sqlOverride(template instruction.Template) {
-	c.rowCap(template)
+	lexemes, fix := c.Operator.Dialect.Scan(template.Text)
+	c.rowCap(template.Pointer, lexemes)
 	switch {
-	case template.SQLFix != "":
-		c.report.Fail("/sqlOverride", "sql", "sqlOverride %s", template.SQLFix)
-	case !slices.ContainsFunc(template.Lexemes, func(l sqltext.Lexeme) bool { return !l.Comment() }):
+	case fix != "":
+		c.report.Fail("/sqlOverride", "sql", "sqlOverride %s", fix)
+	case !slices.ContainsFunc(lexemes, func(l sqltext.Lexeme) bool { return !l.Comment() }):
 		c.report.Fail("/sqlOverride", "sql", `sqlOverride holds no query. Write one, or set it to "".`)
-	case template.Lexemes[0].Is("where"):
+	case lexemes[0].Is("where"):
 		c.report.Fail("/sqlOverride", "sql", "sqlOverride replaces the whole query. Put a filter in whereClause.")
 	}
 	if strings.TrimSpace(c.WhereClause) != "" {

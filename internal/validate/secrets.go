@@ -53,6 +53,11 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 // that no other value holds a credential. Each Binding is the one that the
 // value came with.
 func openSecrets(stored *document.Node, isSecret map[*document.Node]bool, open Opener, report *model.Report) []Secret {
+	if !stored.Any(func(node *document.Node) bool {
+		return isSecret[node] || model.HoldsEnvelope(node.Text) || hasPasswordInURL(node.Text)
+	}) {
+		return nil
+	}
 	var secrets []Secret
 	stored.Strings("", func(pointer string, node *document.Node) {
 		switch {
@@ -76,12 +81,16 @@ func Public(text, pointer string, report *model.Report) bool {
 	switch {
 	case model.HoldsEnvelope(text):
 		report.Fail(pointer, "envelope", "This field is not a secret, so nothing would open the envelope in it. Enter the plain value.")
-	case strings.Contains(text, "://") && urlWithPassword.MatchString(text):
+	case hasPasswordInURL(text):
 		report.Fail(pointer, "password_in_url", "This holds a URL with a password, which would be stored in the clear. Move the credential to a secret field.")
 	default:
 		return true
 	}
 	return false
+}
+
+func hasPasswordInURL(text string) bool {
+	return strings.Contains(text, "://") && urlWithPassword.MatchString(text)
 }
 
 // bind ties each secret to its field and destination, and refuses one that
