@@ -67,7 +67,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		return nil, err
 	}
 	s.http = &http.Server{
-		Handler: s.Router, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize,
+		Handler: s.Router, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize, ConnState: sendHeld,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: handlers.BodyTimeout, WriteTimeout: handlers.AnswerTimeout, IdleTimeout: idleTimeout,
 	}
 	s.startBackground(config, log)
@@ -75,7 +75,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		if tlsConfig != nil {
 			s.failed <- s.http.ServeTLS(listener, "", "")
 		} else {
-			s.failed <- s.http.Serve(listener)
+			s.failed <- s.http.Serve(joiningListener{listener})
 		}
 	}()
 	return s, nil
