@@ -84,7 +84,8 @@ func (l *lab) visit(a *ame, e estate, number int, agent string, measure func(nam
 		"POST "+definition+" "+e.definition(number*e.perSystem, 1), "GET "+definition+"/history", "POST "+definition+`/rollback {"revision":1}`,
 		`PUT ~/watermark/for/S/A {"lastFilterValue":"5","reason":"x"}`, `PUT ~/watermark {"reason":"x","watermarks":[{"sourceSystem":"$S","alias":"$A","lastFilterValue":"6"}]}`,
 		"GET ~/watermark/for/S/A/history", "DELETE ~/watermark/for/S/A", "POST ~/pause/for/S", "DELETE ~/pause/for/S",
-		"GET ~/status", "GET ~/status?state=failed", "GET ~/status?system=S", "GET ~/run", "GET ~/run?system=S", "GET ~/run?status=failed", "GET ~/run?since=2100-01-01",
+		"GET ~/status", "GET ~/status?state=failed", "GET ~/status?state=unscheduled", "GET ~/status?system=S", "GET ~/status?alias=$A", "GET ~/status?search=nothing", "GET ~/run?alias=$A", "GET /api/v3/audit?alias=$A",
+		"GET ~/run", "GET ~/run?system=S", "GET ~/run?status=failed", "GET ~/run?since=2100-01-01",
 		"GET /api/v3/audit", "GET /api/v3/audit?system=S", "GET /api/v3/audit?actor=nobody", "GET /api/v3/key", "POST /api/v3/key/rotate", "GET /metrics", "GET /api/v3/auth/token",
 		`POST /api/v3/auth/token {"name":"x","role":"viewer"}`)
 	id = last.ID

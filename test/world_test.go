@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/rs/zerolog"
 
 	"example.com/ame/api"
@@ -42,6 +43,7 @@ func newWorld(t *testing.T, adjust ...func(*settings.Settings)) *world {
 	for _, change := range adjust {
 		change(&w.settings)
 	}
+	t.Cleanup(w.checkHealthCounts)
 	w.server = w.replica()
 	w.admin = w.as(api.RoleAdmin)
 	return w
@@ -88,6 +90,15 @@ func (w *world) dump() string {
 		rows = append(rows, testdb.Column[string](w.t, url, `SELECT to_json(t)::text FROM `+table+` t ORDER BY 1`)...)
 	}
 	return strings.Join(rows, "\n")
+}
+
+// checkHealthCounts compares the counts that a test's writes have kept with a fresh one.
+func (w *world) checkHealthCounts() {
+	equal(w.t, "what the health counts are off by", testdb.Column[string](w.t, w.settings.DatabaseURL, `
+		SELECT concat_ws(' ', system_key, health, sum(exports)) FROM (
+			SELECT system_key, health, exports FROM health_counts
+			UNION ALL SELECT system_key, coalesce(stopped, outcome, CASE WHEN next_slot IS NULL THEN 'unscheduled' ELSE 'onTime' END), -1 FROM export_states) both_sides
+		WHERE health <> 'gone' GROUP BY system_key, health HAVING sum(exports) <> 0`, pgx.QueryExecModeSimpleProtocol), nil)
 }
 
 // holdsNo fails if the database or the log has any of the secrets.

@@ -14,12 +14,8 @@ import (
 	"example.com/ame/internal/store"
 )
 
-const (
-	// missedAfter is when an unstarted slot is missed, if the next has not come first.
-	missedAfter = 6 * time.Hour
-	// gone marks a row that status does not show: a deleted export, or a system's own work.
-	gone api.Health = "gone"
-)
+// missedAfter is when an unstarted slot is missed, if the next has not come first.
+const missedAfter = 6 * time.Hour
 
 // Queue is the runs of one export, or a system's probes or discoveries.
 type Queue struct {
@@ -158,7 +154,7 @@ func MissedAt(plan *instruction.Export, slot time.Time) time.Time {
 func (q Queue) stopped() api.Health {
 	switch {
 	case q.Plan == nil:
-		return gone
+		return store.Gone
 	case q.Export.Paused || q.Tx.System(q.Export.SystemKey).Paused:
 		return api.HealthPaused
 	case q.Export.Held != "":
@@ -198,6 +194,9 @@ func (q Queue) next() (next store.Run, at time.Time) {
 		return next, at
 	}
 	open := q.OpenRuns()
+	if len(open) == 0 {
+		return next, q.nextSlot()
+	}
 	candidates := slices.Clone(open)
 	holder := slices.IndexFunc(open, func(run store.Run) bool { return run.Holds })
 	if slot := q.nextSlot(); holder < 0 && !slot.IsZero() {

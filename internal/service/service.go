@@ -115,14 +115,14 @@ func (s *Service) write(ctx context.Context, caller *Caller, scope store.Scope, 
 	}
 	caller.seen, scope.TokenID = nil, caller.TokenID
 	err := s.store.Write(ctx, scope, func(tx *store.Tx) error {
-		caller.unconfirmed = false
 		if err := decide(tx); err != nil || !dryRun {
 			return err
 		}
 		return errDryRun
 	})
 	switch {
-	case errors.Is(err, errDryRun):
+	case err == nil || errors.Is(err, errDryRun):
+		caller.unconfirmed = false
 		return nil
 	case errors.Is(err, store.ErrTokenEnded):
 		return auth.ErrInvalidToken

@@ -23,7 +23,7 @@ func (s *Service) KeepUp(ctx context.Context, log zerolog.Logger) {
 	for store.Pause(ctx, upkeepInterval) {
 		err := errors.Join(s.sightings.flush(ctx, s.store), s.endExpiredLeases(ctx))
 		if now := s.store.Now(); err == nil && now.Sub(pruned) >= min(pruneInterval, s.Retention) {
-			pruned, err = now, s.store.Prune(ctx, s.Retention)
+			pruned, err = now, errors.Join(s.store.Prune(ctx, s.Retention), s.store.MendHealthCounts(ctx))
 		}
 		if err != nil && !failing && ctx.Err() == nil {
 			log.Warn().Err(err).Msg("upkeep failed, and will be tried again")

@@ -64,8 +64,7 @@ func (s *Service) AdvanceWatermark(ctx context.Context, caller *Caller, ref Expo
 	if err != nil {
 		return mark, err
 	}
-	return s.moveState(ctx, caller, t, func(export *liveExport) error {
-		s.sightings.note(t.system.Key, caller.Name, nil, export.queue.Tx.Now)
+	mark, err = s.moveState(ctx, caller, t, func(export *liveExport) error {
 		if run, live := export.queue.Live(); live {
 			return model.Errorf(model.Conflict, "run_live", "Run %s of this export is leased, and its completion moves the watermark. Report there, or wait until it ends.", run.ID)
 		}
@@ -81,6 +80,10 @@ func (s *Service) AdvanceWatermark(ctx context.Context, caller *Caller, ref Expo
 		}
 		return export.reportProgress(caller, request)
 	})
+	if err == nil || model.KindOf(err) == model.Conflict {
+		s.sightings.note(t.system.Key, caller.Name, nil, s.store.Now())
+	}
+	return mark, err
 }
 
 func (e *liveExport) reportProgress(caller *Caller, request api.WatermarkAdvance) error {

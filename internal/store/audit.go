@@ -60,9 +60,8 @@ type AuditFilter struct {
 // Audit lists entries, newest first.
 func (s *Store) Audit(ctx context.Context, filter AuditFilter) ([]api.AuditEntry, error) {
 	var q query
-	q.whereAny("system_key", filter.SystemKeys)
+	q.whereExport(filter.SystemKeys, filter.AliasKey)
 	q.whereAny("action", filter.Actions)
-	q.whereIf(filter.AliasKey != "", "alias_key = ?", filter.AliasKey)
 	q.whereIf(filter.Actor != "", "actor = ?", filter.Actor)
 	q.whereIf(!filter.From.IsZero(), "at >= ?", filter.From)
 	q.whereIf(!filter.To.IsZero(), "at < ?", filter.To)

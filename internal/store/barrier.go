@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,11 +24,17 @@ type check struct {
 	done               chan error
 }
 
+// moment is the same in two queries only if no transaction has ended between
+// them. It names the process too, since transaction ids can repeat after a crash.
+const moment = `concat(pg_current_snapshot(), ' ', pg_backend_pid(), ' ', pg_postmaster_start_time())`
+
 // The subqueries hide the arrays' lengths, so that PostgreSQL plans this once.
 const selectFreshness = `
-	SELECT true, key, stamp FROM systems WHERE key = ANY ((SELECT $1::text[])::text[])
+	SELECT 'moment', ` + moment + `, 0::bigint
 	UNION ALL
-	SELECT false, id, 0 FROM tokens
+	SELECT 'system', key, stamp FROM systems WHERE key = ANY ((SELECT $1::text[])::text[])
+	UNION ALL
+	SELECT 'token', id, (expires_at IS NULL OR expires_at > clock_timestamp() + interval '1 minute')::int FROM tokens
 	WHERE id = ANY ((SELECT $2::text[])::text[]) AND ` + tokenIsLive
 
 const tokenIsLive = `revoked_at IS NULL AND (expires_at IS NULL OR expires_at > clock_timestamp())`
@@ -40,37 +48,86 @@ func (s *Store) Check(systemKey, tokenID string) (Freshness, error) {
 	return c.answer, err
 }
 
+// sight is some systems and tokens as they were at one moment.
+type sight struct {
+	moment string
+	stamps map[string]int64
+	// tokens has those that were live, and says of each whether it lasts another minute.
+	tokens map[string]bool
+	// began is when it was first seen, and steady is set once it has been seen again.
+	began  time.Time
+	steady bool
+}
+
+// sightLifetime bounds a sight's size, and is well within its tokens' minute.
+const sightLifetime = 2 * time.Second
+
+func (v *sight) answers(checks []*check) bool {
+	return v.steady && time.Since(v.began) < sightLifetime && !slices.ContainsFunc(checks, func(c *check) bool {
+		_, seen := v.stamps[c.systemKey]
+		return !seen || c.tokenID != "" && !v.tokens[c.tokenID]
+	})
+}
+
 func (s *Store) runChecks(checks []*check) {
-	systemKeys, tokenIDs := make([]string, len(checks)), make([]string, len(checks))
-	for i, c := range checks {
-		systemKeys[i], tokenIDs[i] = c.systemKey, c.tokenID
-	}
 	ctx, cancel := context.WithDeadline(context.Background(), checks[len(checks)-1].deadline)
 	defer cancel()
-	stamps, live, err := s.Stamps(ctx, systemKeys, tokenIDs)
+	seen, err := s.see(ctx, checks)
 	for _, c := range checks {
-		c.answer = Freshness{Stamp: stamps[c.systemKey], TokenLive: live[c.tokenID]}
+		_, live := seen.tokens[c.tokenID]
+		c.answer = Freshness{Stamp: seen.stamps[c.systemKey], TokenLive: live}
 		c.done <- err
 	}
 }
 
-// Stamps gives the stamp of each system, and which of the tokens are live.
-func (s *Store) Stamps(ctx context.Context, systemKeys, tokenIDs []string) (stamps map[string]int64, live map[string]bool, err error) {
-	stamps, live = make(map[string]int64, len(systemKeys)), map[string]bool{}
-	err = s.read(ctx, func(ctx context.Context) error {
-		var isSystem bool
-		var key string
-		var stamp int64
+// see looks nothing up if the database shows that it is still at the moment of the last sight.
+func (s *Store) see(ctx context.Context, checks []*check) (sight, error) {
+	last := &s.lastSight
+	if last.answers(checks) {
+		now, err := lookUp(ctx, s, pgx.RowTo[string], `SELECT `+moment)
+		if err != nil || now[0] == last.moment {
+			return *last, err
+		}
+	}
+	systemKeys, tokenIDs := make([]string, len(checks)), make([]string, len(checks))
+	for i, c := range checks {
+		systemKeys[i], tokenIDs[i] = c.systemKey, c.tokenID
+	}
+	seen, err := s.look(ctx, systemKeys, tokenIDs)
+	switch {
+	case err != nil:
+	case seen.moment == last.moment && time.Since(last.began) < sightLifetime:
+		maps.Copy(last.stamps, seen.stamps)
+		maps.Copy(last.tokens, seen.tokens)
+		last.steady = true
+	default:
+		*last = seen
+	}
+	return seen, err
+}
+
+// look reads the stamp of each system, and which of the tokens are live.
+func (s *Store) look(ctx context.Context, systemKeys, tokenIDs []string) (sight, error) {
+	seen := sight{stamps: make(map[string]int64, len(systemKeys)), tokens: make(map[string]bool, len(tokenIDs)), began: time.Now()}
+	for _, key := range systemKeys {
+		seen.stamps[key] = 0
+	}
+	err := s.read(ctx, func(ctx context.Context) error {
+		var kind, key string
+		var value int64
 		rows, _ := s.pool.Query(ctx, selectFreshness, systemKeys, tokenIDs) // the rows carry the error
-		_, err := pgx.ForEachRow(rows, []any{&isSystem, &key, &stamp}, func() error {
-			if isSystem {
-				stamps[key] = stamp
-			} else {
-				live[key] = true
+		_, err := pgx.ForEachRow(rows, []any{&kind, &key, &value}, func() error {
+			switch kind {
+			case "moment":
+				seen.moment = key
+			case "system":
+				seen.stamps[key] = value
+			default:
+				seen.tokens[key] = value == 1
 			}
 			return nil
 		})
 		return err
 	})
-	return stamps, live, err
+	return seen, err
 }

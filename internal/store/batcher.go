@@ -1,6 +1,9 @@
 package store
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+)
 
 // maxBatch bounds the work that one slow item can hold up.
 const maxBatch = 512
@@ -32,6 +35,7 @@ func (b *batcher[T]) drain() {
 }
 
 func (b *batcher[T]) take() []T {
+	runtime.Gosched() // requests that are ready to run get to join
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	count := min(len(b.waiting), maxBatch)

@@ -52,3 +52,12 @@ func (q *query) whereAny(column string, values []string) {
 	}
 	q.whereIf(len(values) > 1, column+" = ANY (?)", values)
 }
+
+// whereExport limits rows to some systems and to an alias. Every index has the
+// system first, so an alias alone is looked up in each system.
+func (q *query) whereExport(systemKeys []string, aliasKey string) {
+	q.whereAny("system_key", systemKeys)
+	q.whereIf(aliasKey != "", "alias_key = ?", aliasKey)
+	q.whereIf(aliasKey != "" && len(systemKeys) == 0,
+		"system_key = ANY (ARRAY(SELECT key FROM systems, LATERAL (SELECT FROM export_states WHERE system_key = key AND alias_key = ? LIMIT 1) found))", aliasKey)
+}

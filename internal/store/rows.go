@@ -52,6 +52,10 @@ func instant[R any](name string, get func(*R) time.Time) column[R] {
 	return c
 }
 
+// While outdatedSetting is true in a transaction, no table writes a row. An error
+// would do as well, but PostgreSQL would log each one.
+const outdatedSetting = "ame.outdated"
+
 // newTable describes a table whose first keys columns identify a row.
 func newTable[R any](name string, keys int, columns ...column[R]) table[R] {
 	var names, arrays, matches, changes []string
@@ -67,7 +71,7 @@ func newTable[R any](name string, keys int, columns ...column[R]) table[R] {
 			changes = append(changes, c.name+" = new."+c.name)
 		}
 	}
-	rows := "SELECT " + strings.Join(arrays, ", ")
+	rows := "SELECT " + strings.Join(arrays, ", ") + " WHERE current_setting('" + outdatedSetting + "', true) IS DISTINCT FROM 'true'"
 	return table[R]{
 		columns: columns,
 		insert:  "INSERT INTO " + name + " (" + strings.Join(names, ", ") + ") " + rows,

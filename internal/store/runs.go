@@ -130,6 +130,7 @@ func (tx *Tx) LoadOpenRuns(key ExportKey) error {
 // PutRun stores a run. The caller keeps its export's count of open runs.
 func (tx *Tx) PutRun(run Run) {
 	tx.runs.put(tx, run.ID, run)
+	tx.touch(run.Key.SystemKey)
 	tx.indexRun(run)
 }
 
@@ -172,8 +173,7 @@ type RunFilter struct {
 // Runs lists runs, the latest scheduled first.
 func (s *Store) Runs(ctx context.Context, filter RunFilter) ([]Run, error) {
 	var q query
-	q.whereAny("system_key", filter.SystemKeys)
-	q.whereIf(filter.AliasKey != "", "alias_key = ?", filter.AliasKey)
+	q.whereExport(filter.SystemKeys, filter.AliasKey)
 	q.whereIf(filter.Status != "", "status = ?", filter.Status)
 	q.whereIf(filter.Backfill != "", "backfill = ?", filter.Backfill)
 	q.whereIf(!filter.From.IsZero(), "scheduled_time >= ?", filter.From)

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/model"
 )
 
 // Grace is how long after its slot a run may start and still be on time.
@@ -16,12 +15,12 @@ const Grace = 15 * time.Minute
 // health is an export's state at the time $1. A slot that was never started
 // outweighs how the last run went.
 var health = `CASE
-	WHEN stopped IS NOT NULL THEN stopped
-	WHEN missed_at <= $1 THEN 'missed'
-	WHEN next_slot <= $1::timestamptz - interval '` + Grace.String() + `' THEN 'late'
-	WHEN outcome IS NOT NULL THEN outcome
-	WHEN next_slot IS NULL THEN 'unscheduled'
-	ELSE 'onTime' END`
+	WHEN stopped IS NULL AND missed_at <= $1 THEN 'missed'
+	WHEN stopped IS NULL AND next_slot <= $1::timestamptz - interval '` + Grace.String() + `' THEN 'late'
+	ELSE ` + settledHealth + ` END`
+
+// due holds for each export whose health the clock can have changed by the time $1.
+const due = `stopped IS NULL AND next_slot <= $1`
 
 // StatusFilter picks exports by their place and their health at Now.
 type StatusFilter struct {
@@ -37,9 +36,7 @@ type StatusFilter struct {
 
 func (f StatusFilter) query() query {
 	q := query{values: []any{f.Now}}
-	q.where("stopped IS DISTINCT FROM 'gone'")
-	q.whereAny("system_key", f.SystemKeys)
-	q.whereIf(f.AliasKey != "", "alias_key = ?", f.AliasKey)
+	q.whereExport(f.SystemKeys, f.AliasKey)
 	return q
 }
 
@@ -56,10 +53,18 @@ func (s *Store) CountHealth(ctx context.Context, filter StatusFilter, bySystem b
 	if bySystem {
 		group = "system_key"
 	}
+	counts := `
+		SELECT system_key, health, exports FROM health_counts` + q.clause() + `
+		UNION ALL
+		SELECT system_key, moved.* FROM (SELECT * FROM export_states` + q.clause() + `) chosen,
+			LATERAL (VALUES (` + health + `, 1), (` + settledHealth + `, -1)) moved WHERE ` + due
+	if filter.AliasKey != "" {
+		counts = `SELECT system_key, ` + health + ` AS health, 1 AS exports FROM export_states` + q.clause()
+	}
 	return list(ctx, s, pgx.RowToStructByPos[HealthCount], `
-		SELECT coalesce(name, ''), health, count
-		FROM (SELECT `+group+` AS key, `+health+` AS health, count(*) FROM export_states`+q.clause()+` GROUP BY 1, 2) counts
-		LEFT JOIN systems USING (key)`, q.arguments()...)
+		SELECT coalesce(name, ''), health, exports::bigint
+		FROM (SELECT `+group+` AS key, health, sum(exports) AS exports FROM (`+counts+`) counts WHERE health <> 'gone' GROUP BY 1, 2) sums
+		LEFT JOIN LATERAL (SELECT name FROM systems WHERE key = sums.key) named ON true WHERE exports > 0`, q.arguments()...)
 }
 
 // ExportHealth is an export with its health.
@@ -71,9 +76,14 @@ type ExportHealth struct {
 // ExportsByHealth lists a page of exports, by system and alias.
 func (s *Store) ExportsByHealth(ctx context.Context, filter StatusFilter) ([]ExportHealth, error) {
 	q := filter.query()
-	q.where("(system_key, alias_key) > (?, ?)", filter.After.SystemKey, filter.After.AliasKey)
+	q.where("stopped IS DISTINCT FROM 'gone' AND (system_key, alias_key) > (?, ?)", filter.After.SystemKey, filter.After.AliasKey)
 	q.whereIf(filter.Search != "", "strpos(alias_key, ?) > 0", filter.Search)
-	q.whereIf(len(filter.Healths) > 0, health+" = ANY (?)", filter.Healths)
+	if len(filter.Healths) > 0 {
+		q.where(health+" = ANY (?)", filter.Healths)
+		q.where(`system_key = ANY (ARRAY(
+			SELECT system_key FROM health_counts WHERE health = ANY (?) AND exports > 0
+			UNION SELECT system_key FROM export_states WHERE `+due+` AND `+health+` = ANY (?)))`, filter.Healths, filter.Healths)
+	}
 	page := q.sql(`SELECT *, `+health+` AS health FROM export_states`, "system_key, alias_key", filter.Limit)
 	return list(ctx, s, func(row pgx.CollectableRow) (e ExportHealth, err error) {
 		err = row.Scan(append(e.columns(), &e.Health)...)
@@ -111,57 +121,4 @@ func (s *Store) TallySlots(ctx context.Context, ranges []SlotRange, to time.Time
 					AND scheduled_time >= wanted.start AND scheduled_time < $4::timestamptz + interval '1 day'
 				GROUP BY slot) slots) tally
 		ORDER BY place`, systemKeys, aliasKeys, starts, to)
-}
-
-// Sighting is an agent's latest request.
-type Sighting struct {
-	SystemKey string
-	Name      string
-	LastSeen  time.Time
-	// Supports is nil for a request that does not say, which keeps what is stored.
-	Supports *model.Features
-	// System is filled in when sightings are listed.
-	System string
-}
-
-var agentsTable = newTable("agents", 2,
-	text("system_key", func(r *Sighting) string { return r.SystemKey }),
-	text("name", func(r *Sighting) string { return r.Name }),
-	instant("last_seen", func(r *Sighting) time.Time { return r.LastSeen }),
-	typed("supports", "integer", func(r *Sighting) *int32 { return (*int32)(r.Supports) }),
-)
-
-var upsertSightings = agentsTable.insert + `
-	ON CONFLICT (system_key, name) DO UPDATE
-	SET last_seen = greatest(agents.last_seen, EXCLUDED.last_seen), supports = coalesce(EXCLUDED.supports, agents.supports)`
-
-// RecordSightings stores sightings. They must be in the order of their keys,
-// so that two replicas cannot deadlock.
-func (s *Store) RecordSightings(ctx context.Context, sightings []Sighting) error {
-	if len(sightings) == 0 {
-		return nil
-	}
-	var batch pgx.Batch
-	agentsTable.queue(&batch, upsertSightings, sightings)
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	return classify(s.pool.SendBatch(ctx, &batch).Close())
-}
-
-// Sightings lists agents, the most lately seen first.
-func (s *Store) Sightings(ctx context.Context, systemKeys []string, limit int) ([]Sighting, error) {
-	var q query
-	q.where("NOT deleted")
-	q.whereAny("system_key", systemKeys)
-	return list(ctx, s, pgx.RowToStructByPos[Sighting],
-		q.sql(`SELECT system_key, agents.name, last_seen, coalesce(supports, 0), systems.name FROM agents JOIN systems ON key = system_key`, "last_seen DESC", limit), q.arguments()...)
-}
-
-// HasAgents reports whether a system has a stored sighting, at the cost of a round trip.
-func (tx *Tx) HasAgents(systemKey string) (bool, error) {
-	var found []bool
-	err := tx.loadMore(func(batch *pgx.Batch) {
-		collect(batch.Queue(`SELECT true FROM agents WHERE system_key = $1 LIMIT 1`, systemKey), pgx.RowTo[bool], &found)
-	})
-	return len(found) > 0, err
 }

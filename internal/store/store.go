@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -24,6 +23,7 @@ const (
 	// quickTimeout bounds the queries that every request waits for.
 	quickTimeout = 3 * time.Second
 	readTimeout  = 30 * time.Second
+	maxLanes     = 4
 	minPoolSize  = 12
 )
 
@@ -31,9 +31,11 @@ const (
 type Store struct {
 	pool    *pgxpool.Pool
 	hub     *hub
+	known   known
 	barrier batcher[*check]
-	// lanes share out the locks, so that they never compete with each other.
-	lanes []batcher[*write]
+	// lastSight is the barrier's own.
+	lastSight sight
+	lanes     lanes
 	// contended takes, for each lock, the writes that found it held.
 	contended [lockCount]batcher[*write]
 	// alone and blocked bound the long transactions and those that wait for a
@@ -80,7 +82,7 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	s := &Store{
 		pool:       pool,
 		hub:        newHub(),
-		lanes:      make([]batcher[*write], min(runtime.GOMAXPROCS(0), 4)),
+		known:      known{systems: map[string]*knownSystem{}},
 		alone:      make(chan struct{}, 2),
 		blocked:    make(chan struct{}, 2),
 		listing:    make(chan struct{}, config.MaxConns/3),
@@ -93,8 +95,10 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	for i := range s.contended {
 		s.contended[i].run = s.commitContended
 	}
-	for i := range s.lanes {
-		s.lanes[i].run = func(writes []*write) { s.commit(writes, tryLocks) }
+	s.lanes.free, s.lanes.commit = maxLanes, func(writes []*write) {
+		if !s.commitPresuming(writes) {
+			s.commit(writes, tryLocks)
+		}
 	}
 	return s, nil
 }

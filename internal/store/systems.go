@@ -93,22 +93,20 @@ func (tx *Tx) touch(systemKey string) {
 	}
 }
 
-func (tx *Tx) flushSystems(batch *pgx.Batch) {
-	stamp := newStamp()
+func (tx *Tx) flushSystems(batch *pgx.Batch) (touched []string) {
 	var changed changes[System]
-	var touched []string
 	for key, system := range tx.systems.changed {
-		if system == tx.systems.loaded[key] {
+		before := tx.systems.loaded[key]
+		same := system == before
+		system.Stamp = tx.stamp
+		if tx.systems.changed[key] = system; same {
 			touched = append(touched, key)
-			continue
+		} else {
+			changed.put(system, before.Key != "")
 		}
-		system.Stamp = stamp
-		changed.put(system, tx.systems.loaded[key].Key != "")
 	}
 	systemsTable.write(batch, changed)
-	if len(touched) > 0 {
-		batch.Queue(updateStamps, touched, stamp)
-	}
+	return touched
 }
 
 // SystemFilter picks a page of systems.

@@ -19,8 +19,13 @@ type Tx struct {
 	// Now is the database's clock, read after the locks were taken.
 	Now time.Time
 
+	// ctx and conn are nil where nothing is locked. Then neededMore is set if a write tried to load.
 	ctx        context.Context
 	conn       *pgxpool.Conn
+	neededMore bool
+	// stamp is the new one of each system that changes.
+	stamp int64
+
 	undo       []func()
 	liveTokens []string
 
@@ -43,11 +48,11 @@ type Tx struct {
 	reservations []reservation
 }
 
-func newTx(ctx context.Context, conn *pgxpool.Conn) *Tx {
+func newTx(size int) *Tx {
 	return &Tx{
-		ctx: ctx, conn: conn, systems: newRowSet[string, System](), exports: newRowSet[ExportKey, Export](), runs: newRowSet[string, Run](),
-		putAliases: map[string][]ExportKey{},
-		runsOf:     map[ExportKey][]string{}, indexedRuns: map[string]bool{}, due: map[string][]ExportKey{}, nextDue: map[dueKey]time.Time{},
+		stamp: rand.Int64() | 1, systems: newRowSet[string, System](size), exports: newRowSet[ExportKey, Export](size), runs: newRowSet[string, Run](0),
+		audit: make([]Audit, 0, size), undo: make([]func(), 0, 4*size), putAliases: map[string][]ExportKey{},
+		runsOf: map[ExportKey][]string{}, indexedRuns: map[string]bool{}, due: map[string][]ExportKey{}, nextDue: map[dueKey]time.Time{},
 	}
 }
 
@@ -85,6 +90,10 @@ func (tx *Tx) queueLoad(batch *pgx.Batch, scope Scope, clockShift time.Duration)
 
 // loadMore costs a round trip, so it is for writes that run alone.
 func (tx *Tx) loadMore(queue func(*pgx.Batch)) error {
+	if tx.conn == nil {
+		tx.neededMore = true
+		return errNotKnown
+	}
 	var batch pgx.Batch
 	queue(&batch)
 	return classify(tx.conn.SendBatch(tx.ctx, &batch).Close())
@@ -96,17 +105,26 @@ func (tx *Tx) flush() error {
 		return err
 	}
 	var batch pgx.Batch
-	if err := tx.flushRuns(&batch); err != nil {
+	touched, err := tx.queueWrites(&batch)
+	if err != nil {
 		return err
 	}
-	tx.flushExports(&batch)
-	tx.flushSystems(&batch)
-	revisionsTable.add(&batch, tx.revisions)
-	auditTable.add(&batch, tx.audit)
-	outboxTable.add(&batch, tx.events)
+	if len(touched) > 0 {
+		batch.Queue(updateStamps, touched, tx.stamp)
+	}
 	batch.QueuedQueries = append(batch.QueuedQueries, tx.statements...)
 	batch.Queue("COMMIT")
 	return tx.conn.SendBatch(tx.ctx, &batch).Close()
+}
+
+// queueWrites queues the rows that were put, and gives the systems that need only their new stamp.
+func (tx *Tx) queueWrites(batch *pgx.Batch) (touched []string, err error) {
+	tx.flushExports(batch)
+	tx.flushHealthCounts(batch)
+	revisionsTable.add(batch, tx.revisions)
+	auditTable.add(batch, tx.audit)
+	outboxTable.add(batch, tx.events)
+	return tx.flushSystems(batch), tx.flushRuns(batch)
 }
 
 // topics names what waiting requests may want to hear of after the commit.
@@ -123,12 +141,12 @@ func (tx *Tx) exec(sql string, args ...any) {
 	appendRow(tx, &tx.statements, &pgx.QueuedQuery{SQL: sql, Arguments: args})
 }
 
-func newStamp() int64 { return rand.Int64() | 1 }
-
 // rowSet is the rows of one table as they were loaded, and as they were put.
 type rowSet[K comparable, V any] struct{ loaded, changed map[K]V }
 
-func newRowSet[K comparable, V any]() rowSet[K, V] { return rowSet[K, V]{map[K]V{}, map[K]V{}} }
+func newRowSet[K comparable, V any](size int) rowSet[K, V] {
+	return rowSet[K, V]{make(map[K]V, size), make(map[K]V, size)}
+}
 
 func (r rowSet[K, V]) get(key K) V {
 	if row, changed := r.changed[key]; changed {

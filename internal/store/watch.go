@@ -222,9 +222,9 @@ func (s *Store) poll(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 	defer cancel()
-	stamps, live, err := s.Stamps(ctx, systemKeys, tokenIDs)
+	seen, err := s.look(ctx, systemKeys, tokenIDs)
 	for _, w := range watches {
-		if err != nil || stamps[w.systemKey] != w.stamp.Load() || w.tokenID != "" && !live[w.tokenID] {
+		if _, live := seen.tokens[w.tokenID]; err != nil || seen.stamps[w.systemKey] != w.stamp.Load() || w.tokenID != "" && !live {
 			signal(w.Woken)
 		}
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/crc32"
@@ -17,12 +18,16 @@ const (
 	lockClass     = 0x414d45
 	migrationLock = -1
 	outboxLock    = -2
+	countLock     = -3
 	// Systems share lockCount locks, so that a write to any number of them fits
 	// in PostgreSQL's lock table. Replicas of all releases must agree on it.
 	lockCount = 1024
 
 	sharedTimeout = 30 * time.Second
 	aloneTimeout  = 5 * time.Minute
+
+	sharedIdleLimit = "5s"
+	aloneIdleLimit  = "60s"
 )
 
 // Scope says what a write reads and changes.
@@ -44,7 +49,9 @@ type Scope struct {
 var ErrTokenEnded = errors.New("the token has ended")
 
 type write struct {
-	scope  Scope
+	scope Scope
+	// lock is its system's, for a short write.
+	lock   int32
 	decide func(*Tx) error
 	ctx    context.Context
 	result error
@@ -69,11 +76,10 @@ func (s *Store) Write(ctx context.Context, scope Scope, decide func(*Tx) error) 
 		defer func() { <-s.alone }()
 		s.commit([]*write{w}, waitForLocks)
 	} else {
-		lane := 0
 		if len(scope.Systems) == 1 {
-			lane = int(lockOf(scope.Systems[0])) % len(s.lanes)
+			w.lock = lockOf(scope.Systems[0])
 		}
-		s.lanes[lane].add(w)
+		s.lanes.add(w)
 	}
 	return <-w.done
 }
@@ -111,11 +117,22 @@ func (s *Store) commit(writes []*write, lock string) {
 		}
 		return
 	}
-	for _, w := range decided {
-		if err != nil {
-			w.result = err
-		}
-		w.done <- classify(w.result)
+	answer(decided, err)
+}
+
+// answer gives each write its own result, unless their commit has failed.
+func answer(writes []*write, commitErr error) {
+	for _, w := range writes {
+		w.done <- classify(cmp.Or(commitErr, w.result))
+	}
+}
+
+// report passes on how a commit went.
+func (s *Store) report(tx *Tx, commitErr error) {
+	if commitErr == nil {
+		s.hub.announce(tx.topics())
+	} else if noRoom(commitErr) {
+		s.diskFull.Store(true)
 	}
 }
 
@@ -134,9 +151,9 @@ func (s *Store) commitContended(writes []*write) {
 // transact gives the writes that it has dealt with; the others have moved to
 // the contended lane.
 func (s *Store) transact(writes []*write, lock string) (decided []*write, err error) {
-	timeout, idleLimit := sharedTimeout, "5s"
+	timeout, idleLimit := sharedTimeout, sharedIdleLimit
 	if writes[0].scope.Alone {
-		timeout, idleLimit = aloneTimeout, "60s"
+		timeout, idleLimit = aloneTimeout, aloneIdleLimit
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
@@ -158,8 +175,8 @@ func (s *Store) transact(writes []*write, lock string) (decided []*write, err er
 	tx.ctx = ctx
 	defer release(ctx, tx.conn)
 	for _, w := range writes {
-		if len(w.scope.Systems) == 1 && slices.Contains(missed, lockOf(w.scope.Systems[0])) && w.ctx.Err() == nil {
-			s.contended[lockOf(w.scope.Systems[0])].add(w)
+		if len(w.scope.Systems) == 1 && slices.Contains(missed, w.lock) && w.ctx.Err() == nil {
+			s.contended[w.lock].add(w)
 			continue
 		}
 		decided = append(decided, w)
@@ -172,11 +189,10 @@ func (s *Store) transact(writes []*write, lock string) (decided []*write, err er
 			w.result = tx.Try(w.decide)
 		}
 	}
-	if err = tx.flush(); err == nil {
-		s.hub.announce(tx.topics())
-	} else if noRoom(err) {
-		s.diskFull.Store(true)
+	if err = tx.flush(); err == nil && !writes[0].scope.Alone {
+		s.known.learn(tx, missed)
 	}
+	s.report(tx, err)
 	return decided, err
 }
 
@@ -201,7 +217,8 @@ func (s *Store) begin(ctx context.Context, writes []*write, lock, idleLimit stri
 	if err != nil {
 		return nil, nil, err
 	}
-	tx = newTx(ctx, conn)
+	tx = newTx(len(writes))
+	tx.ctx, tx.conn = ctx, conn
 	var batch pgx.Batch
 	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 	batch.Queue(configureTransaction, idleLimit)
@@ -214,6 +231,7 @@ func (s *Store) begin(ctx context.Context, writes []*write, lock, idleLimit stri
 		release(ctx, conn)
 		return nil, nil, err
 	}
+	s.known.setClock(tx.Now)
 	tx.Now = tx.Now.Add(shift)
 	return tx, missed, nil
 }
