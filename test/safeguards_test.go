@@ -33,6 +33,37 @@ func TestAFirstRunOnTheOldColumnCannotReport(t *testing.T) {
 	agent.post(ordersMark, object{"lastFilterValue": "999"}).is(409)
 }
 
+func TestARunOfADeletedExportCannotReportToOneThatReadsElsewhere(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	agent.get(shopExports).is(200)
+	w.admin.delete(orders).is(204)
+	w.admin.post(orders, dbExport()).is(201)
+	agent.post(ordersMark, at(999)).is(200)
+	w.admin.delete(orders).is(204)
+	w.admin.post(orders, dbExport(object{"filterColumn": "version"})).is(201)
+	agent.post(ordersMark, at(999)).is(409)
+	agent.post(ordersMark, object{"lastFilterValue": "1", "stateVersion": agent.get(ordersMark).at("stateVersion")}).is(200)
+}
+
+func TestLikelySlipsWithSecretsGetAWarning(t *testing.T) {
+	t.Parallel()
+	w, _ := newShop(t)
+	for password, words := range map[string]string{"${DB_PASSWORD}": "variable", "$(db.password)": "variable", "{{ secrets.DB }}": "variable", "  ": "white space"} {
+		w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": password})).warns("/DB/DBUsrPwd", words)
+	}
+	equal(t, "the warnings", w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": "$ecret{1}"})).count("warnings"), 0)
+	saved := w.admin.post(orders, dbExport(object{"metadata": object{"key": "a", "login": object{"password": "b"}}})).warns("/metadata/login/password", "in the clear")
+	equal(t, "the warnings", saved.count("warnings"), 1)
+}
+
+func TestAColumnThatCouldBeAnExpressionGetsAWarning(t *testing.T) {
+	t.Parallel()
+	w, _ := newShop(t)
+	saved := w.admin.post(orders, dbExport(object{"inclColumns": []string{"id", "Amount (LCY)", "Qty/Unit", "lower(name)", "a/b AS ratio", `"Qty/Box"`}}))
+	equal(t, "the warnings", saved.warns("/inclColumns/1", `"Amount (LCY)"`).warns("/inclColumns/2", `"Qty/Unit"`).count("warnings"), 2)
+}
+
 func TestALimitThatWouldSkipRowsIsRefused(t *testing.T) {
 	t.Parallel()
 	w, _ := newShop(t)

@@ -15,8 +15,9 @@ var (
 	credentialPart = regexp.MustCompile(`passw|passphrase|pwd|secret|token|credential|authoriz|authoris|signature|assertion|cookie|` +
 		`accessid|connectionstring|(api|access|private|subscription|account|auth|app)key`)
 	credentialWord = regexp.MustCompile(` (pass|pw|auth|bearer|sig|sas|jwt|key|session|sessionid|dsn) `)
-	// Keys that say how data is ordered or paged, and open no door.
-	harmlessKey = regexp.MustCompile(` (sort|order|partition|primary|group|row|date|cache|idempotency) key `)
+	// Keys that say how data is ordered, paged or limited, and open no door. A page token is not
+	// among them: at some services that is a page's access token.
+	harmlessKey = regexp.MustCompile(` (sort|order|partition|primary|group|row|date|cache|idempotency) key | (next page|continuation|pagination) token | max (\w+ )?tokens | token type | secretar(y|ies|iat) `)
 
 	destinationWord = regexp.MustCompile(` (host|hostname|port|url|uri|endpoint|server|address|proxy|proxies|ssl|tls|verify) `)
 )
@@ -28,8 +29,8 @@ func words(name string) string {
 
 // NamesCredential reports whether a key's name suggests that its value is one.
 func NamesCredential(key string) bool {
-	spaced := words(key)
-	return credentialPart.MatchString(strings.ReplaceAll(spaced, " ", "")) || credentialWord.MatchString(harmlessKey.ReplaceAllString(spaced, " "))
+	spaced := harmlessKey.ReplaceAllString(words(key), " ")
+	return credentialPart.MatchString(strings.ReplaceAll(spaced, " ", "")) || credentialWord.MatchString(spaced)
 }
 
 // NamesDestination reports whether a key that no operator knows may still

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"hash"
 	"strings"
@@ -58,34 +57,6 @@ func (s *Service) Apply(ctx context.Context, caller *Caller, body []byte, option
 	})
 	return plan, err
 }
-
-// faults gathers the refusals of a request's parts.
-type faults struct {
-	model.Report
-	kind model.Kind
-	// failure is an error that is not the request's.
-	failure error
-}
-
-// add records err under the pointer of its part, and reports whether there was none.
-func (f *faults) add(pointer string, err error) bool {
-	coded, refusal := errors.AsType[*model.Error](err)
-	switch {
-	case err == nil:
-		return true
-	case !refusal || coded.Kind == model.Unavailable:
-		f.failure = cmp.Or(f.failure, err)
-	default:
-		f.Include(pointer, model.Report{Errors: coded.Faults})
-		// A conflict with state is the answer only if the documents themselves are sound.
-		if f.kind == model.Internal || f.kind == model.Conflict {
-			f.kind = coded.Kind
-		}
-	}
-	return false
-}
-
-func (f *faults) err() error { return cmp.Or(f.failure, f.ErrOf(f.kind)) }
 
 type applier struct {
 	*Service
@@ -241,37 +212,4 @@ func (a *applier) record(step api.Step, stored string) {
 	}
 	fmt.Fprintln(a.digest, stored)
 	a.plan.Steps = append(a.plan.Steps, step)
-}
-
-// LoadWatermarks sets many watermarks in one transaction, as for a cut-over.
-func (s *Service) LoadWatermarks(ctx context.Context, caller *Caller, body []byte, options WriteOptions) (loaded api.Count, err error) {
-	if err := caller.May(auth.Edit); err != nil {
-		return loaded, err
-	}
-	load, err := validate.Load(body)
-	if err != nil {
-		return loaded, err
-	}
-	var refused faults
-	scope, targets, seen := store.Scope{Alone: true}, make([]target, len(load.Watermarks)), map[store.ExportKey]bool{}
-	for i, mark := range load.Watermarks {
-		targets[i], err = caller.export(ExportRef{mark.SourceSystem, mark.Alias}, auth.Edit)
-		if err == nil && seen[targets[i].key()] {
-			err = model.Errorf(model.Invalid, "duplicate", "This export is listed twice. Keep the right entry.")
-		}
-		refused.add(document.Index("/watermarks", i), err)
-		seen[targets[i].key()], scope.Systems, scope.Exports = true, append(scope.Systems, targets[i].system.Key), append(scope.Exports, targets[i].key())
-	}
-	if err := refused.err(); err != nil {
-		return loaded, err
-	}
-	return api.Count{Count: len(targets)}, s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) error {
-		var refused faults
-		for i, mark := range load.Watermarks {
-			refused.add(document.Index("/watermarks", i), s.onExport(tx, targets[i], func(export *liveExport) error {
-				return export.set(caller, api.WatermarkOverride{LastFilterValue: mark.LastFilterValue, LastExecution: mark.LastExecution, Reason: load.Reason})
-			}))
-		}
-		return refused.err()
-	})
 }

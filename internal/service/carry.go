@@ -27,6 +27,22 @@ func (e *liveExport) start(caller *Caller, seed validate.Position) {
 	}
 }
 
+// replacesOtherSource reports whether a new export has the alias of a deleted one
+// that read something else, whose last run may still report its position.
+func (s *Service) replacesOtherSource(e *liveExport) (bool, error) {
+	lastSaved := e.Revision - 2 // the deletion lies between
+	if lastSaved < 1 || !e.plan.ReadsState() {
+		return false, nil
+	}
+	deleted := store.Export{ExportKey: e.ExportKey}
+	var err error
+	if deleted.Document, err = e.queue.Tx.RevisionDocument(e.SystemKey, e.AliasKey, lastSaved); err != nil || !deleted.Exists() {
+		return true, err
+	}
+	before, err := s.read(e.queue.Tx.System(e.SystemKey), deleted)
+	return err == nil && changedSource(before.plan, e.plan) != "", err
+}
+
 // carrySchedule keeps the rhythm, unless the cycle or the slots have changed.
 func (e *liveExport) carrySchedule(before *instruction.Export, report *model.Report) {
 	now := e.queue.Tx.Now

@@ -93,19 +93,21 @@ func (s *Service) putDefinition(tx *store.Tx, caller *Caller, t target, typed *d
 	export.Document, export.plan, export.queue.Plan = sealed.stored, checked.Export, checked.Export
 	export.resolve(*resolution)
 	result = recordSave(tx, caller, api.DefinitionDocument, export.target, before != nil, &export.Revision, sealed)
-	if before == nil {
+	var otherSource bool
+	if version := export.Version; before == nil {
 		export.start(caller, checked.Seed)
+		otherSource, err = s.replacesOtherSource(export)
 	} else {
-		version := export.Version
 		result.Watermark, err = export.carryState(caller, before, options.Watermark)
-		if err == nil && export.Version != version && !export.Guarded {
-			export.Guarded, err = s.sightings.ever(tx, t.system.Key) // with no agent yet, no first run can be under way
-		}
-		if err != nil {
-			return nil, result, err
-		}
+		otherSource = export.Version != version
 		export.carrySchedule(before, &report)
 		export.warnOfSeed(checked.Seed, &report)
+	}
+	if err == nil && otherSource && !export.Guarded {
+		export.Guarded, err = s.sightings.ever(tx, t.system.Key) // with no agent yet, no run can be under way
+	}
+	if err != nil {
+		return nil, result, err
 	}
 	export.queue.Settle()
 	result.Warnings, result.DryRun = report.Warnings, options.DryRun

@@ -48,7 +48,7 @@ func (s *Service) ResolveDrift(ctx context.Context, caller *Caller, id string, b
 				if err := x.decide(t, t.Drift[i], decision.To); err != nil {
 					return err
 				}
-				x.choice, x.decided = validate.ResetWatermark, true
+				x.choice, x.cause = validate.ResetWatermark, driftResolved
 				_, err := x.run()
 				counts = x.counts
 				return err

@@ -28,10 +28,7 @@ type expansion struct {
 	exports   map[string]*liveExport
 	// choice is for a watermark whose column changes.
 	choice string
-	// edited is set when a person has changed the selection, and can be told of mistakes.
-	edited bool
-	// decided is set when a person has resolved a drift.
-	decided bool
+	cause  cause
 	// maskedByHand are the tables that a posted definition reads with masks.
 	maskedByHand map[*catalog.Table]bool
 
@@ -39,6 +36,17 @@ type expansion struct {
 	steps  []api.Step
 	report model.Report
 }
+
+// cause is what has set an expansion off.
+type cause int
+
+const (
+	// routine is a catalog, or a selection that is as it was: nobody is there to be asked.
+	routine cause = iota
+	// selectionEdited means that a person can be told of mistakes.
+	selectionEdited
+	driftResolved
+)
 
 func (s *Service) onCatalog(ctx context.Context, caller *Caller, t target, options WriteOptions, change func(*expansion) error) error {
 	scope := t.scope()
@@ -151,7 +159,7 @@ func (x *expansion) checkNamed(entries []*catalog.Entry) (maskedMissing bool) {
 			continue
 		}
 		masked, tell := !entry.Wild && len(entry.Template.Masks) > 0, x.report.Warn
-		if maskedMissing = maskedMissing || masked; masked && x.edited {
+		if maskedMissing = maskedMissing || masked; masked && x.cause == selectionEdited {
 			tell = x.report.Fail // a wildcard would let the table that is meant out unmasked
 		}
 		var question string

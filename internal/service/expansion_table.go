@@ -35,24 +35,11 @@ func (x *expansion) table(t *catalog.Table, entry *catalog.Entry, maskedMissing 
 	case !exists:
 		t.Reviewed, t.Suspect = nil, maskedMissing
 	}
-	dialect := operator.ByID(x.source.Operator).Dialect
-	generated := catalog.Generate(dialect, entry, t)
 	// Only a person ends a suspicion: the old name may come back as another table.
-	if t.Suspect = t.Suspect && (maskedMissing || x.maskedByHand[t] || !x.edited && !x.decided); t.Suspect {
+	if t.Suspect = t.Suspect && (maskedMissing || x.maskedByHand[t] || x.cause == routine); t.Suspect {
 		t.Flag(x.system.Key, api.TableAdded, "", nil, "%s came while a table with masks was missing, and may be that table. Resolve that one, or accept this one.", t.FullName())
 	}
-	if x.edited && !entry.Wild && t.Reviewed == nil {
-		for _, name := range generated.Missing {
-			validate.NoColumn(t, entry.Pointer, name, &x.report)
-		}
-	}
-	var key []string
-	if exists {
-		if key = export.plan.Resolution.PrimaryKey; !x.edited || maskWasLost {
-			t.ReviewMasks(x.system.Key, export.plan.Masks, generated)
-		}
-	}
-	flowed := t.Review(x.system.Key, dialect, entry, generated, key)
+	generated, flowed := x.review(t, entry, export, maskWasLost)
 	held := ""
 	if len(t.Drift) > 0 {
 		held = t.Drift[0].Message
@@ -68,6 +55,25 @@ func (x *expansion) table(t *catalog.Table, entry *catalog.Entry, maskedMissing 
 	}
 	x.hold(export, held)
 	return true, err
+}
+
+// review generates a table's definition, and flags the changes that a person must
+// look at first. It gives those that may flow. export may be nil.
+func (x *expansion) review(t *catalog.Table, entry *catalog.Entry, export *liveExport, maskWasLost bool) (_ catalog.Generated, flowed []string) {
+	dialect := operator.ByID(x.source.Operator).Dialect
+	generated := catalog.Generate(dialect, entry, t)
+	if x.cause == selectionEdited && !entry.Wild && t.Reviewed == nil {
+		for _, name := range generated.Missing {
+			validate.NoColumn(t, entry.Pointer, name, &x.report)
+		}
+	}
+	var key []string
+	if export != nil && export.Exists() {
+		if key = export.plan.Resolution.PrimaryKey; x.cause != selectionEdited || maskWasLost {
+			t.ReviewMasks(x.system.Key, export.plan.Masks, generated)
+		}
+	}
+	return generated, t.Review(x.system.Key, dialect, entry, generated, key)
 }
 
 // put saves a generated definition. One that is refused is an editor's
@@ -96,7 +102,7 @@ func (x *expansion) put(t *catalog.Table, entry *catalog.Entry, generated catalo
 	case err == nil:
 	case kind != model.Invalid && kind != model.Conflict:
 		return nil, "", err
-	case x.edited || x.choice != validate.ResetWatermark && kind == model.Conflict:
+	case x.cause == selectionEdited || x.choice != validate.ResetWatermark && kind == model.Conflict:
 		return nil, "", model.ErrorAt(kind, entry.Pointer, "table", "For %s: %s", t.FullName(), err)
 	default:
 		x.report.Warn("", "not_exported", "%s cannot be exported as the selection says: %s", t.FullName(), err)

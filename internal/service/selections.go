@@ -64,7 +64,9 @@ func (x *expansion) putSelection(typed *document.Node, options WriteOptions) (re
 		return result, err
 	}
 	result = recordSave(x.tx, x.caller, api.SelectionDocument, x.target, x.stored.Selection != "", &system.SelectionRevision, sealed)
-	x.selection, x.choice, x.edited = selection, options.Watermark, result.Result != api.Unchanged
+	if x.selection, x.choice = selection, options.Watermark; result.Result != api.Unchanged {
+		x.cause = selectionEdited
+	}
 	if err := x.store(system, sealed.stored); err != nil {
 		return result, err
 	}

@@ -58,3 +58,12 @@ func (s *Store) Revisions(ctx context.Context, systemKey, subject string, upTo i
 		WHERE system_key = $1 AND subject = $2 AND revision <= $3 ORDER BY revision DESC LIMIT $4`,
 		systemKey, subject, upTo, limit)
 }
+
+// RevisionDocument gives one stored version of a document, or "", at the cost of a round trip.
+func (tx *Tx) RevisionDocument(systemKey, subject string, number int64) (string, error) {
+	var found []string
+	err := tx.loadMore(func(batch *pgx.Batch) {
+		collect(batch.Queue(`SELECT coalesce(document, '') FROM revisions WHERE system_key = $1 AND subject = $2 AND revision = $3`, systemKey, subject, number), pgx.RowTo[string], &found)
+	})
+	return strings.Join(found, ""), err
+}

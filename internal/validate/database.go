@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -95,6 +96,9 @@ func (c definitionCheck) filterColumn() sqltext.Column {
 	return column
 }
 
+// nameOrExpression matches Amount (LCY) and Qty/Unit.
+var nameOrExpression = regexp.MustCompile(`^\pL[\pL\d_. ]*(?: \([\pL\d%. ]+\)|/[\pL_. ]+)$`)
+
 func (c definitionCheck) columns(filter sqltext.Column) {
 	selected := filter.Source.Name == "" || c.SQLOverride != ""
 	for i, text := range c.InclColumns {
@@ -107,6 +111,8 @@ func (c definitionCheck) columns(filter sqltext.Column) {
 		}
 		if trimmed := strings.TrimSpace(text); strings.Trim(trimmed, "0123456789") == "" {
 			c.report.Warn(document.Index("/inclColumns", i), "constant", "This selects the number itself. If it is a column's name, write %s.", c.Operator.Dialect.Quote(trimmed))
+		} else if column.Output == "" && nameOrExpression.MatchString(trimmed) {
+			c.report.Warn(document.Index("/inclColumns", i), "expression", "This is read as an expression. If it is a column's name, write %s; if not, name its result with AS.", c.Operator.Dialect.Quote(trimmed))
 		}
 		selected = selected || column.Star || strings.EqualFold(column.Output, filter.Source.Name)
 	}

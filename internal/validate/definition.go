@@ -49,6 +49,7 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	checked.Export = instruction.New(definition, source, now)
 
 	c := definitionCheck{checked.Export, report}
+	checkNotes(stored.Get("metadata"), report)
 	c.copiedFields()
 	c.offered()
 	c.tokens()

@@ -74,8 +74,21 @@ var jsonKey = regexp.MustCompile(`"([^"\\]{1,100})"\s*:`)
 // holdsCredential reports whether a value is JSON with a credential in it.
 func holdsCredential(text string) bool {
 	return strings.Contains(text, "{") && slices.ContainsFunc(jsonKey.FindAllStringSubmatch(text, -1), func(match []string) bool {
-		// Inside JSON, a bare "key" is nearly always half of a key and a value.
-		return !strings.EqualFold(match[1], "key") && operator.NamesCredential(match[1])
+		return namesCredentialInJSON(match[1])
+	})
+}
+
+// Inside JSON, a bare "key" is nearly always half of a key and a value.
+func namesCredentialInJSON(key string) bool {
+	return !strings.EqualFold(key, "key") && operator.NamesCredential(key)
+}
+
+// checkNotes warns of a credential among a user's own notes, which nothing seals.
+func checkNotes(metadata *document.Node, report *model.Report) {
+	metadata.Strings("/metadata", func(pointer string, node *document.Node) {
+		if node.Text != "" && namesCredentialInJSON(node.Key) {
+			report.Warn(pointer, "credential", "This is named like a credential, but metadata is stored and shown in the clear. If it is one, remove it and change it at its source.")
+		}
 	})
 }
 

@@ -27,6 +27,7 @@ var (
 	placeholder = regexp.MustCompile(`(?i)^\s*(?:[*•●∗·]{3,}|[<\[(](?:redacted|hidden|masked|sensitive|secret|stored)[>\])])\s*$`)
 	// Fernet, Vault, SOPS, Jasypt, Ansible, Spring, AWS KMS, OpenSSL, Windows DPAPI, age and PGP.
 	foreignCiphertext = regexp.MustCompile(`^(?:gAAAAA[\w-]{20}|vault:v\d+:|ENC[\[(]|\$ANSIBLE_VAULT|\{cipher\}|AQICAH|U2FsdGVkX1|01000000d08c9ddf|AQAAANCMnd8|-----BEGIN (?:AGE ENCRYPTED|PGP MESSAGE))`)
+	unexpanded        = regexp.MustCompile(`^\s*(?:\$\{[\w.]+\}|\$\([\w.]+\)|\$?\{\{[\w. ]+\}\}|%[A-Z_]{4,}%)\s*$`)
 	urlWithPassword   = regexp.MustCompile(`://[^/?#\s:'"]*:[^/\s@'"]+@`)
 )
 
@@ -43,6 +44,10 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 	case placeholder.MatchString(text):
 		report.Fail(pointer, "masked", "This is a mask, not the secret. Enter the real value, or post the envelope that GET returns.")
 		return secret, false
+	case unexpanded.MatchString(text):
+		report.Warn(pointer, "unexpanded", `This looks like a variable that nothing has expanded, and is stored as the secret itself. In a file for ame apply, write {"fromEnv":"NAME"}.`)
+	case strings.TrimSpace(text) == "":
+		report.Warn(pointer, "blank", `This secret is only white space, and the agent gets it as it is. For no secret, write "".`)
 	case foreignCiphertext.MatchString(text):
 		report.Warn(pointer, "foreign_ciphertext", "This looks like another product's ciphertext. The agent gets it as it is: if it is one, enter the real secret instead.")
 	}

@@ -124,7 +124,7 @@ func (c selectionCheck) lostMasks(entries []*catalog.Entry) {
 			continue
 		}
 		for _, entry := range entries {
-			if entry.Kind == wide.Kind && len(entry.Template.Masks) < len(wide.Template.Masks) && strings.HasPrefix(catalog.Folded(entry.Text), catalog.Folded(wide.Text)) {
+			if entry.Kind == wide.Kind && len(entry.Template.Masks) < len(wide.Template.Masks) && wide.Covers(entry.Text) {
 				c.report.Warn(entry.Pointer, "unmasked", "This entry beats %s*, and does not take its masks. Repeat those that apply.", wide.Text)
 			}
 		}
