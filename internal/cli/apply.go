@@ -110,9 +110,11 @@ func printStep(out io.Writer, step api.Step) {
 	}
 }
 
+// shownValue is the most bytes of a value that a line shows.
+const shownValue = 300
+
 func describeChange(change api.Change) string {
-	const shown = 300
-	value := func(text []byte) string { return cmp.Or(document.Shorten(string(text), shown), "(unset)") }
+	value := func(text []byte) string { return cmp.Or(document.Shorten(string(text), shownValue), "(unset)") }
 	return change.Pointer + ": " + cmp.Or(change.Note, value(change.From)+" → "+value(change.To))
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,9 @@ func exportCommand() *cobra.Command {
 			if done(); err != nil {
 				return err
 			}
+			if twins := e.files.Twins(args[0]); len(twins) > 0 && !force {
+				return fmt.Errorf("an export writes JSON, which would stand beside %s as the same document: export to another directory, or add --force", strings.Join(twins, ", "))
+			}
 			err = e.files.Write(args[0], func(path string, present []byte) error {
 				if !force && e.variables == nil && (bytes.Contains(present, []byte(`"fromEnv"`)) || bytes.Contains(present, []byte(`"fromFile"`))) {
 					return fmt.Errorf("%s has references, which an export would replace with values: add --force to do so", path)
@@ -67,7 +71,7 @@ func exportCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringSliceVar(&only, "system", nil, "export only this system; repeat for more")
 	flags.StringVar(&secrets, "secrets", "envelopes", "write secrets as envelopes, or as references to variables")
-	flags.BoolVar(&force, "force", false, "also replace files that have references")
+	flags.BoolVar(&force, "force", false, "also replace files that have references, and write beside YAML files")
 	completeFlag(command, "secrets", "envelopes", "references")
 	return command
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"example.com/ame/internal/document"
 	"example.com/ame/internal/repo"
 )
 
@@ -38,9 +40,19 @@ server, and never copies a secret: each becomes a reference to a variable.`,
 }
 
 func reportImport(command *cobra.Command, imported *repo.Import, directory string) {
-	say(command, "Wrote %s to %s, with %s.", counted(imported.Documents, "document"), directory, counted(len(imported.Repairs), "repair"))
+	// A value may be mended in several steps, of which the last has them all.
+	var places []string
+	mended := map[string]string{}
 	for _, repair := range imported.Repairs {
-		say(command, "  repaired %s:%d %s", repair.File, repair.Line, repair.Pointer)
+		place := fmt.Sprintf("%s:%d %s", repair.File, repair.Line, repair.Pointer)
+		if _, listed := mended[place]; !listed {
+			places = append(places, place)
+		}
+		mended[place] = repair.To
+	}
+	say(command, "Wrote %s to %s, with %s.", counted(imported.Documents, "document"), directory, counted(len(places), "repair"))
+	for _, place := range places {
+		say(command, "  repaired %s to: %s", place, document.Shorten(mended[place], shownValue))
 	}
 	byCause := map[string][]repo.Finding{}
 	for _, finding := range imported.Findings {

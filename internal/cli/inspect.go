@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -71,70 +69,6 @@ func listExports(command *cobra.Command, ame *client.Client, system string) erro
 	return showRows(command, definitions, "ALIAS READS SCHEDULE WATERMARK", func(d api.Definition) []string {
 		return []string{d.Alias, cmp.Or(d.FromClause, d.APIPath, d.FilePath, d.FileName, "-"), d.DescribeSchedule(), cmp.Or(d.LastFilterValue, "-")}
 	})
-}
-
-func historyCommand() *cobra.Command {
-	var l listing
-	command := &cobra.Command{
-		Use:   "history SYSTEM [ALIAS]",
-		Short: "List the revisions of a connection or an export",
-		Example: `  ame history Shop
-  ame history Shop Shop.Orders`,
-		Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeNames,
-		RunE: withClient(func(command *cobra.Command, ame *client.Client, args []string) error {
-			revisions, err := newest(command, l.limit, func(paging ...client.Option) (api.Page[api.Revision], error) {
-				if len(args) == 1 {
-					return ame.ConnectionHistory(command.Context(), args[0], paging...)
-				}
-				return ame.DefinitionHistory(command.Context(), args[0], args[1], paging...)
-			})
-			if err != nil {
-				return err
-			}
-			return showRows(command, revisions, "REVISION WHEN WHO WHAT", func(r api.Revision) []string {
-				var changes []string
-				for _, change := range r.Changes {
-					changes = append(changes, describeChange(change))
-				}
-				return []string{fmt.Sprint(r.Revision), when(r.At), r.Actor, cmp.Or(strings.Join(changes, "; "), string(r.Action))}
-			})
-		}),
-	}
-	l.addFlags(command, nil)
-	return command
-}
-
-func rollbackCommand() *cobra.Command {
-	var request api.Rollback
-	var watermark string
-	var secrets []string
-	command := &cobra.Command{
-		Use:   "rollback SYSTEM [ALIAS] --revision N",
-		Short: "Restore a revision of a connection or an export, also a deleted one",
-		Long:  "Restore a revision as a new one. The present secrets and the watermark stay.",
-		Example: `  ame rollback Shop Shop.Orders --revision 1
-  ame rollback Shop --revision 3 --secret /DB/DBUsrPwd`,
-		Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeNames,
-		RunE: withClient(func(command *cobra.Command, ame *client.Client, args []string) error {
-			request.Secrets = map[string]string{}
-			for _, pointer := range secrets {
-				if len(secrets) > 1 && !isTerminal(os.Stdin) {
-					return usageErrorf("stdin holds one secret: for more, run this on a terminal, which asks for each in turn")
-				}
-				value, err := readSecret(command)
-				if request.Secrets[pointer] = value; err != nil {
-					return err
-				}
-			}
-			result, err := ame.RollBack(command.Context(), args[0], optional(args, 1), request, client.Query("watermark", watermark))
-			return showSave(command, result, err)
-		}),
-	}
-	command.Flags().Int64Var(&request.Revision, "revision", 0, "the revision to restore")
-	command.Flags().StringArrayVar(&secrets, "secret", nil, "read the secret at this JSON pointer from stdin or a prompt; repeat for more")
-	addWatermarkFlag(command, &watermark)
-	requireFlags(command, "revision")
-	return command
 }
 
 func previewCommand() *cobra.Command {

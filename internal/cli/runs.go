@@ -60,7 +60,14 @@ func runCommand() *cobra.Command {
 			if len(queued.Runs) > 1 && !dryRun {
 				tell(command, "To stop the backfill: ame cancel %s", queued.ID)
 			}
-			err = show(command, queued, func() { table(command, queued.Runs, runColumns, runCells) })
+			err = show(command, queued, func() {
+				table(command, queued.Runs, runColumns, func(run api.Run) []string {
+					if dryRun {
+						run.ID, run.Status = "-", "not queued"
+					}
+					return runCells(run)
+				})
+			})
 			if wait && slices.ContainsFunc(queued.Runs, func(run api.Run) bool { return run.Status != api.Succeeded }) {
 				return errReported
 			}

@@ -86,6 +86,13 @@ func TestYAMLKeepsWhatWasTyped(t *testing.T) {
 	}
 }
 
+func TestAnUnquotedStarIsFoundOnItsLine(t *testing.T) {
+	_, err := ParseYAML([]byte("a: &x 1\nb: *x\nc: *marker\n"))
+	if err == nil || !strings.Contains(err.Error(), "line 3") || strings.Contains(err.Error(), "marker") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func FuzzParseYAML(f *testing.F) {
 	f.Add([]byte("a: &x [1, {b: ~}]\nc: *x\n? [k]\n: !!binary /w==\n"))
 	f.Fuzz(func(t *testing.T, input []byte) {

@@ -17,7 +17,10 @@ import (
 // maxYAMLNodes keeps aliases from multiplying a small file.
 const maxYAMLNodes = MaxBytes / 4
 
-var yamlLine = regexp.MustCompile(`line (\d+)`)
+var (
+	yamlLine      = regexp.MustCompile(`line (\d+)`)
+	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+)
 
 // ParseYAML reads one YAML document. A scalar keeps the text that was typed,
 // so 007, no and 02:00:00 stay what they look like.
@@ -32,8 +35,12 @@ func ParseYAML(body []byte) (*Node, error) {
 		return nil, yamlError(1, "The file is empty.")
 	}
 	if err != nil {
-		// The parser's own message may quote a password.
+		// The parser's own message may quote a password, and for a * gives no line.
 		line, _ := strconv.Atoi(append(yamlLine.FindStringSubmatch(err.Error()), "", "1")[1])
+		if anchor := unknownAnchor.FindStringSubmatch(err.Error()); anchor != nil {
+			before, _, _ := bytes.Cut(text, []byte("*"+anchor[1]))
+			line = 1 + bytes.Count(before, []byte("\n"))
+		}
 		return nil, yamlError(line, `Check the indentation, and put quotes around a value that starts with [ { * @ or %, or holds ": ".`)
 	}
 	if err = decoder.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || more.Content[0].Tag != "!!null") {

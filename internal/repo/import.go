@@ -23,11 +23,17 @@ type Import struct {
 	// Documents counts those among Files.
 	Documents int `json:"documents"`
 	// Repairs are the fixes that were made, and Findings what is left to do.
-	Repairs  []Finding `json:"repairs"`
+	Repairs  []Repair  `json:"repairs"`
 	Findings []Finding `json:"findings"`
 	// Secrets gives, for each variable to set, the secret that it stands for.
 	Secrets    Variables             `json:"secrets"`
 	Watermarks []api.LoadedWatermark `json:"watermarks"`
+}
+
+// Repair is a finding, and the value that has mended it.
+type Repair struct {
+	Finding
+	To string `json:"to"`
 }
 
 // WatermarksFile is where an import puts the state that it finds.
@@ -177,8 +183,8 @@ func (m *Import) add(system model.Name, d *Document, check func() checked) {
 	found := check()
 	for round := 0; len(found.repairs) > 0 && round < maxRounds; round++ {
 		for _, finding := range found.findings {
-			if _, repaired := found.repairs[finding.Pointer]; repaired {
-				m.Repairs = append(m.Repairs, finding)
+			if to, repaired := found.repairs[finding.Pointer]; repaired {
+				m.Repairs = append(m.Repairs, Repair{finding, to})
 			}
 		}
 		for _, pointer := range slices.Sorted(maps.Keys(found.repairs)) {

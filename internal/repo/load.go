@@ -4,6 +4,7 @@ package repo
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -89,6 +91,9 @@ func Load(directory string, options Options) (*Repo, error) {
 
 func systemFolders(directory string) ([]string, error) {
 	entries, err := os.ReadDir(directory)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, fmt.Errorf("%s is a file, and a document is read together with its connection: give its folder, %s", directory, filepath.Dir(directory))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +204,7 @@ func (r *Repo) addSystem(folder string, documents []*Document, options Options) 
 		r.nameExport(d, options)
 		identity := [3]string{string(d.Kind), d.Alias.Key, strings.ToLower(d.environment)}
 		if other := first[identity]; other != nil && (d.Kind != api.DefinitionDocument || d.Alias.Key != "") {
-			r.fail(d.File, 1, "duplicate", "This is the same %s as %s. Remove one, or give it another alias.", d.Kind, other.File)
+			r.fail(d.File, 1, "duplicate", "This is the same %s as %s. Remove one, or give it another alias; only a connection takes an overlay.", d.Kind, other.File)
 		} else if first[identity] = d; d.environment == "" {
 			system.Documents = append(system.Documents, d)
 		}

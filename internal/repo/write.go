@@ -74,6 +74,14 @@ func NeverReplace(path string, _ []byte) error {
 	return fmt.Errorf("%s exists with other content: move it away, or choose another directory", path)
 }
 
+// Twins lists the YAML files that one of f would stand beside, as the same document twice.
+func (f Files) Twins(directory string) []string {
+	return slices.DeleteFunc(f.Others(directory), func(path string) bool {
+		name, _ := filepath.Rel(directory, strings.TrimSuffix(path, filepath.Ext(path))+".json")
+		return f[name] == nil
+	})
+}
+
 // Others lists the documents in the folders of f that are not among its files.
 func (f Files) Others(directory string) (others []string) {
 	folders := map[string]bool{}

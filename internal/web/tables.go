@@ -117,6 +117,6 @@ func (s *site) pick(v *visit, action string) error {
 func covered(entries *document.Node, name string) bool {
 	return slices.ContainsFunc(entries.Items, func(item *document.Node) bool {
 		prefix, wild := strings.CutSuffix(strings.Replace(item.Get("name").Value(), "*.*", "*", 1), "*")
-		return wild && strings.HasPrefix(catalog.Folded(name), catalog.Folded(prefix))
+		return wild && catalog.Pattern{Text: prefix, Wild: true}.Covers(name)
 	})
 }

@@ -1,0 +1,135 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/auth"
+	"example.com/ame/internal/handlers"
+	"example.com/ame/internal/service"
+)
+
+// visit is one request, and the part of every template's data that is the same.
+type visit struct {
+	w   http.ResponseWriter
+	r   *http.Request
+	ctx context.Context
+
+	Caller *service.Caller
+	// FormToken ties a form to its session.
+	FormToken string
+	// Notice tells of what went well, and Problem of what did not.
+	Notice   string
+	Problem  *api.Problem
+	Warnings []api.Fault
+}
+
+// Value gives a query parameter or a form's field, so that a form can be shown
+// again as it was typed.
+func (v *visit) Value(name string) string { return v.r.Form.Get(name) }
+
+func (v *visit) path(name string) string {
+	value, _ := url.PathUnescape(chi.URLParam(v.r, name)) // net/http has refused a bad escape
+	return value
+}
+
+func (v *visit) export() service.ExportRef {
+	return service.ExportRef{System: v.path("system"), Alias: v.path("alias")}
+}
+
+// Here gives the page's own path.
+func (v *visit) Here() string { return v.r.URL.EscapedPath() }
+
+// With gives the page's address with some parameters changed, and on its first page unless they say otherwise.
+func (v *visit) With(namesAndValues ...string) string {
+	query := v.r.URL.Query()
+	query.Del("done")
+	query.Del("cursor")
+	for i := 0; i < len(namesAndValues); i += 2 {
+		if query.Set(namesAndValues[i], namesAndValues[i+1]); namesAndValues[i+1] == "" {
+			query.Del(namesAndValues[i])
+		}
+	}
+	return strings.TrimSuffix(v.Here()+"?"+query.Encode(), "?")
+}
+
+// MayEdit and MayAdminister decide what is offered. The use cases decide what is allowed.
+func (v *visit) MayEdit() bool { return v.Caller.May(auth.Edit) == nil }
+
+func (v *visit) MayAdminister() bool { return v.Caller.May(auth.Administer) == nil }
+
+func (v *visit) redirect(to string) error {
+	http.Redirect(v.w, v.r, to, http.StatusSeeOther)
+	return nil
+}
+
+// refused has the page that is rendered next show an error.
+func (v *visit) refused(err error) {
+	v.Problem, v.Notice = new(handlers.Describe(v.w, err)), ""
+}
+
+// ErrorsAt gives the messages for one field.
+func (v *visit) ErrorsAt(pointer string) []string {
+	if v.Problem == nil {
+		return nil
+	}
+	return messagesAt(v.Problem.Errors, pointer, false)
+}
+
+func messagesAt(faults []api.Fault, pointer string, below bool) (messages []string) {
+	for _, fault := range faults {
+		if fault.Pointer == pointer || below && strings.HasPrefix(fault.Pointer, pointer+"/") {
+			messages = append(messages, fault.Message)
+		}
+	}
+	return messages
+}
+
+// act finishes a small form: back to its page with a notice, or, if it was
+// refused, that page with the error and with what was typed.
+func (v *visit) act(err error, done string, again page) error {
+	if err == nil {
+		return v.redirect(v.With("done", done))
+	}
+	v.refused(err)
+	return again(v)
+}
+
+var notices = map[string]string{
+	"created": "Created.", "updated": "Saved.", "unchanged": "Nothing had changed, so it is unchanged.", "deleted": "Deleted.",
+	"restored": "The revision is restored, as a new one.", "moved": "The watermark is moved.", "revoked": "The token is revoked.",
+	"queued": "Queued. An agent takes it with its next claim.", "cancelled": "Cancelled.", "paused": "Paused.", "resumed": "Resumed.",
+	"resolved": "The change is resolved.",
+}
+
+type view struct {
+	*visit
+	Title, Section string
+	// Data is the page's own, which only its template reads.
+	Data any
+}
+
+func (v *visit) render(name, title string, data any) error {
+	return v.renderPart(name, "layout", title, data)
+}
+
+// renderPart renders into memory first, so that a failure can still be an error page.
+func (v *visit) renderPart(name, part, title string, data any) error {
+	var html bytes.Buffer
+	section, _, _ := strings.Cut(strings.TrimPrefix(v.r.URL.Path, "/"), "/")
+	if err := templates()[name].ExecuteTemplate(&html, part, view{v, title, section, data}); err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if v.Problem != nil {
+		v.w.WriteHeader(v.Problem.Status)
+	}
+	_, _ = html.WriteTo(v.w) // a browser that has gone needs no page
+	return nil
+}
