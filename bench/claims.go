@@ -32,7 +32,7 @@ func claims(l *lab) {
 	rates := medians(cycles, puts, l.riverJobs(a, e.size()))
 	heading("Work", "AME, a second", "Peer", "Peer, a second", "Ratio", "Target")
 	compared("Claim and complete", "etcd's put", 0.5, rates[0], rates[1])
-	row("Claim and complete", fmt.Sprintf("%.0f", rates[0]), "River, in process", fmt.Sprintf("%.0f", rates[2]), fmt.Sprintf("%.2f×", rates[0]/rates[2]), "for reference")
+	compared("Claim and complete", "River, in process", 0, rates[0], rates[2])
 
 	var empty []func() float64
 	for _, exports := range []int{100, 100_000} {

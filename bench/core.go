@@ -70,13 +70,42 @@ func core(l *lab) {
 		etcdPut(c, e.path("/definition/for", export), e.definition(export, version.Add(1)))
 	})
 	next := func() string { return `"lastFilterValue":"` + strconv.FormatInt(version.Add(1), 10) + `"` }
-	compare("Advance a watermark", 1, func(c *conn) {
+	advance := func(c *conn) {
 		export, value := own(c), next()
 		c.call("POST", e.path("/watermark/for", export), agents[export/e.perSystem], "{"+value+"}", value)
-	}, func(c *conn) { etcdPut(c, e.path("/watermark/for", own(c)), "{"+next()+"}") })
+	}
+	put := func(c *conn) { etcdPut(c, e.path("/watermark/for", own(c)), "{"+next()+"}") }
+	compare("Advance a watermark", 1, advance, put)
+
+	// A server saves lookups while nothing is written, and loads while it alone writes. These two have neither.
+	mixed := func(read, write func(*conn)) func(*conn) {
+		return func(c *conn) {
+			if c.random.IntN(100) == 0 {
+				write(c)
+			} else {
+				read(c)
+			}
+		}
+	}
+	compare("Read a watermark, while 1% advance one", 0, mixed(func(c *conn) {
+		get(c, "/watermark/for", c.random.IntN(e.size()), `"lastFilterValue"`)
+	}, advance), mixed(etcdGet("/watermark/for"), put))
+	second := l.startReplica(a)
+	var seconds [connections]*conn
+	for i := range seconds {
+		seconds[i] = dial(second.address, i)
+		defer seconds[i].Close()
+	}
+	compare("Advance a watermark, on either of two replicas", 0, func(c *conn) {
+		advance([]*conn{c, seconds[c.index]}[c.random.IntN(2)])
+	}, put)
 }
 
+// compared prints a row; a target of 0 is none.
 func compared(work, peer string, target, ours, theirs float64) {
-	row(work, fmt.Sprintf("%.0f", ours), peer, fmt.Sprintf("%.0f", theirs), fmt.Sprintf("%.2f×", ours/theirs),
-		verdict(fmt.Sprintf("%g×", target), ours >= target*theirs))
+	outcome := "for reference"
+	if target > 0 {
+		outcome = verdict(fmt.Sprintf("%g×", target), ours >= target*theirs)
+	}
+	row(work, fmt.Sprintf("%.0f", ours), peer, fmt.Sprintf("%.0f", theirs), fmt.Sprintf("%.2f×", ours/theirs), outcome)
 }

@@ -87,10 +87,19 @@ func (a *ame) databaseURL(name string) string {
 
 // startReplica runs another server on a's database.
 func (l *lab) startReplica(a *ame, env ...string) *ame {
+	return l.startReplicaAs(a, env, l.binary, "serve")
+}
+
+// startCapped is startReplica for a server that dies if it maps more than 1 GiB of data, used or not.
+func (l *lab) startCapped(a *ame) *ame {
+	return l.startReplicaAs(a, nil, "prlimit", fmt.Sprint("--data=", 1<<30), l.binary, "serve")
+}
+
+func (l *lab) startReplicaAs(a *ame, env []string, program string, arguments ...string) *ame {
 	replica := &ame{address: freeAddress(), admin: a.admin}
 	replica.process = l.start("http://"+replica.address+"/readyz", append(env,
 		"AME_LISTEN="+replica.address, "AME_DATABASE_URL="+a.databaseURL("postgres"), "AME_KEYS_FILE="+filepath.Join(a.dataDir, "ame.key"),
-	), l.binary, "serve")
+	), program, arguments...)
 	return replica
 }
 

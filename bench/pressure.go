@@ -33,11 +33,24 @@ func pressure(l *lab) {
 	}
 	stop(small.process)
 
+	a = l.startCapped(a)
+	for _, refusal := range []struct {
+		name, body     string
+		length, status int
+	}{
+		{"A body of 1 GiB", "", 1 << 30, http.StatusRequestEntityTooLarge},
+		{"A body nested a million deep", strings.Repeat("[", 1<<20), 1 << 20, http.StatusRequestEntityTooLarge},
+		{"A body that stops arriving", "{", 1000, http.StatusBadRequest},
+	} {
+		row(refusal.name, fmt.Sprintf("refused in %.0f ms", milliseconds(timed(func() { a.refuses(e, refusal.body, refusal.length, refusal.status) }))))
+	}
+
 	const flooders = 1000
 	for _, flood := range []struct{ name, method, path, body string }{
 		{"saves", "POST", e.path("/definition/for", 0), e.definition(0, 1)},
 		{"status requests", "GET", ingest + "/status?limit=1000", ""},
 		{"1 MiB bodies of tiny values", "POST", e.path("/definition/for", 0), `{"metadata":{"a":[` + strings.Repeat("0,", 520_000) + `0]}}`},
+		{"bodies that never end", "POST", e.path("/definition/for", 0), endless},
 		{"deeply nested bodies", "POST", e.path("/definition/for", 0), strings.Repeat("[", 1<<20)},
 	} {
 		ctx, end := context.WithTimeout(l.ctx, 2*l.duration)
@@ -46,7 +59,7 @@ func pressure(l *lab) {
 		for range flooders {
 			clients.Go(func() {
 				for ctx.Err() == nil {
-					request := must(http.NewRequestWithContext(ctx, flood.method, "http://"+a.address+flood.path, strings.NewReader(flood.body)))
+					request := must(http.NewRequestWithContext(ctx, flood.method, "http://"+a.address+flood.path, bodyOf(ctx, flood.body)))
 					request.Header.Set("Authorization", "Bearer "+a.admin)
 					if response, err := sender.Do(request); err == nil {
 						_, _ = io.Copy(io.Discard, response.Body) // the flood only makes load
@@ -74,5 +87,29 @@ func pressure(l *lab) {
 		settled.Close()
 	}
 	peak := a.mebibytes("VmHWM")
-	row("Peak memory in the floods", fmt.Sprintf("%.0f MiB (%s)", peak, verdict("under 1 GiB", peak < 1024)))
+	row("Peak memory in the floods", fmt.Sprintf("%.0f MiB", peak))
+}
+
+// endless stands for a body that starts, and then stalls until its request is given up.
+const endless = "{…"
+
+func bodyOf(ctx context.Context, text string) io.Reader {
+	if text != endless {
+		return strings.NewReader(text)
+	}
+	stalled, end := io.Pipe()
+	context.AfterFunc(ctx, func() { end.CloseWithError(ctx.Err()) })
+	return io.MultiReader(strings.NewReader("{"), stalled)
+}
+
+// refuses sends the start of a body that claims a length, and wants a status for it.
+func (a *ame) refuses(e estate, start string, length, status int) {
+	c := dial(a.address, 0)
+	defer c.Close()
+	must(fmt.Fprintf(c, "POST %s HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", e.path("/definition/for", 0), a.admin, length, start))
+	response, err := http.ReadResponse(c.answers, nil)
+	check(err)
+	if response.Body.Close(); response.StatusCode != status {
+		panic(fmt.Sprintf("a body of %d bytes got %s, wanting %d", length, response.Status, status))
+	}
 }

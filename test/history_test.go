@@ -80,6 +80,17 @@ func refreshingConnection(token string, changes ...object) object {
 	}, changes...))
 }
 
+func TestAPlanDoesNotCoverASecretThatChangedAfterIt(t *testing.T) {
+	t.Parallel()
+	w, _ := newShop(t)
+	bundle := func(plan, password string) object {
+		return object{"plan": plan, "systems": object{"Shop": object{"connection": dbConnection(object{"DBNm": "other", "DBUsrPwd": password})}}}
+	}
+	plan := w.admin.post(ingest+"/apply?dryRun=true", bundle("", shopPassword)).is(200).text("id")
+	w.admin.post(ingest+"/apply", bundle(plan, "another")).is(412)
+	w.admin.post(ingest+"/apply", bundle(plan, shopPassword)).is(200)
+}
+
 func TestARotatedRefreshTokenOutlivesAnUnchangedFile(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

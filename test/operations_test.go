@@ -136,5 +136,8 @@ func TestBackupRestoreAndTheMoveToAnOutsideDatabase(t *testing.T) {
 	// As docs/operations.md has it.
 	outside := testdb.New(t)
 	stdout(t, exec.Command(postgresProgram(t, first, "pg_restore"), "--no-owner", "--single-transaction", "--dbname", outside, file))
-	isAsBackedUp(serve(t, "AME_DATABASE_URL="+outside, "AME_KEYS_FILE="+filepath.Join(first, "ame.key")))
+	moved := serve(t, "AME_DATABASE_URL="+outside, "AME_KEYS_FILE="+filepath.Join(first, "ame.key"))
+	check(t, os.WriteFile(filepath.Join(first, "server.url"), []byte(moved.url), 0o600)) // as if it had kept its address
+	newUser(t, moved.url, stdout(t, in(first, "token", "create", "--name", "b", "--role", "viewer"))).get(ordersMark).is(200)
+	isAsBackedUp(moved)
 }

@@ -43,6 +43,9 @@ func TestARunOfADeletedExportCannotReportToOneThatReadsElsewhere(t *testing.T) {
 	w.admin.delete(orders).is(204)
 	w.admin.post(orders, dbExport(object{"filterColumn": "version"})).is(201)
 	agent.post(ordersMark, at(999)).is(409)
+	w.admin.delete(orders).is(204)
+	w.admin.post(orders, dbExport(object{"filterColumn": "version"})).is(201)
+	agent.post(ordersMark, at(999)).is(409)
 	agent.post(ordersMark, object{"lastFilterValue": "1", "stateVersion": agent.get(ordersMark).at("stateVersion")}).is(200)
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,8 +19,9 @@ import (
 
 const eitherWayHelp = `
 
-With AME_URL and AME_TOKEN this goes through the API. Otherwise it works on the
-database that the server's settings name, and needs no token.`
+With AME_URL and AME_TOKEN this goes through the API. With the server's settings it
+works on their database, and needs no token. With neither it asks the local
+server, or if that is stopped works on the private database.`
 
 // administration is what can be done both over the API and directly on the database.
 type administration interface {
@@ -85,6 +87,11 @@ func administering(command *cobra.Command, run func(*cobra.Command, administrati
 		if err != nil {
 			return err
 		}
+		if !onGivenDatabase && config.DatabaseURL+config.Keys == "" {
+			if ame := runningHere(command.Context(), config); ame != nil {
+				return run(command, throughAPI{ame}, args)
+			}
+		}
 		backend, err := server.Open(command.Context(), config, quietLog(command))
 		if err != nil {
 			return err
@@ -93,4 +100,20 @@ func administering(command *cobra.Command, run func(*cobra.Command, administrati
 		return run(command, onDatabase{backend.Service, service.LocalAdmin("command line")}, args)
 	}
 	return command
+}
+
+// runningHere gives the local server if it takes the admin token. Only it knows its
+// keys and its database, which may no longer be those of the data directory.
+func runningHere(ctx context.Context, config settings.Settings) *client.Client {
+	address, token, err := server.Local(config)
+	if err != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	ame := client.New(address, token)
+	if _, err := ame.Tokens(ctx, client.Limit(1)); err != nil {
+		return nil
+	}
+	return ame
 }

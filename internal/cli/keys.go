@@ -39,8 +39,10 @@ func advise(key api.Key) string {
 		return "add it to the " + counted(key.Lacking, "running replica") + " without it"
 	case key.Role == "seals":
 		return "keep it"
+	case key.Removable && key.Role == "missing":
+		return "only a running replica has it; if it is the new key, add it to AME_KEYS here too"
 	case key.Removable:
-		return "it can go, once 'ame encrypt --refresh' has had your repositories"
+		return "it can go, after 'ame encrypt --refresh' in each of your repositories"
 	case key.Sealing > 0:
 		return "keep it: " + counted(key.Sealing, "running replica") + " still sealing with it"
 	case key.Role == "missing":

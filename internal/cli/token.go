@@ -15,7 +15,11 @@ func tokenCommand() *cobra.Command {
 	revoke := administering(&cobra.Command{
 		Use: "revoke ID", Short: "Stop a token on every replica", Example: "  ame token revoke 0198a2c4-6f10-7a3e-9d52-3b1e8c7f4a60", Args: cobra.ExactArgs(1),
 	}, func(command *cobra.Command, ame administration, args []string) error {
-		return ame.RevokeToken(command.Context(), args[0])
+		err := ame.RevokeToken(command.Context(), args[0])
+		if err == nil {
+			tell(command, "Revoked %s.", args[0])
+		}
+		return err
 	})
 	return group("token", "Make, list and revoke tokens", tokenCreateCommand(), list, revoke)
 }

@@ -67,7 +67,7 @@ type applier struct {
 
 	plan   api.Plan
 	faults faults
-	// digest covers each document's revision and, without its secrets, its new text.
+	// digest covers each document's revision, its new text without the secrets, and which of those change.
 	digest hash.Hash
 }
 
@@ -211,5 +211,8 @@ func (a *applier) record(step api.Step, stored string) {
 		stored = envelopePattern.ReplaceAllLiteralString(stored, model.Mask)
 	}
 	fmt.Fprintln(a.digest, stored)
+	for _, change := range step.Changes {
+		fmt.Fprintln(a.digest, change.Pointer, change.Note)
+	}
 	a.plan.Steps = append(a.plan.Steps, step)
 }

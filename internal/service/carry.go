@@ -15,11 +15,11 @@ import (
 
 // This file holds what saving a definition does to its export's state.
 
-// start gives a new export its state. The version goes on from that of any
+// start gives a new export its state. The version and its guard go on from any
 // deleted export with the alias, so a report meant for that one is refused.
 func (e *liveExport) start(caller *Caller, seed validate.Position) {
 	e.Alias, e.CreatedAt, e.ScheduledSince = e.alias.Text, e.queue.Tx.Now, e.queue.Tx.Now
-	e.State = store.State{Version: e.Version + 1}
+	e.State = store.State{Version: e.Version + 1, Guarded: e.Guarded}
 	e.queue.Reschedule()
 	previous := e.watermark()
 	if e.setPosition(seed); e.Watermark != "" || !e.LastExecution.IsZero() {

@@ -156,7 +156,7 @@ func (s *Service) DeleteDefinition(ctx context.Context, caller *Caller, ref Expo
 
 func (e *liveExport) remove(caller *Caller) error {
 	_, err := e.queue.CancelAll("The export was deleted by "+caller.Name+".", func(store.Run) bool { return true })
-	e.Document, e.State, e.plan, e.queue.Plan = "", store.State{Version: e.Version}, nil, nil
+	e.Document, e.State, e.plan, e.queue.Plan = "", store.State{Version: e.Version, Guarded: e.Guarded}, nil, nil
 	e.Resolution = ""
 	e.Revision++
 	recordRevision(e.queue.Tx, caller, api.DefinitionDocument, e.target, api.Deleted, e.Revision, sealedDocument{})

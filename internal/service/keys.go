@@ -70,6 +70,12 @@ func (s *Service) RotateKeys(ctx context.Context, caller *Caller, progress func(
 		return rotated, model.Errorf(model.Conflict, "replica_lacks_key",
 			"%d running replicas do not have key %s, and could not open what it seals. Add it to their AME_KEYS and restart them first.", sealing.Lacking, sealing.ID)
 	}
+	for _, key := range status.Items {
+		if key.Role == "missing" && key.Sealing > 0 {
+			return rotated, model.Errorf(model.Conflict, "replica_seals_otherwise",
+				"%d running replicas seal with key %s, which is not in AME_KEYS here. Set AME_KEYS as they have it.", key.Sealing, key.ID)
+		}
+	}
 	stale, err := s.store.SealedUnder(ctx, s.Keys.IDs()[1:])
 	for all := len(stale); len(stale) > 0 && err == nil; progress(rotated.Count, all) {
 		step := 1

@@ -12,18 +12,22 @@ import (
 
 const (
 	upkeepInterval = 2 * time.Second
+	mendInterval   = time.Minute
 	pruneInterval  = 10 * time.Minute
 )
 
 // KeepUp does what no request asks for, until ctx ends. Every replica runs it,
 // and nothing depends on it for being right: a claim also ends an expired lease.
 func (s *Service) KeepUp(ctx context.Context, log zerolog.Logger) {
-	var pruned time.Time
+	var pruned, mended time.Time
 	failing := false
 	for store.Pause(ctx, upkeepInterval) {
 		err := errors.Join(s.sightings.flush(ctx, s.store), s.endExpiredLeases(ctx))
 		if now := s.store.Now(); err == nil && now.Sub(pruned) >= min(pruneInterval, s.Retention) {
-			pruned, err = now, errors.Join(s.store.Prune(ctx, s.Retention), s.store.MendHealthCounts(ctx))
+			pruned, err = now, s.store.Prune(ctx, s.Retention)
+		}
+		if err == nil && time.Since(mended) >= mendInterval {
+			mended, err = time.Now(), s.store.MendHealthCounts(ctx)
 		}
 		if err != nil && !failing && ctx.Err() == nil {
 			log.Warn().Err(err).Msg("upkeep failed, and will be tried again")

@@ -107,12 +107,13 @@ func (s *Store) see(ctx context.Context, checks []*check) (sight, error) {
 }
 
 // look reads the stamp of each system, and which of the tokens are live.
-func (s *Store) look(ctx context.Context, systemKeys, tokenIDs []string) (sight, error) {
-	seen := sight{stamps: make(map[string]int64, len(systemKeys)), tokens: make(map[string]bool, len(tokenIDs)), began: time.Now()}
-	for _, key := range systemKeys {
-		seen.stamps[key] = 0
-	}
-	err := s.read(ctx, func(ctx context.Context) error {
+func (s *Store) look(ctx context.Context, systemKeys, tokenIDs []string) (seen sight, err error) {
+	err = s.read(ctx, func(ctx context.Context) error {
+		// A second attempt must keep nothing of the first.
+		seen = sight{stamps: make(map[string]int64, len(systemKeys)), tokens: make(map[string]bool, len(tokenIDs)), began: time.Now()}
+		for _, key := range systemKeys {
+			seen.stamps[key] = 0
+		}
 		var kind, key string
 		var value int64
 		rows, _ := s.pool.Query(ctx, selectFreshness, systemKeys, tokenIDs) // the rows carry the error

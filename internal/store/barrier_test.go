@@ -1,8 +1,16 @@
 package store
 
 import (
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/ame/internal/testdb"
 )
@@ -53,5 +61,48 @@ func TestATokenExpiresWhileNothingIsWritten(t *testing.T) {
 	}
 	if steadily(t, s, "token").TokenLive {
 		t.Error("an expired token is live")
+	}
+}
+
+// dropping is a connection that ends after the last row of an answer that names the token.
+type dropping struct {
+	net.Conn
+	then    *atomic.Pointer[func()]
+	dropped bool
+}
+
+func (c *dropping) Read(into []byte) (int, error) {
+	if c.dropped {
+		return 0, io.ErrUnexpectedEOF
+	}
+	length, err := c.Conn.Read(into)
+	if end := bytes.Index(into[:length], []byte("SELECT 3")); end > 0 && bytes.Contains(into[:end], []byte("token")) {
+		if then := c.then.Swap(nil); then != nil {
+			const header = 5
+			(*then)()
+			length, c.dropped = end-header, true
+		}
+	}
+	return length, err
+}
+
+func TestARetriedBarrierKeepsNothingOfItsFirstAttempt(t *testing.T) {
+	url := testdb.New(t)
+	s := openStore(t, url)
+	perform(t, s, appending(t, "a", ""))
+	addToken(t, s, "token", nil)
+	var revoke atomic.Pointer[func()]
+	revoke.Store(new(func() { testdb.Exec(t, url, `UPDATE tokens SET revoked_at = now()`) }))
+	config := s.pool.Config()
+	config.ConnConfig.AfterNetConnect = func(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
+		return &dropping{Conn: conn, then: &revoke}, nil
+	}
+	s.pool.Close()
+	var err error
+	if s.pool, err = pgxpool.NewWithConfig(t.Context(), config); err != nil {
+		t.Fatal(err)
+	}
+	if steadily(t, s, "token").TokenLive || revoke.Load() != nil {
+		t.Error("the token is live")
 	}
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -61,6 +62,10 @@ func (tx *Tx) flushHealthCounts(batch *pgx.Batch) {
 			rows = append(rows, healthChange{key, exports})
 		}
 	}
+	// In the order of MendHealthCounts, so that the two cannot deadlock.
+	slices.SortFunc(rows, func(a, b healthChange) int {
+		return cmp.Or(cmp.Compare(a.systemKey, b.systemKey), cmp.Compare(a.health, b.health))
+	})
 	healthCountsTable.queue(batch, changeHealthCounts, rows)
 }
 
@@ -75,7 +80,7 @@ func (s *Store) MendHealthCounts(ctx context.Context) error {
 		INSERT INTO health_counts SELECT system_key, health, sum(exports) FROM (
 			SELECT system_key, ` + settledHealth + ` AS health, 1 AS exports FROM export_states
 			UNION ALL SELECT system_key, health, -exports FROM health_counts) both_sides
-		WHERE health <> 'gone' GROUP BY 1, 2 HAVING sum(exports) <> 0` + addToCounts)
+		WHERE health <> 'gone' GROUP BY 1, 2 HAVING sum(exports) <> 0 ORDER BY 1, 2` + addToCounts)
 	batch.Queue("COMMIT")
 	return classify(s.pool.SendBatch(ctx, &batch).Close())
 }

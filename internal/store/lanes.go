@@ -3,6 +3,13 @@ package store
 import (
 	"slices"
 	"sync"
+	"time"
+)
+
+const (
+	maxLanes = 4
+	// lanePatience is the longest that a write waits for others to share its commit.
+	lanePatience = 10 * time.Millisecond
 )
 
 // lanes gathers short writes into commits. Much of a commit's cost is the same
@@ -13,16 +20,21 @@ type lanes struct {
 
 	mu      sync.Mutex
 	waiting []*write
-	// free counts the commits that may still start, and underWay the writes in those that have.
-	free, underWay int
+	// commits counts those under way, and writes what is in them.
+	commits, writes int
 	// taken are their locks. A write that needs one waits, so commits never compete.
-	taken [lockCount]bool
+	taken    [lockCount]bool
+	reminder *time.Timer
 }
 
 func (l *lanes) add(w *write) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.waiting = append(l.waiting, w)
+	w.came, l.waiting = time.Now(), append(l.waiting, w)
+	l.start()
+}
+
+func (l *lanes) start() {
 	if writes := l.take(); len(writes) > 0 {
 		go l.run(writes)
 	}
@@ -32,15 +44,19 @@ func (l *lanes) run(writes []*write) {
 	for len(writes) > 0 {
 		l.commit(writes)
 		l.mu.Lock()
-		l.free, l.underWay = l.free+1, l.underWay-len(writes)
-		l.mark(writes, false)
+		l.count(writes, -1)
 		writes = l.take()
+		l.start() // for any that did not fit
 		l.mu.Unlock()
 	}
 }
 
 func (l *lanes) take() (writes []*write) {
-	if l.free == 0 || len(l.waiting) < l.underWay {
+	if l.commits == maxLanes || len(l.waiting) == 0 {
+		return nil
+	}
+	if left := lanePatience - time.Since(l.waiting[0].came); len(l.waiting) < l.writes && left > 0 {
+		l.remindIn(left)
 		return nil
 	}
 	l.waiting = slices.DeleteFunc(l.waiting, func(w *write) bool {
@@ -51,14 +67,27 @@ func (l *lanes) take() (writes []*write) {
 		return true
 	})
 	if len(writes) > 0 {
-		l.free, l.underWay = l.free-1, l.underWay+len(writes)
-		l.mark(writes, true)
+		l.count(writes, 1)
 	}
 	return writes
 }
 
-func (l *lanes) mark(writes []*write, taken bool) {
+// count notes that a commit starts, or with -1 that it has ended.
+func (l *lanes) count(writes []*write, step int) {
+	l.commits, l.writes = l.commits+step, l.writes+step*len(writes)
 	for _, w := range writes {
-		l.taken[w.lock] = taken
+		l.taken[w.lock] = step > 0
 	}
+}
+
+func (l *lanes) remindIn(span time.Duration) {
+	if l.reminder != nil {
+		l.reminder.Reset(span)
+		return
+	}
+	l.reminder = time.AfterFunc(span, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.start()
+	})
 }

@@ -51,21 +51,42 @@ func (s *Store) commitPresuming(writes []*write) bool {
 	if tx.neededMore || len(tx.statements)+len(tx.reservations) > 0 {
 		return false
 	}
-	outdated, err := s.flushPresuming(tx, tokenIDs, now)
-	if !away(err) && (outdated || err != nil) {
+	ctx, cancel := s.whileAnswering()
+	defer cancel()
+	outdated, err := s.flushPresuming(ctx, tx, tokenIDs, now)
+	switch {
+	case !away(err) && (outdated || err != nil):
 		return false
+	case away(err) && !noRoom(err) && ctx.Err() == nil:
+		// Pooled connections outlive a restart. Sending it again is safe: had it been stored, the stamps would differ.
+		s.pool.Reset()
+		if outdated, again := s.flushPresuming(ctx, tx, tokenIDs, now); again == nil && !outdated {
+			err = nil
+		}
 	}
 	if err == nil {
 		s.known.learn(tx, nil)
-	} else {
-		s.pool.Reset() // the other connections have probably gone too
 	}
 	s.report(tx, err)
 	answer(writes, err)
 	return true
 }
 
-func (s *Store) flushPresuming(tx *Tx, tokenIDs []string, now time.Time) (outdated bool, err error) {
+// whileAnswering gives a slow commit its time, but ends soon if the database has gone silent.
+func (s *Store) whileAnswering() (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
+	watch := time.AfterFunc(time.Second, func() {
+		if _, err := s.Check("", ""); err != nil {
+			cancel()
+		}
+	})
+	return ctx, func() {
+		watch.Stop()
+		cancel()
+	}
+}
+
+func (s *Store) flushPresuming(ctx context.Context, tx *Tx, tokenIDs []string, now time.Time) (outdated bool, err error) {
 	changed, read := presumed{keys: []string{}}, presumed{keys: []string{}}
 	for key, system := range tx.systems.loaded {
 		if _, changes := tx.systems.changed[key]; changes {
@@ -82,8 +103,6 @@ func (s *Store) flushPresuming(tx *Tx, tokenIDs []string, now time.Time) (outdat
 	if _, err := tx.queueWrites(&batch); err != nil {
 		return false, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), quickTimeout)
-	defer cancel()
 	err = s.pool.SendBatch(ctx, &batch).Close()
 	return outdated, err
 }

@@ -113,3 +113,24 @@ func TestWhatIsKnownStaysWithinItsBound(t *testing.T) {
 		}
 	}
 }
+
+func TestAPresumingWriteOutlastsADeadConnectionAndASlowCommit(t *testing.T) {
+	for name, sql := range map[string]string{
+		"dead": `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`,
+		"slow": `CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(3.2); RETURN NULL; END';
+			CREATE TRIGGER stall AFTER INSERT ON audit FOR EACH ROW EXECUTE FUNCTION stall()`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			url := testdb.New(t)
+			s := openStore(t, url)
+			perform(t, s, appending(t, "a", ""))
+			perform(t, s, appending(t, "b", ""))
+			testdb.Exec(t, url, sql)
+			perform(t, s, appending(t, "c", ""))
+			if got := testdb.Column[string](t, url, `SELECT watermark FROM export_states`); got[0] != "abc" {
+				t.Errorf("the watermark is %q", got)
+			}
+		})
+	}
+}

@@ -23,7 +23,6 @@ const (
 	// quickTimeout bounds the queries that every request waits for.
 	quickTimeout = 3 * time.Second
 	readTimeout  = 30 * time.Second
-	maxLanes     = 4
 	minPoolSize  = 12
 )
 
@@ -95,7 +94,7 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	for i := range s.contended {
 		s.contended[i].run = s.commitContended
 	}
-	s.lanes.free, s.lanes.commit = maxLanes, func(writes []*write) {
+	s.lanes.commit = func(writes []*write) {
 		if !s.commitPresuming(writes) {
 			s.commit(writes, tryLocks)
 		}

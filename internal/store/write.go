@@ -40,7 +40,8 @@ var ErrTokenEnded = errors.New("the token has ended")
 
 type write struct {
 	scope Scope
-	// lock is its system's, for a short write.
+	// A short write has its system's lock, and the time at which it came to the lanes.
+	came   time.Time
 	lock   int32
 	decide func(*Tx) error
 	ctx    context.Context

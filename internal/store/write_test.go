@@ -101,3 +101,24 @@ func TestAnItemNeverJoinsARunThatHasBegun(t *testing.T) {
 		t.Fatal("the later items never ran")
 	}
 }
+
+func TestAStalledCommitHoldsUpOnlyItsOwnLocks(t *testing.T) {
+	started, finish := make(chan int32), make(chan struct{})
+	defer close(finish)
+	l := &lanes{commit: func(writes []*write) {
+		started <- writes[0].lock
+		<-finish
+	}}
+	l.waiting = []*write{{lock: 1}, {lock: 1}, {lock: 1}}
+	l.add(&write{lock: 1})
+	<-started
+	l.add(&write{lock: 2})
+	select {
+	case lock := <-started:
+		if lock != 2 {
+			t.Errorf("a second commit has lock %d", lock)
+		}
+	case <-time.After(time.Minute):
+		t.Fatal("the other write never started")
+	}
+}
