@@ -43,7 +43,7 @@ func ParseFrame(body []byte, isPart func(depth int, key string) bool) (*Node, er
 func ParseList(body []byte) (*Node, error) {
 	list, err := ParseFrame(body, func(depth int, _ string) bool { return depth > 0 })
 	for i := 0; err == nil && i < len(list.Items); i++ {
-		list.Items[i], err = (&parser{text: []byte(list.Items[i].Text)}).document()
+		list.Items[i], err = newParser(list.Items[i].Text).document()
 	}
 	return list, err
 }
@@ -53,7 +53,7 @@ func ParsePart(text string) (*Node, error) {
 	if len(text) > MaxBytes {
 		return nil, TooLarge(MaxBytes)
 	}
-	return (&parser{text: []byte(text)}).document()
+	return newParser(text).document()
 }
 
 func parse(body []byte, isPart func(int, string) bool) (*Node, error) {
@@ -64,7 +64,7 @@ func parse(body []byte, isPart func(int, string) bool) (*Node, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, model.Errorf(model.Unreadable, "empty", "The document is empty. Send JSON, for example with curl --data-binary @file.json.")
 	}
-	return (&parser{text: text, isPart: isPart}).document()
+	return (&parser{text: text, whole: string(text), isPart: isPart}).document()
 }
 
 type parser struct {
@@ -82,12 +82,14 @@ type parser struct {
 	nodes int
 }
 
+func newParser(text string) *parser { return &parser{text: []byte(text), whole: text} }
+
 func (p *parser) document() (*Node, error) {
 	p.Decoder = decoders.Get().(*jsontext.Decoder)
 	defer decoders.Put(p.Decoder)
 	defer p.Reset(new(bytes.Buffer)) // so that the pool does not keep the text
 	p.Reset(bytes.NewBuffer(p.text))
-	p.whole, p.open = string(p.text), make([]*Node, 0, 32)
+	p.open = make([]*Node, 0, 32)
 	root, err := p.value("")
 	if err != nil {
 		return nil, explain(p.text, err)
