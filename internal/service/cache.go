@@ -68,9 +68,12 @@ func newAnswerCache(maxBytes uint64) *answerCache {
 	})}
 }
 
+// loader reads an answer that is no older than its system's stamp.
+type loader func(ctx context.Context, stamp int64) (*Answer, error)
+
 // cached gives an answer that is no older than the caller's request. An entry
 // is used only while its stamp is the system's present one.
-func (s *Service) cached(ctx context.Context, caller *Caller, key answerKey, load func(context.Context) (*Answer, error)) (*Answer, error) {
+func (s *Service) cached(ctx context.Context, caller *Caller, key answerKey, load loader) (*Answer, error) {
 	stamp, err := s.stamp(caller, key.systemKey)
 	if err != nil {
 		return nil, err
@@ -81,11 +84,11 @@ func (s *Service) cached(ctx context.Context, caller *Caller, key answerKey, loa
 	return aside(func() (*Answer, error) { return s.answers.load(ctx, key, stamp, load) })
 }
 
-func (c *answerCache) load(ctx context.Context, key answerKey, stamp int64, load func(context.Context) (*Answer, error)) (*Answer, error) {
+func (c *answerCache) load(ctx context.Context, key answerKey, stamp int64, load loader) (*Answer, error) {
 	// Sharing is safe only because the stamp is part of the name: a load that
 	// began after that stamp was seen cannot give anything older.
-	loaded, err, _ := c.loads.Do(fmt.Sprintf("%d%#v", stamp, key), func() (any, error) {
-		answer, err := load(context.WithoutCancel(ctx))
+	loaded, err, _ := c.loads.Do(fmt.Sprint(stamp, key.kind, key.agent, int32(key.supports))+"/"+key.systemKey+"/"+key.aliasKey, func() (any, error) {
+		answer, err := load(context.WithoutCancel(ctx), stamp)
 		if err == nil {
 			c.entries.Set(key, answer)
 		}

@@ -23,7 +23,7 @@ func (s *Service) Connection(ctx context.Context, caller *Caller, system string)
 	if err != nil {
 		return nil, err
 	}
-	return s.cached(ctx, caller, answerKey{kind: connectionAnswer, systemKey: t.system.Key}, func(ctx context.Context) (*Answer, error) {
+	return s.cached(ctx, caller, answerKey{kind: connectionAnswer, systemKey: t.system.Key}, func(ctx context.Context, _ int64) (*Answer, error) {
 		view, err := s.store.ViewSystem(ctx, t.system.Key)
 		if err == nil && view.System.Connection == "" {
 			err = noConnection(model.NotFound, t.system)

@@ -60,8 +60,8 @@ func (s *Service) Definition(ctx context.Context, caller *Caller, ref ExportRef,
 		return nil, err
 	}
 	key := answerKey{definitionAnswer, t.system.Key, t.alias.Key, s.audienceOf(caller, t, query)}
-	answer, err := s.cached(ctx, caller, key, func(ctx context.Context) (*Answer, error) {
-		export, system, err := s.viewExport(ctx, t)
+	answer, err := s.cached(ctx, caller, key, func(_ context.Context, stamp int64) (*Answer, error) {
+		export, system, err := s.viewExport(t, stamp)
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +84,7 @@ func (s *Service) Definitions(ctx context.Context, caller *Caller, system string
 		return nil, err
 	}
 	key := answerKey{kind: definitionsAnswer, systemKey: t.system.Key, audience: s.audienceOf(caller, t, query)}
-	load := func(ctx context.Context) (*Answer, error) {
+	load := func(ctx context.Context, _ int64) (*Answer, error) {
 		view, err := s.store.ViewExports(ctx, t.system.Key)
 		if err != nil {
 			return nil, err

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -98,9 +97,10 @@ func (s *Service) onEveryExport(tx *store.Tx, systemKey string, change func(*liv
 	return err
 }
 
-// viewExport reads an export outside a write, and gives its system too.
-func (s *Service) viewExport(ctx context.Context, t target) (*liveExport, store.System, error) {
-	view, err := s.store.ViewExport(ctx, t.key())
+// viewExport reads an export outside a write, and gives its system too. stamp
+// is one that the system had during the request, or 0.
+func (s *Service) viewExport(t target, stamp int64) (*liveExport, store.System, error) {
+	view, err := s.store.ViewExport(t.key(), stamp)
 	if err != nil {
 		return nil, view.System, err
 	}

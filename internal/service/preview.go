@@ -26,12 +26,12 @@ type PreviewQuery struct {
 
 // Preview shows an export's slots with their instructions. Secrets stay in
 // their envelopes.
-func (s *Service) Preview(ctx context.Context, caller *Caller, ref ExportRef, query PreviewQuery) (api.Preview, error) {
+func (s *Service) Preview(_ context.Context, caller *Caller, ref ExportRef, query PreviewQuery) (api.Preview, error) {
 	t, err := caller.export(ref, auth.View)
 	if err != nil {
 		return api.Preview{}, err
 	}
-	export, _, err := s.viewExport(ctx, t)
+	export, _, err := s.viewExport(t, 0)
 	if err != nil {
 		return api.Preview{}, err
 	}

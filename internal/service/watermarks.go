@@ -32,8 +32,8 @@ func (s *Service) Watermark(ctx context.Context, caller *Caller, ref ExportRef) 
 		return nil, err
 	}
 	key := answerKey{kind: watermarkAnswer, systemKey: t.system.Key, aliasKey: t.alias.Key}
-	return s.cached(ctx, caller, key, func(ctx context.Context) (*Answer, error) {
-		export, system, err := s.viewExport(ctx, t)
+	return s.cached(ctx, caller, key, func(_ context.Context, stamp int64) (*Answer, error) {
+		export, system, err := s.viewExport(t, stamp)
 		if err != nil {
 			return nil, err
 		}
@@ -164,7 +164,7 @@ func (s *Service) WatermarkHistory(ctx context.Context, caller *Caller, ref Expo
 	if err != nil {
 		return page, err
 	}
-	export, _, err := s.viewExport(ctx, t)
+	export, _, err := s.viewExport(t, 0)
 	if err != nil {
 		return page, err
 	}

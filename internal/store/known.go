@@ -78,6 +78,18 @@ func (k *known) fill(tx *Tx, writes []*write) bool {
 	return true
 }
 
+// view gives an export as it is while its system has stamp, if that is known.
+func (k *known) view(key ExportKey, stamp int64) (View, bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	system := k.systems[key.SystemKey]
+	if system == nil || system.Stamp != stamp {
+		return View{}, false
+	}
+	export, found := system.exports[key.AliasKey]
+	return View{system.System, []Export{export}}, found
+}
+
 // learn keeps the rows of a transaction that has committed, but for those of
 // the systems whose locks it missed.
 func (k *known) learn(tx *Tx, missed []int32) {

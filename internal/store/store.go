@@ -33,8 +33,9 @@ type Store struct {
 	known   known
 	barrier batcher[*check]
 	// lastSight is the barrier's own.
-	lastSight sight
-	lanes     lanes
+	lastSight   sight
+	exportViews batcher[*exportView]
+	lanes       lanes
 	// contended takes, for each lock, the writes that found it held.
 	contended [lockCount]batcher[*write]
 	// alone and blocked bound the long transactions and those that wait for a
@@ -90,7 +91,7 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	if clockShift == nil {
 		s.clockShift = func() time.Duration { return 0 }
 	}
-	s.barrier.run = s.runChecks
+	s.barrier.run, s.exportViews.run = s.runChecks, s.runExportViews
 	for i := range s.contended {
 		s.contended[i].run = s.commitContended
 	}
