@@ -53,7 +53,7 @@ func newWorld(t *testing.T, adjust ...func(*settings.Settings)) *world {
 func (w *world) replica(adjust ...func(*settings.Settings)) *server.Server {
 	w.t.Helper()
 	config := w.settings
-	config.ClockShift = func() time.Duration { return time.Duration(w.shift.Load()) }
+	config.ClockShift = func() time.Duration { return time.Duration(w.shift.Load()).Truncate(time.Microsecond) }
 	for _, change := range adjust {
 		change(&config)
 	}
