@@ -64,7 +64,11 @@ func parse(body []byte, isPart func(int, string) bool) (*Node, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, model.Errorf(model.Unreadable, "empty", "The document is empty. Send JSON, for example with curl --data-binary @file.json.")
 	}
-	return (&parser{text: text, whole: string(text), isPart: isPart}).document()
+	p := &parser{text: text, isPart: isPart}
+	if isPart == nil {
+		p.whole = string(text)
+	}
+	return p.document()
 }
 
 type parser struct {
@@ -73,7 +77,8 @@ type parser struct {
 	isPart func(depth int, key string) bool
 	// lineBreaks counts those before the offset counted.
 	lineBreaks, counted int
-	// whole is text as a string, of which keys and values are parts where they can be.
+	// whole is text as a string, which keys and values share. A frame has none,
+	// or a name that is kept would keep all of it.
 	whole string
 	// spare is room for nodes, which are allocated many at a time.
 	spare []Node
@@ -140,6 +145,9 @@ func (p *parser) value(key string) (*Node, error) {
 // literal reads the next value as it is written.
 func (p *parser) literal() (string, error) {
 	raw, err := p.ReadValue()
+	if p.whole == "" {
+		return string(raw), err
+	}
 	end := int(p.InputOffset())
 	return p.whole[end-len(raw) : end], err
 }

@@ -29,6 +29,7 @@ func Zone(name string) (zone *time.Location, ok bool) {
 		if !zoneName.MatchString(spelling) || spelling == "Local" {
 			continue
 		}
+		spelling = strings.Clone(spelling) // it is kept, and may be part of a large document
 		if zone, err := time.LoadLocation(spelling); err == nil {
 			zones.Store(spelling, zone)
 			return zone, true

@@ -92,7 +92,7 @@ func System(typed *document.Node, system model.Name, report *model.Report) strin
 	stored := systemFields.Read(typed, report)
 	matchName(stored.Get("system"), "/system", system, report)
 	matchName(stored.Get("sourceSystem"), "/sourceSystem", system, report)
-	return stored.Get("description").Value()
+	return strings.Clone(stored.Get("description").Value()) // it outlives its document
 }
 
 var tokenFields = field.List{
