@@ -1,7 +1,7 @@
 -- +goose Up
 
--- In the order in which a running replica takes them, so that the two cannot deadlock.
-LOCK TABLE export_states, definitions;
+-- A running replica reads this before it writes any export, so the two cannot deadlock.
+LOCK TABLE export_states;
 
 -- How many of a system's exports are in each state, leaving aside what the clock
 -- has done since they were written. Status adds these up and reads only the overdue.
@@ -18,6 +18,4 @@ FROM export_states WHERE stopped IS DISTINCT FROM 'gone' GROUP BY 1, 2;
 
 CREATE INDEX export_states_by_slot ON export_states (next_slot) WHERE stopped IS NULL AND next_slot IS NOT NULL;
 
--- A column, because an index on the document itself would have to follow every save.
-ALTER TABLE definitions ADD sealed boolean GENERATED ALWAYS AS (strpos(document, 'ame:v1:') > 0) STORED;
-CREATE INDEX definitions_sealed ON definitions (system_key) WHERE sealed;
+CREATE INDEX definitions_sealed ON definitions (system_key) WHERE document LIKE '%ame:v1:%';

@@ -68,7 +68,7 @@ func TestNoReplicaServesItsCacheAfterARestore(t *testing.T) {
 	w, agent := newShop(t)
 	elsewhere := agent.on(w.replica())
 	each := func(sql string) {
-		for _, table := range []string{"systems", "export_states", "tokens"} {
+		for _, table := range []string{"systems", "definitions", "export_states", "tokens"} {
 			testdb.Exec(t, w.settings.DatabaseURL, strings.ReplaceAll(sql, "?", table))
 		}
 	}

@@ -3,6 +3,7 @@ package test
 import (
 	"database/sql"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/pressly/goose/v3"
@@ -20,13 +21,18 @@ func TestADatabaseOfTheFirstReleaseOpensWhole(t *testing.T) {
 	noted := func(name string) string {
 		return regexp.MustCompile(`-- ` + name + `: (.*)`).FindStringSubmatch(dump)[1]
 	}
+	const tableFiles = `SELECT relname || relfilenode FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace`
+	var released []string
 	w := newWorld(t, func(s *settings.Settings) {
 		db := must(sql.Open("pgx", s.DatabaseURL))
 		defer db.Close()
 		must(must(goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))).UpTo(t.Context(), 3))
 		testdb.Exec(t, s.DatabaseURL, dump)
+		released = testdb.Column[string](t, s.DatabaseURL, tableFiles)
 		s.Keys, s.RunRetention = noted("key"), 100*365*day
 	})
+	// To a replica that is still running, a rewritten table would look empty for a moment.
+	holds(t, "the tables' files", strings.Join(testdb.Column[string](t, w.settings.DatabaseURL, tableFiles), " "), released...)
 	agent := newUser(t, w.server.URL, noted("agent"))
 	agent.get(shopConnection+"/decrypted").is(200).has("DB/DBUsrPwd", shopPassword)
 	agent.get(ingest+"/definition/for/Desk/Desk.Tickets").is(200).has("filterCondition/api_key", "marker-parameter")

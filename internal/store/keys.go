@@ -23,7 +23,7 @@ type Sealed struct {
 // sealedTexts has every place where an envelope is kept.
 const sealedTexts = `(
 	SELECT key AS system_key, '' AS alias_key, '' AS run_id, concat(connection, former_secrets) AS text FROM systems
-	UNION ALL SELECT system_key, alias_key, '', document FROM definitions WHERE sealed
+	UNION ALL SELECT system_key, alias_key, '', document FROM definitions WHERE document LIKE '%ame:v1:%'
 	UNION ALL SELECT system_key, alias_key, id, record FROM runs WHERE record LIKE '%ame:v1:%') texts`
 
 // SealedUnder lists what has an envelope under one of the keys, by system.
