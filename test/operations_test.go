@@ -59,6 +59,8 @@ func TestKeyRotationAcrossARollingRestart(t *testing.T) {
 	roll(both)
 	holds(t, "the status", stdout(t, key(both, "status")), "ame key rotate")
 
+	refused(t, key(oldKey, "rotate"), "seal with key")
+
 	ctx, interrupt := context.WithCancel(t.Context())
 	partly, err := replicas[0].Service.RotateKeys(ctx, service.LocalAdmin("test"), func(int, int) { interrupt() })
 	equal(t, "the interrupted rotation", []any{partly.Count, err != nil}, []any{1, true})

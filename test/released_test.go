@@ -42,6 +42,9 @@ func TestADatabaseOfTheFirstReleaseOpensWhole(t *testing.T) {
 	w.admin.get(ingest+"/run?status=succeeded").is(200).has("items/0/rows", 7)
 	w.admin.get("/api/v3/key").is(200).has("items/0/secrets", 2)
 	w.admin.get(ingest+"/status").is(200).has("totals", object{"onTime": 1, "paused": 1, "unscheduled": 2})
+	for list, first := range map[string]string{ingest + "/status": "exports/0", ingest + "/run": "items/0", "/api/v3/audit": "items/0"} {
+		w.admin.get(list+"?alias=shop.orders").is(200).has(first+"/alias", "Shop.Orders")
+	}
 	agent.post(ingest+"/claim/for/Shop", nil).is(200).has("runs/0/instruction/sql", "SELECT * FROM public.orders WHERE id > 42")
 
 	// A replica of that release keeps no counts.

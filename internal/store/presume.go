@@ -12,8 +12,9 @@ import (
 // errNotKnown stops a write that turns out to need more than is known.
 var errNotKnown = errors.New("the write needs rows that were not loaded")
 
-// clockSlack is how far behind the database's clock a write's own may be.
-const clockSlack = 100 * time.Millisecond
+// clockSlack is how far behind the database's clock a write's own may be. No
+// lease depends on it, since an export with an open run is never presumed.
+const clockSlack = 2 * time.Second
 
 // confirm has the rest of the transaction write nothing, unless each system
 // still has the stamp that the writes presumed, each token is live and the time

@@ -70,7 +70,7 @@ func TestAPresumingWriteStoresNothingOnceItsGroundsHaveGone(t *testing.T) {
 			perform(t, s, appending(t, "b", ""))
 			want := "ab" + meddle(t, s, url)
 			stored := false
-			for try := 0; try < 20 && !stored; try++ { // on a busy machine the clock may lag too far
+			for try := 0; try < 20 && !stored; try++ { // on a busy machine the reading may grow too old
 				s.known.setClock(testdb.Column[time.Time](t, url, `SELECT clock_timestamp()`)[0])
 				stored = s.commitPresuming([]*write{appending(t, "c", "token")})
 			}
