@@ -157,26 +157,11 @@ func (n *Node) Strings(pointer string, visit func(pointer string, node *Node)) {
 	})
 }
 
-// SplitPair reads a "key=value" string as a member.
+// SplitPair reads a "key=value" string as a member. It passes over a header
+// line, JSON and padded base64, in which the key would be part of a secret.
 func SplitPair(text string) (pair *Node, ok bool) {
 	key, value, found := strings.Cut(text, "=")
-	return NewString(key, value), found && !strings.ContainsAny(key, `:"{`)
-}
-
-// ReadPairs turns a list of "key=value" strings into an object, if all are such.
-func (n *Node) ReadPairs() {
-	items, pairs := n.Items, []*Node(nil)
-	if n.Kind == String {
-		items = []*Node{n}
-	}
-	for _, item := range items {
-		pair, ok := SplitPair(item.Text)
-		if !ok || n.Kind == Object {
-			return
-		}
-		pair.Line, pairs = item.Line, append(pairs, pair)
-	}
-	n.Kind, n.Text, n.Items = Object, "", pairs
+	return NewString(key, value), found && value != "=" && !strings.ContainsAny(key, `:"{`)
 }
 
 // BundlePointer points to a document in an api.Bundle.

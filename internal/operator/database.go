@@ -48,7 +48,7 @@ func database(id string, dialect *sqltext.Dialect, port string, fields field.Lis
 }
 
 var databaseSection = section(
-	field.Field{Name: "DBNm", Kind: field.Text, Use: field.Required, Help: "The name of the database."},
+	field.Field{Name: "DBNm", Kind: field.Text, Use: field.Required, Tidy: tidyDatabaseName, Help: "The name of the database."},
 	field.Field{Name: "DBAlias", Kind: field.Text, Help: "A label for people; it plays no part in connecting."},
 	field.Field{Name: "DBServerAddr", Kind: field.Text, Use: field.Required, Tidy: hostBeside("DBServerPort"),
 		Help: "The server's host name or IP address."},

@@ -59,6 +59,8 @@ func basicWithoutGrant(v Values) bool {
 var authenticationRules = slices.Concat([]Rule{
 	needs("with the Token method", is(authMethod, authToken), bearerToken),
 	needs("with the Basic method and no token URL", func(v Values) bool { return v.Get(authMethod) == authBasic && !exchanges(v) }, bearerToken),
+	warns(bearerToken, func(v Values) bool { return strings.HasPrefix(strings.ToLower(v.Get(bearerToken)), "bearer ") },
+		"The agent puts Bearer before this token, so the source would get the word twice. Enter the token alone."),
 	needs("with OAuth 2.0", is(authMethod, authOAuth), tokenURL, grantType),
 	needs("with the Basic method, a token URL and no grant_type", basicWithoutGrant, clientID, clientSecret),
 	warns(grantType, basicWithoutGrant, "With a token URL, Basic works as OAuth 2.0 does, and most providers need a grant_type such as client_credentials."),

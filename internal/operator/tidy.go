@@ -58,6 +58,16 @@ func hostBeside(portField string) func(string) (stored, fix string) {
 	}
 }
 
+// oracleLogin matches user/password@service.
+var oracleLogin = regexp.MustCompile(`^\w+/[^\s@]+@\S+$`)
+
+func tidyDatabaseName(text string) (stored, fix string) {
+	if oracleLogin.MatchString(text) {
+		return "", "holds a user and a password, which would be stored in the clear. Keep the name here, and put them in DBUsr and DBUsrPwd."
+	}
+	return text, ""
+}
+
 func matching(pattern, fix string) func(string) (string, string) {
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 	return func(text string) (string, string) {

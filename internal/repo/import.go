@@ -14,7 +14,6 @@ import (
 	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/operator"
-	"example.com/ame/internal/validate"
 )
 
 // Import is a tree of existing files, sorted into a directory that AME can apply.
@@ -218,41 +217,4 @@ func (d *Document) restoreReferences(stored *document.Node) bool {
 		refer(node, ref.source, ref.name)
 	}
 	return true
-}
-
-// replaceSecrets never trusts a document to be valid: in a connection it
-// replaces every value whose key it does not know to be harmless.
-func (m *Import) replaceSecrets(system model.Name, d *Document) {
-	plain := d.Tree.Get("plainKeys")
-	d.Tree.Walk("", func(pointer string, node *document.Node) bool {
-		if operator.HoldsPairs(node.Key) {
-			node.ReadPairs()
-		}
-		ref, isReference := referenceIn(node)
-		if !isReference && node.Text != "" && looksSecret(d.Kind, pointer, node, plain) {
-			ref, isReference = reference{source: fromEnv, name: m.Secrets.Refer(node, system.Text, d.Alias.Text), node: node}, true
-		}
-		if ref.pointer = pointer; isReference {
-			d.unknown = append(d.unknown, ref)
-		}
-		return !isReference
-	})
-}
-
-func looksSecret(kind api.DocumentKind, pointer string, node, plainKeys *document.Node) bool {
-	key := strings.TrimSpace(node.Key)
-	switch {
-	case !validate.Harmless(node.Text) || operator.HoldsPairs(key):
-		return true
-	case kind == api.DefinitionDocument:
-		// An item of a list is judged by the list's name.
-		return slices.ContainsFunc(strings.Split(pointer, "/"), operator.NamesCredential) || key == "" && strings.HasPrefix(strings.ToLower(pointer), "/filtercondition")
-	case operator.SecretSomewhere(key):
-		return true
-	case operator.Known(key) || key == "$schema" || strings.HasPrefix(strings.ToLower(pointer), "/plainkeys"):
-		return false
-	default:
-		listed := slices.ContainsFunc(append(plainKeys.Children(), plainKeys), func(item *document.Node) bool { return key != "" && document.SameKey(item.Value(), key) })
-		return !listed || operator.NamesCredential(key)
-	}
 }

@@ -42,7 +42,6 @@ func Connection(typed *document.Node, system model.Name, open Opener, now time.T
 
 	isSecret := secretsIn(o.Section, section, c.Document.Get("plainKeys").Children(), report)
 	c.Secrets = openSecrets(c.Document, isSecret, open, report)
-	checkNotes(c.Document.Get("metadata"), report)
 	values := operator.Values{Node: section, Now: now}
 	applyRules(o.Rules, o.Section, values, o.Pointer(""), report)
 	if o.Type == api.TypeAPI {

@@ -134,13 +134,3 @@ func applyRules(rules []operator.Rule, fields field.List, values operator.Values
 		}
 	}
 }
-
-// Harmless reports whether a value shows no sign of holding a credential.
-func Harmless(text string) bool {
-	var report model.Report
-	publicQuery(text, "", &report)
-	return Public(text, "", &report) && !holdsCredential(text) && report.Err() == nil && !strings.Contains(text, "PRIVATE KEY") && !credentialPair.MatchString(text)
-}
-
-// credentialPair matches a part of a connection string.
-var credentialPair = regexp.MustCompile(`(?i);\s*(password|pwd|\w*key|\w*signature)\s*=\s*[^\s'"]`)

@@ -50,8 +50,8 @@ func note(maxCharacters int) func(string) (stored, fix string) {
 		switch {
 		case utf8.RuneCountInString(text) > maxCharacters:
 			return "", fmt.Sprintf("must be at most %d characters.", maxCharacters)
-		case !Public(text, "", new(model.Report)):
-			return "", "holds an envelope or a URL with a password, and is no place for a secret. Remove it."
+		case !public(text, "", new(model.Report)):
+			return "", "holds an envelope or a credential, and is no place for a secret. Remove it."
 		}
 		return text, ""
 	}

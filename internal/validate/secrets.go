@@ -28,7 +28,6 @@ var (
 	// Fernet, Vault, SOPS, Jasypt, Ansible, Spring, AWS KMS, OpenSSL, Windows DPAPI, age and PGP.
 	foreignCiphertext = regexp.MustCompile(`^(?:gAAAAA[\w-]{20}|vault:v\d+:|ENC[\[(]|\$ANSIBLE_VAULT|\{cipher\}|AQICAH|U2FsdGVkX1|01000000d08c9ddf|AQAAANCMnd8|-----BEGIN (?:AGE ENCRYPTED|PGP MESSAGE))`)
 	unexpanded        = regexp.MustCompile(`^\s*(?:\$\{[\w.]+\}|\$\([\w.]+\)|\$?\{\{[\w. ]+\}\}|%[A-Z_]{4,}%)\s*$`)
-	urlWithPassword   = regexp.MustCompile(`://[^/?#\s:'"]*:[^/\s@'"]+@`)
 )
 
 // OpenSecret gives the one plaintext that text stands for: itself, or what its
@@ -48,6 +47,8 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 		report.Warn(pointer, "unexpanded", `This looks like a variable that nothing has expanded, and is stored as the secret itself. In a file for ame apply, write {"fromEnv":"NAME"}.`)
 	case strings.TrimSpace(text) == "":
 		report.Warn(pointer, "blank", `This secret is only white space, and the agent gets it as it is. For no secret, write "".`)
+	case strings.IndexAny(text, "\r\n") == len(strings.TrimRight(text, "\r\n")):
+		report.Warn(pointer, "line_break", "This secret ends in a line break, which often comes along from a file or from echo. The agent gets it as it is: if the break is no part of it, enter it again.")
 	case foreignCiphertext.MatchString(text):
 		report.Warn(pointer, "foreign_ciphertext", "This looks like another product's ciphertext. The agent gets it as it is: if it is one, enter the real secret instead.")
 	}
@@ -59,7 +60,7 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 // value came with.
 func openSecrets(stored *document.Node, isSecret map[*document.Node]bool, open Opener, report *model.Report) []Secret {
 	if !stored.Any(func(node *document.Node) bool {
-		return isSecret[node] || model.HoldsEnvelope(node.Text) || hasPasswordInURL(node.Text)
+		return isSecret[node] || model.HoldsEnvelope(node.Text) || exposureIn(node.Text) != nil
 	}) {
 		return nil
 	}
@@ -74,28 +75,11 @@ func openSecrets(stored *document.Node, isSecret map[*document.Node]bool, open O
 			}
 			// One that was refused still counts as given, so that no rule asks for it.
 			node.Text = cmp.Or(secret.Value, model.EnvelopePrefix)
-		case !Public(node.Text, pointer, report):
+		case !public(node.Text, pointer, report):
 			node.Text = ""
 		}
 	})
 	return secrets
-}
-
-// Public checks text that is stored and shown as it is.
-func Public(text, pointer string, report *model.Report) bool {
-	switch {
-	case model.HoldsEnvelope(text):
-		report.Fail(pointer, "envelope", "This field is not a secret, so nothing would open the envelope in it. Enter the plain value.")
-	case hasPasswordInURL(text):
-		report.Fail(pointer, "password_in_url", "This holds a URL with a password, which would be stored in the clear. Move the credential to a secret field.")
-	default:
-		return true
-	}
-	return false
-}
-
-func hasPasswordInURL(text string) bool {
-	return strings.Contains(text, "://") && urlWithPassword.MatchString(text)
 }
 
 // bind ties each secret to its field and destination, and refuses one that

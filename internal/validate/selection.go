@@ -82,9 +82,7 @@ func Selection(typed *document.Node, source model.Source, now time.Time, report 
 		}
 	}
 	stored := selectionFields(o).Read(typed, report)
-	if strings.Contains(string(stored.JSON()), model.EnvelopePrefix) {
-		report.Fail("", "envelope", "A selection holds no secrets. Remove the envelope.")
-	}
+	openSecrets(stored, nil, nil, report) // it has none, also in a default that no entry takes
 	c := selectionCheck{source, o.Dialect, stored.Get("defaults"), now, report}
 	shortest, seen, patterns := time.Hour, map[string]bool{}, len(stored.Get("exclude").Items)
 	for _, kind := range []string{api.TableKind, api.ViewKind} {
