@@ -60,6 +60,8 @@ func TestKeyRotationAcrossARollingRestart(t *testing.T) {
 	holds(t, "the status", stdout(t, key(both, "status")), "ame key rotate")
 
 	refused(t, key(oldKey, "rotate"), "seal with key")
+	// Now only its running run has this export's secret under the old key.
+	w.admin.on(replicas[0]).post(exportOf("Web0", "Keyed"), apiExport(object{"api_key": "marker"})).is(200)
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	partly, err := replicas[0].Service.RotateKeys(ctx, service.LocalAdmin("test"), func(int, int) { interrupt() })

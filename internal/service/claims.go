@@ -42,7 +42,7 @@ func (s *Service) Claim(ctx context.Context, caller *Caller, system string, body
 		return claimed, err
 	}
 	claim.Agent = cmp.Or(claim.Agent, caller.Name)
-	due := store.Due{SystemKey: t.system.Key, Supports: model.FeaturesNamed(claim.Supports...), Limit: claim.Max}
+	due := store.Due{SystemKey: t.system.Key, Supports: model.FeaturesNamed(claim.Supports...), Limit: claim.Max, Waits: claim.WaitSeconds > 0}
 	err = s.await(ctx, caller, t, claim.WaitSeconds, func() (done bool, again time.Duration, err error) {
 		// A due export may turn out to have nothing to hand out, and hide others that have.
 		for more := true; more && len(claimed.Runs) == 0 && err == nil; {

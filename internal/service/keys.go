@@ -102,7 +102,8 @@ func (s *Service) reseal(ctx context.Context, caller *Caller, items []store.Seal
 	for _, item := range items {
 		if item.RunID != "" {
 			scope.Runs = append(scope.Runs, item.RunID)
-		} else if item.AliasKey != "" {
+		}
+		if item.AliasKey != "" {
 			scope.Exports = append(scope.Exports, item.ExportKey)
 		}
 	}

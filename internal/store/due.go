@@ -15,6 +15,8 @@ type Due struct {
 	SystemKey string
 	Supports  model.Features
 	Limit     int
+	// Waits also asks when the next export falls due.
+	Waits bool
 }
 
 // The system's lock is held, so no other claim looks at these rows.
@@ -54,6 +56,9 @@ func (tx *Tx) queueDue(batch *pgx.Batch, requests []Due, clockShift time.Duratio
 	tx.loadExports(batch.Queue(selectDue, systems, supports, limits, clockShift), func(e Export) {
 		tx.due[e.SystemKey] = append(tx.due[e.SystemKey], e.ExportKey)
 	})
+	if !slices.ContainsFunc(requests, func(due Due) bool { return due.Waits }) {
+		return
+	}
 	batch.Queue(selectNextDue, systems, supports, limits, clockShift).Query(func(rows pgx.Rows) error {
 		var key dueKey
 		var at time.Time

@@ -81,7 +81,8 @@ func (tx *Tx) queueLoad(batch *pgx.Batch, scope Scope, clockShift time.Duration)
 		tx.loadExports(batch.Queue(selectExportsByKey, systemKeys, aliasKeys), func(Export) {})
 	}
 	if len(scope.Runs) > 0 {
-		tx.loadRuns(batch.Queue(`SELECT record FROM runs WHERE id = ANY ($1) FOR KEY SHARE`, scope.Runs)) // Prune passes over locked rows
+		// A running one has come with its export. Prune passes over locked rows.
+		tx.loadRuns(batch.Queue(`SELECT record FROM runs WHERE id = ANY ($1) AND status <> 'running' FOR KEY SHARE`, scope.Runs))
 	}
 	if len(scope.Due) > 0 {
 		tx.queueDue(batch, scope.Due, clockShift)

@@ -26,7 +26,7 @@ type Scope struct {
 	Systems []string
 	// Exports are loaded with their open runs. These and the rest must be in Systems.
 	Exports []ExportKey
-	// Runs are loaded by id, open or not.
+	// Runs are loaded by id, open or not. Their exports must be in Exports.
 	Runs []string
 	Due  []Due
 	// TokenID, if set, must be that of a live token, or the write fails with ErrTokenEnded.
