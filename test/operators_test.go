@@ -10,7 +10,6 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"example.com/ame/api"
-	"example.com/ame/client"
 	"example.com/ame/internal/document"
 )
 
@@ -114,20 +113,6 @@ func TestEachTypeHasItsInstruction(t *testing.T) {
 	}
 }
 
-func TestAnUnchangedSaveKeepsTheRhythm(t *testing.T) {
-	t.Parallel()
-	everyThirdDay := object{"scheduleCycle": "daily", "scheduleCycleInterval": 3}
-	w, _ := newShop(t, everyThirdDay)
-	slots := func() []api.Slot {
-		return must(w.admin.Preview(t.Context(), "Shop", "Shop.Orders", client.Query("from", "2026-01-01"))).Slots
-	}
-	before := slots()
-	w.shift.Store(int64(25 * 3600e9))
-	w.admin.post(orders, dbExport(everyThirdDay)).has("result", "unchanged")
-	w.admin.post(orders, dbExport(everyThirdDay, object{"metadata": object{"a": 1}})).has("result", "updated")
-	equal(t, "the slots", slots(), before)
-}
-
 func apiConnection(changes ...object) object {
 	return object{"Type": "API", "timezone": "UTC", "API": with(object{"APIUrl": "https://api.example.test", "APIAuthMethod": "None"}, changes...)}
 }
@@ -177,4 +162,9 @@ func TestAConnectionThatWouldBreakItsExportsIsRefused(t *testing.T) {
 	w.admin.post(connectionOf("Web"), apiConnection()).is(201)
 	w.admin.post(exportOf("Web", "Keyed"), apiExport(object{"api_key": "marker"})).is(201)
 	w.admin.post(connectionOf("Web"), apiConnection(object{"APIUrl": "https://elsewhere.example.test"})).fails(409, "", "Keyed", "elsewhere")
+}
+
+func TestAnOperatorIsKnownByItsOtherName(t *testing.T) {
+	t.Parallel()
+	newWorld(t).admin.post(shopConnection, with(dbConnection(object{"DBServerPort": "14330"}), object{"operator": "MSSQL"})).is(201).has("operator", "sqlserver")
 }

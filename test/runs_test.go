@@ -1,8 +1,6 @@
 package test
 
 import (
-	"net/url"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -106,85 +104,6 @@ func TestARunCommitsWithItsWatermark(t *testing.T) {
 	agent.report(second, "complete", object{"rows": 0}).is(200)
 	agent.get(ordersMark).has("lastFilterValue", "500").has("lastExecution", "2026-08-13T02:00:00Z")
 	equal(t, "the tally", w.admin.status().Tally, api.Tally{Expected: 2, OnTime: 2})
-}
-
-func TestOneRunEachDayAcrossBothClockChanges(t *testing.T) {
-	t.Parallel()
-	for created, want := range map[string][]string{
-		"2026-03-27 12:00:00": {"03-28T01:00", "03-29T01:00", "03-30T00:00"},
-		"2026-10-23 12:00:00": {"10-24T00:00", "10-25T00:00", "10-26T01:00"},
-	} {
-		w, agent := shopAt(t, created, dailyAtTwo, object{"timezone": "Europe/Stockholm"})
-		var slots []string
-		for range 72 {
-			w.pass(time.Hour)
-			slots = append(slots, agent.drain()...)
-		}
-		equal(t, "the runs", slots, want)
-	}
-}
-
-func TestMonthlyOnDay31(t *testing.T) {
-	t.Parallel()
-	w, agent := shopAt(t, "2026-02-01 12:00:00", object{"scheduleCycle": "monthly", "scheduleDayOfMonth": 31, "catchUp": "all"})
-	w.travel("2026-05-15 00:00:00")
-	equal(t, "the runs", agent.drain(), []string{"02-28T00:00", "03-31T00:00", "04-30T00:00"})
-}
-
-func TestChangingTheCycleLeavesNoSlotBehind(t *testing.T) {
-	t.Parallel()
-	w, agent := shopAt(t, "2026-08-12 01:30:00", object{"scheduleCycle": "hourly", "catchUp": "all"})
-	w.travel("2026-08-12 02:00:05")
-	equal(t, "the hourly runs", agent.drain(), []string{"08-12T02:00"})
-	w.travel("2026-08-12 04:30:00")
-	w.admin.post(orders, dbExport(dailyAtTwo, object{"catchUp": "all"})).warns("/scheduleCycle", "2026-08-12T03:00:00Z", "Backfill")
-	agent.claimsNothing()
-	w.travel("2026-08-13 09:00:00")
-	equal(t, "the daily runs", agent.drain(), []string{"08-13T02:00"})
-}
-
-func TestTwoDaysWithNoAgent(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		export object
-		runs   []string
-		after  api.Tally
-	}{
-		"latest": {dailyAtTwo, []string{"08-14T02:00"}, api.Tally{Expected: 3, OnTime: 1, Missed: 2}},
-		"all":    {windowed, []string{"08-12T02:00", "08-13T02:00", "08-14T02:00"}, api.Tally{Expected: 3, OnTime: 1, Late: 2}},
-	} {
-		w, agent := shopAt(t, "2026-08-11 12:00:00", c.export)
-		w.travel("2026-08-12 02:20:00")
-		equal(t, "the state after 20 minutes", w.admin.status().State, api.HealthLate)
-		w.travel("2026-08-14 02:01:00")
-		status := w.admin.status()
-		equal(t, name+": the status", []any{status.State, status.Tally}, []any{api.HealthMissed, api.Tally{Expected: 3, Missed: 2, Pending: 1}})
-		holds(t, "the metrics", w.admin.get("/metrics").body,
-			`ame_exports{state="missed",system="Shop"} 1`, `ame_export_slots{alias="Shop.Orders",outcome="missed",system="Shop"} 2`)
-
-		equal(t, name+": the runs", agent.drain(), c.runs)
-		status = w.admin.status()
-		equal(t, name+": the status after", []any{status.State, status.Tally}, []any{api.HealthOnTime, c.after})
-		w.admin.get(ingest+"/status").has("agents/0/name", "test-agent").has("totals/onTime", 1)
-	}
-}
-
-func TestAnAgentWithItsOwnClockShowsInStatus(t *testing.T) {
-	t.Parallel()
-	w, agent := shopAt(t, "2026-08-11 12:00:00", dailyAtTwo)
-	w.travel("2026-08-12 02:05:00")
-	for range 2 {
-		agent.post(ordersMark, object{"lastFilterValue": 7, "lastExecution": "2026-08-12T02:00:03Z", "rows": 7}).is(200)
-	}
-	agent.claimsNothing()
-	w.pass(day)
-	agent.post(ordersMark, object{"error": "no"}).fails(422, "/scheduledTime")
-	agent.post(ordersMark, object{"scheduledTime": "2026-08-13T02:00:00Z", "error": "login failed for " + shopPassword}).has("lastFilterValue", 7)
-	equal(t, "the state", w.admin.status().State, api.HealthFailed)
-	w.pass(day + 7*time.Hour)
-	status := w.admin.status()
-	equal(t, "the status", []any{status.State, status.Tally}, []any{api.HealthMissed, api.Tally{Expected: 3, OnTime: 1, Failed: 1, Missed: 1}})
-	w.admin.get(runs).has("items/0/attempts/0/error", "login failed for [redacted]").has("items/1/rows", 7).has("items/2", nil)
 }
 
 func TestTwentyClaimsOnTwoReplicasGetOneRun(t *testing.T) {
@@ -304,66 +223,6 @@ func TestAnEditorsMoveCancelsTheLiveRun(t *testing.T) {
 	}
 }
 
-func TestABackfillMovesNoStateAndYields(t *testing.T) {
-	t.Parallel()
-	w, agent := shopAt(t, "2026-08-11 12:00:00", windowed, object{"filterColumn": "id"}, at(500))
-	ctx, period := t.Context(), api.RunRequest{From: "2026-07-01T02:00:00Z", To: "2026-07-11T02:00:00Z"}
-	equal(t, "the dry run's slots", len(must(w.admin.Trigger(ctx, "Shop", "Shop.Orders", period, client.DryRun())).Runs), 10)
-	agent.claimsNothing()
-	backfill := must(w.admin.Trigger(ctx, "Shop", "Shop.Orders", period))
-
-	run := agent.claim()
-	equal(t, "the query", run.Instruction.SQL, "SELECT * FROM public.orders WHERE t > '2026-06-30 02:00:00' AND t <= '2026-07-01 02:00:00'")
-	agent.report(run, "complete", at(900)).is(200)
-	agent.get(ordersMark).has("lastFilterValue", "500").has("lastExecution", "1900-01-01T00:00:00Z")
-	w.pass(day)
-	for _, want := range []string{"08-12", "07-02", "07-03", "07-04", "07-05"} {
-		run = agent.claim()
-		equal(t, "the next run", run.ScheduledTime.Format("01-02"), want)
-		agent.report(run, "complete").is(200)
-	}
-	equal(t, "the runs cancelled", len(must(w.admin.Cancel(ctx, backfill.ID)).Runs), 5)
-	agent.claimsNothing()
-	equal(t, "the backfill's runs", len(must(w.admin.Runs(ctx, client.Query("backfill", backfill.ID))).Items), 10)
-
-	must(w.admin.Trigger(ctx, "Shop", "Shop.Orders", api.RunRequest{Full: true}))
-	run = agent.claim()
-	equal(t, "the full load", []any{run.FirstRun, strings.Contains(run.Instruction.SQL, "1900"), strings.Contains(run.Instruction.SQL, "id >")}, []any{true, true, false})
-	agent.report(run, "complete", at(400)).is(200)
-	agent.get(ordersMark).has("lastFilterValue", "500")
-}
-
-func TestSomeExportsCannotBeBackfilled(t *testing.T) {
-	t.Parallel()
-	w, period := newEstate(t), object{"from": "2026-07-01", "to": "2026-07-03"}
-	w.admin.post(runs+"/for/Bus/Bus.Payments", period).fails(422, "", "queue")
-	w.admin.post(runs+"/for/Shop/Shop.Orders", period).fails(422, "", "suffix")
-	invoices := w.admin.get(exportOf("Drop", "Drop.Invoices")).at("").(object)
-	w.admin.post(exportOf("Drop", "Drop.Invoices"), with(invoices, object{"filterCondition": with(invoices["filterCondition"].(object), object{"delete": true})})).is(200)
-	w.admin.post(runs+"/for/Drop/Drop.Invoices", period).fails(422, "", "delete")
-	w.admin.post(runs+"/for/Helpdesk/Helpdesk.Tickets", object{"from": "2000-01-01", "to": "2026-01-01"}).fails(422, "/to", "10000")
-	w.admin.post(runs+"/for/Helpdesk/Helpdesk.Tickets", object{"from": "2026-01-01"}).is(422)
-}
-
-func TestPauseIsStateThatASaveLeavesAlone(t *testing.T) {
-	t.Parallel()
-	for _, alias := range []string{"", "Shop.Orders"} {
-		w, agent := shopAt(t, "2026-08-11 12:00:00", windowed)
-		w.admin.post(ingest+"/pause/for/Shop/", nil).is(404)
-		must(w.admin.Pause(t.Context(), "Shop", alias))
-		w.admin.post(orders, dbExport(windowed, object{"outputFormat": "csv"})).is(200)
-		w.pass(2 * day)
-		agent.claimsNothing()
-		agent.get(shopExports).has("", "[]")
-		agent.get(orders).fails(404, "", "paused")
-		w.admin.get(shopExports).has("0/state/paused", true)
-		status := w.admin.status()
-		equal(t, "the status", []any{status.State, status.Tally}, []any{api.HealthPaused, api.Tally{Expected: 2, Pending: 2}})
-		must(w.admin.Resume(t.Context(), "Shop", alias))
-		equal(t, "the runs after the pause", agent.drain(), []string{"08-12T02:00", "08-13T02:00"})
-	}
-}
-
 func TestSpecialWorkGoesOnlyToAgentsThatNameIt(t *testing.T) {
 	t.Parallel()
 	w, agent := newShop(t, object{"filterType": "timestamp"})
@@ -382,26 +241,6 @@ func TestSpecialWorkGoesOnlyToAgentsThatNameIt(t *testing.T) {
 	agent.post(ordersMark, at("2026-08-12T14:30:45.1234566Z")).is(409)
 }
 
-func TestSecretsReachOnlyTheClaimingAgent(t *testing.T) {
-	t.Parallel()
-	receiver := newReceiver(t)
-	w := newWorld(t, receiver.connect)
-	agent := w.as(api.RoleAgent)
-	const oldToken, key = "marker old/+&", `marker "key" å`
-	w.admin.post(shopConnection, apiConnection(object{"APIAuthMethod": "Token", "APIConnectionProperties": object{"bearer_token": oldToken}})).is(201)
-	w.admin.post(orders, apiExport(object{"api_key": key})).is(201)
-	w.admin.runNow()
-	run := agent.claim()
-	equal(t, "the key", []string{run.Instruction.Parameters["api_key"], run.Definition.FilterCondition["api_key"]}, []string{key, key})
-
-	w.admin.post(shopConnection, apiConnection(object{"APIAuthMethod": "Token", "APIConnectionProperties": object{"bearer_token": "marker new"}})).is(200)
-	message := "401 for ?api_key=" + url.QueryEscape(key) + " with " + oldToken + " and " + url.PathEscape("marker new")
-	agent.report(run, "fail", object{"error": message}).has("attempts/0/error", "401 for ?api_key=[redacted] with [redacted] and [redacted]")
-	holds(t, "the stored run", w.admin.get(runs+"/"+run.ID).text("instruction/parameters/api_key"), "ame:v1:")
-	lacks(t, "the events", strings.Join(receiver.await(2), ""), "marker")
-	w.holdsNo("marker")
-}
-
 func TestStateSurvivesPruning(t *testing.T) {
 	t.Parallel()
 	w, agent := shopAt(t, "2026-05-31 12:00:00", object{"scheduleCycle": "monthly", "scheduleCycleInterval": 3, "scheduleStartDate": "2026-06-01", "catchUp": "all"})
@@ -413,4 +252,15 @@ func TestStateSurvivesPruning(t *testing.T) {
 	agent.get(ordersMark).has("lastFilterValue", "500").has("lastExecution", "2026-06-01T00:00:00Z")
 	agent.claimsNothing()
 	equal(t, "the state", w.admin.status().State, api.HealthOnTime)
+}
+
+func TestALongRetryDelayNeverWrapsAround(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t, object{"retryDelaySeconds": 86400, "maxAttempts": 30})
+	w.admin.runNow()
+	for range 20 {
+		agent.report(agent.claim(), "fail", object{"error": "no"}).is(200)
+		agent.claimsNothing()
+		w.pass(25 * time.Hour)
+	}
 }

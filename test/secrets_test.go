@@ -1,6 +1,7 @@
 package test
 
 import (
+	"net/url"
 	"strings"
 	"testing"
 
@@ -136,4 +137,45 @@ func TestAMissingKeyBreaksOnlyItsSecrets(t *testing.T) {
 
 	w.as(api.RoleEditor).post(shopConnection, dbConnection(object{"DBUsrPwd": "entered again"})).is(200)
 	equal(t, "the password entered again", agent.password(), "entered again")
+}
+
+func TestSecretsReachOnlyTheClaimingAgent(t *testing.T) {
+	t.Parallel()
+	receiver := newReceiver(t)
+	w := newWorld(t, receiver.connect)
+	agent := w.as(api.RoleAgent)
+	const oldToken, key = "marker old/+&", `marker "key" å`
+	w.admin.post(shopConnection, apiConnection(object{"APIAuthMethod": "Token", "APIConnectionProperties": object{"bearer_token": oldToken}})).is(201)
+	w.admin.post(orders, apiExport(object{"api_key": key})).is(201)
+	w.admin.runNow()
+	run := agent.claim()
+	equal(t, "the key", []string{run.Instruction.Parameters["api_key"], run.Definition.FilterCondition["api_key"]}, []string{key, key})
+
+	w.admin.post(shopConnection, apiConnection(object{"APIAuthMethod": "Token", "APIConnectionProperties": object{"bearer_token": "marker new"}})).is(200)
+	message := "401 for ?api_key=" + url.QueryEscape(key) + " with " + oldToken + " and " + url.PathEscape("marker new")
+	agent.report(run, "fail", object{"error": message}).has("attempts/0/error", "401 for ?api_key=[redacted] with [redacted] and [redacted]")
+	holds(t, "the stored run", w.admin.get(runs+"/"+run.ID).text("instruction/parameters/api_key"), "ame:v1:")
+	lacks(t, "the events", strings.Join(receiver.await(2), ""), "marker")
+	w.holdsNo("marker")
+}
+
+func TestASecretReplacedBeforeTheRunIsStillRedacted(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": "marker-second"})).is(200)
+	agent.post(ordersMark, object{"scheduledTime": "2026-01-01T00:00:00Z", "error": "refused " + shopPassword}).is(200)
+	w.admin.runNow()
+	agent.report(agent.claim(), "fail", object{"error": "refused " + shopPassword}).is(200)
+	w.holdsNo(shopPassword)
+}
+
+func TestLikelySlipsWithSecretsGetAWarning(t *testing.T) {
+	t.Parallel()
+	w, _ := newShop(t)
+	for password, words := range map[string]string{"${DB_PASSWORD}": "variable", "$(db.password)": "variable", "{{ secrets.DB }}": "variable", "  ": "white space"} {
+		w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": password})).warns("/DB/DBUsrPwd", words)
+	}
+	equal(t, "the warnings", w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": "$ecret{1}"})).count("warnings"), 0)
+	saved := w.admin.post(orders, dbExport(object{"metadata": object{"key": "a", "login": object{"password": "b"}}})).warns("/metadata/login/password", "in the clear")
+	equal(t, "the warnings", saved.count("warnings"), 1)
 }

@@ -124,3 +124,18 @@ func TestGeneratedSQLRunsOnRealDatabases(t *testing.T) {
 		})
 	}
 }
+
+func TestAColumnThatCouldBeAnExpressionGetsAWarning(t *testing.T) {
+	t.Parallel()
+	w, _ := newShop(t)
+	saved := w.admin.post(orders, dbExport(object{"inclColumns": []string{"id", "Amount (LCY)", "Qty/Unit", "lower(name)", "a/b AS ratio", `"Qty/Box"`}}))
+	equal(t, "the warnings", saved.warns("/inclColumns/1", `"Amount (LCY)"`).warns("/inclColumns/2", `"Qty/Unit"`).count("warnings"), 2)
+}
+
+func TestALimitThatWouldSkipRowsIsRefused(t *testing.T) {
+	t.Parallel()
+	w, _ := newShop(t)
+	w.admin.post(orders, dbExport(object{"filterColumn": "", "whereClause": "WHERE t >= '[__LASTEXECUTION__]' LIMIT 100"})).fails(422, "/whereClause", "skipped for good")
+	w.admin.post(orders, dbExport(object{"sqlOverride": "SELECT * FROM a.b WHERE id > [__LASTFILTERVALUE__] LIMIT 10"})).fails(422, "/sqlOverride", "skipped for good")
+	w.admin.post(orders, dbExport(object{"fromClause": "public.orders o", "whereClause": "WHERE o.id > 5"})).fails(422, "/fromClause", "short name")
+}

@@ -2,6 +2,8 @@ package test
 
 import (
 	"crypto/ed25519"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -109,4 +111,14 @@ func TestTheAuditLogIsPagedAndFiltered(t *testing.T) {
 	w.admin.get("/api/v3/audit?to=2020-01-01").has("items", "[]")
 	w.admin.get("/api/v3/audit?cursor=zzz").is(422)
 	w.admin.get("/api/v3/audit?systems=Hr").fails(422, "/systems", "system")
+}
+
+func TestADocumentCannotReadTheTokenFile(t *testing.T) {
+	t.Parallel()
+	w, directory := newWorld(t), filepath.Join(t.TempDir(), "Shop")
+	token := filepath.Join(directory, ".token")
+	check(t, os.Mkdir(directory, 0o700))
+	check(t, os.WriteFile(token, []byte(w.admin.token), 0o600))
+	check(t, os.WriteFile(filepath.Join(directory, "connection.json"), []byte(`{"Type":{"fromFile":".token"}}`), 0o600))
+	refused(t, program("ame", []string{"AME_URL=" + w.server.URL, "AME_TOKEN_FILE=" + token}, "apply", directory), "own credentials")
 }

@@ -166,3 +166,35 @@ func TestConcurrentWritesOnTwoReplicasLoseNothing(t *testing.T) {
 	agent.get(ordersMark).has("lastFilterValue", writes)
 	w.admin.get(orders+"/history?limit=1").has("items/0/revision", writes+1)
 }
+
+func TestAWatermarkCannotCarryAnEnvelopeOrPadding(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t, object{"filterType": "opaque", "lastFilterValue": "4711 "})
+	w.admin.put(ordersMark, object{"lastFilterValue": w.admin.get(shopConnection).text("DB/DBUsrPwd"), "reason": "x"}).fails(422, "/lastFilterValue", "envelope")
+	w.admin.post(orders+"?watermark=keep", dbExport()).is(200)
+	agent.post(ordersMark, object{"lastFilterValue": "4712"}).is(200)
+}
+
+func TestAFirstRunOnTheOldColumnCannotReport(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	agent.get(shopExports).is(200)
+	w.admin.post(orders, dbExport(object{"filterColumn": "version"})).is(200)
+	agent.post(ordersMark, object{"lastFilterValue": "999"}).is(409)
+}
+
+func TestARunOfADeletedExportCannotReportToOneThatReadsElsewhere(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	agent.get(shopExports).is(200)
+	w.admin.delete(orders).is(204)
+	w.admin.post(orders, dbExport()).is(201)
+	agent.post(ordersMark, at(999)).is(200)
+	w.admin.delete(orders).is(204)
+	w.admin.post(orders, dbExport(object{"filterColumn": "version"})).is(201)
+	agent.post(ordersMark, at(999)).is(409)
+	w.admin.delete(orders).is(204)
+	w.admin.post(orders, dbExport(object{"filterColumn": "version"})).is(201)
+	agent.post(ordersMark, at(999)).is(409)
+	agent.post(ordersMark, object{"lastFilterValue": "1", "stateVersion": agent.get(ordersMark).at("stateVersion")}).is(200)
+}
