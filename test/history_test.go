@@ -45,7 +45,7 @@ func TestARollbackKeepsTheSecretsAndTheWatermark(t *testing.T) {
 
 	// Otherwise a rollback would send today's password to yesterday's host.
 	w.admin.post(shopConnection, dbConnection(object{"DBServerAddr": "moved", "DBUsrPwd": "third"})).is(200)
-	w.admin.post(shopConnection+"/rollback", object{"revision": 1}).fails(422, passwordPointer, "again")
+	w.admin.post(shopConnection+"/rollback", object{"revision": 1}).fails(422, passwordPointer, "The revision has another host", "--secret")
 	must(w.admin.RollBack(t.Context(), "Shop", "", api.Rollback{Revision: 1, Secrets: map[string]string{passwordPointer: "fourth"}}))
 	equal(t, "the password given with the rollback", agent.password(), "fourth")
 }

@@ -21,7 +21,7 @@ const (
 var keyIDPattern = regexp.MustCompile(`^[0-9a-f]{8}$`)
 
 // ErrDamaged means that an envelope was altered, or sealed for another system.
-var ErrDamaged = errors.New("the envelope is damaged or belongs to another system")
+var ErrDamaged = errors.New("the envelope is damaged, has text around it or belongs to another system")
 
 // UnknownKeyError means that an envelope's key is not in the keyring.
 type UnknownKeyError struct{ KeyID string }

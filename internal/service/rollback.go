@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"example.com/ame/api"
@@ -70,8 +71,26 @@ func (s *Service) rollBack(ctx context.Context, caller *Caller, kind api.Documen
 		}
 		return err
 	})
-	return result, err
+	return result, explainBinding(err, request.Secrets)
 }
+
+// explainBinding rewords the refusal of an envelope that the caller never sent.
+func explainBinding(err error, given map[string]string) error {
+	refusal, ok := errors.AsType[*model.Error](err)
+	if !ok || refusal.Kind != model.Invalid {
+		return err
+	}
+	var report model.Report
+	for _, fault := range refusal.Faults {
+		if fault.Code == "envelope_bound" && given[fault.Pointer] == "" {
+			fault.Message = "The revision has another host, port, URL or certificate check, so the present secret is not sent there. Give it again" + bySecrets
+		}
+		report.Fail(fault.Pointer, fault.Code, "%s", fault.Message)
+	}
+	return report.Err()
+}
+
+const bySecrets = " by this pointer: under secrets, or with ame rollback --secret."
 
 // withSecrets fills the masks of a revision: from given, else from the present document.
 func withSecrets(revision, present string, given map[string]string) (*document.Node, error) {
@@ -88,7 +107,7 @@ func withSecrets(revision, present string, given map[string]string) (*document.N
 			return
 		}
 		if node.Text = cmp.Or(given[pointer], envelopes[pointer]); node.Text == "" {
-			report.Fail(pointer, "required", "History holds no secrets, and this one is not stored now. Give it by this pointer: under secrets, or with --secret.")
+			report.Fail(pointer, "required", "History holds no secrets, and this one is not stored now. Give it"+bySecrets)
 		}
 	})
 	for pointer := range given {

@@ -96,9 +96,6 @@ func (c definitionCheck) filterColumn() sqltext.Column {
 	return column
 }
 
-// nameOrExpression matches Amount (LCY) and Qty/Unit.
-var nameOrExpression = regexp.MustCompile(`^\pL[\pL\d_. ]*(?: \([\pL\d%. ]+\)|/[\pL_. ]+)$`)
-
 func (c definitionCheck) columns(filter sqltext.Column) {
 	selected := filter.Source.Name == "" || c.SQLOverride != ""
 	for i, text := range c.InclColumns {
@@ -109,15 +106,33 @@ func (c definitionCheck) columns(filter sqltext.Column) {
 		if fix != "" {
 			c.report.Fail(document.Index("/inclColumns", i), "invalid", "The column %s", fix)
 		}
-		if trimmed := strings.TrimSpace(text); strings.Trim(trimmed, "0123456789") == "" {
-			c.report.Warn(document.Index("/inclColumns", i), "constant", "This selects the number itself. If it is a column's name, write %s.", c.Operator.Dialect.Quote(trimmed))
-		} else if column.Output == "" && nameOrExpression.MatchString(trimmed) {
-			c.report.Warn(document.Index("/inclColumns", i), "expression", "This is read as an expression. If it is a column's name, write %s; if not, name its result with AS.", c.Operator.Dialect.Quote(trimmed))
-		}
+		c.ambiguousColumn(i, strings.TrimSpace(text), column)
 		selected = selected || column.Star || strings.EqualFold(column.Output, filter.Source.Name)
 	}
 	if !selected {
 		c.report.Warn("/filterColumn", "not_selected", "%s is not among inclColumns under that name, so the agent cannot see how far it has read. Add it.", c.FilterColumn)
+	}
+}
+
+var (
+	// nameOrExpression matches Amount (LCY) and Qty/Unit.
+	nameOrExpression = regexp.MustCompile(`^\pL[\pL\d_. ]*(?: \([\pL\d%. ]+\)|/[\pL_. ]+)$`)
+	startsWithTop    = regexp.MustCompile(`(?i)^(?:distinct\s+)?top(?:\s+\d+\s|\s*\()`)
+)
+
+// ambiguousColumn says how an item is read where its author may have meant something else.
+func (c definitionCheck) ambiguousColumn(i int, text string, column sqltext.Column) {
+	dialect, pointer := c.Operator.Dialect, func() string { return document.Index("/inclColumns", i) }
+	switch top := i == 0 && startsWithTop.MatchString(text); {
+	case top && column.Source.Name != "":
+		c.report.Warn(pointer(), "name", "This is read as the one name %s. If it is one, write that; to limit the rows, use sqlOverride.", column.SQL)
+	case top:
+		lexemes, _ := dialect.Scan(text) // ReadColumn has given its fix
+		c.rowCap(pointer(), lexemes)
+	case strings.Trim(text, "0123456789") == "":
+		c.report.Warn(pointer(), "constant", "This selects the number itself. If it is a column's name, write %s.", dialect.Quote(text))
+	case column.Output == "" && nameOrExpression.MatchString(text):
+		c.report.Warn(pointer(), "expression", "This is read as an expression. If it is a column's name, write %s; if not, name its result with AS.", dialect.Quote(text))
 	}
 }
 

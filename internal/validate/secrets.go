@@ -37,7 +37,7 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 	case model.HoldsEnvelope(text):
 		secret, err := open(text)
 		if err != nil {
-			report.Fail(pointer, "envelope", "The value cannot be used: %s. Post the whole envelope with nothing around it, or enter the secret again.", model.Detail(err))
+			report.Fail(pointer, "envelope", "The value cannot be used: %s. Enter the secret again, or use the envelope that AME serves now.", model.Detail(err))
 		}
 		return secret, err == nil
 	case placeholder.MatchString(text):
