@@ -138,6 +138,9 @@ func problemIn(response *http.Response, content []byte) *api.Problem {
 	problem := &api.Problem{}
 	if json.Unmarshal(content, problem) != nil || problem.Detail == "" {
 		problem = &api.Problem{Title: http.StatusText(response.StatusCode), Detail: "The server, or a proxy before it, answered " + response.Status + "."}
+		if bytes.Contains(content, []byte("to an HTTPS server")) { // net/http's own refusal
+			problem.Detail += " It serves TLS, so start its address with https://."
+		}
 	}
 	problem.Status = response.StatusCode
 	return problem

@@ -81,8 +81,10 @@ func TestAProvidersTokensGetTheRolesOfTheirClaim(t *testing.T) {
 	for _, none := range []object{{}, roles(), roles("agent"), roles("admin:"), {"scp": "admin"}} {
 		holding(none).get("/api/v3/ingest/operator").fails(403, "", "no role")
 	}
-	for _, wrong := range []object{{"aud": "another-app"}, {"exp": time.Now().Add(-time.Minute).Unix()}, {"exp": nil}, {"iss": p.URL + "/other"}} {
-		holding(with(roles("admin"), wrong)).get(shopConnection).is(401)
+	for cause, wrong := range map[string]object{
+		"ame-api or api://ame": {"aud": "another-app"}, "has expired": {"exp": time.Now().Add(-time.Minute).Unix()}, "not taken": {"exp": nil}, "AME_OIDC_ISSUER": {"iss": p.URL + "/"},
+	} {
+		holding(with(roles("admin"), wrong)).get(shopConnection).fails(401, "", cause)
 	}
 
 	retired := p.key.Load()

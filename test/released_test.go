@@ -52,3 +52,18 @@ func TestADatabaseOfTheFirstReleaseOpensWhole(t *testing.T) {
 	check(t, w.server.Store.MendHealthCounts(t.Context()))
 	w.admin.get(ingest+"/status?state=failed").is(200).has("totals/failed", 1).has("exports/0/alias", "Desk.Tickets")
 }
+
+func TestAStoredSelectionThatIsNowRefusedLosesNoFilter(t *testing.T) {
+	t.Parallel()
+	w, agent := selecting(t, `{"tables":["public.*"],"defaults":{"whereClause":"WHERE id IN (SELECT id FROM remote('PLACE'))"}}`, table("a", "id int"))
+	testdb.Exec(t, w.settings.DatabaseURL, `
+		UPDATE selections SET document = replace(document, 'PLACE', 'host=h password=old');
+		UPDATE definitions SET document = replace(document, 'PLACE', 'host=h password=old');
+		UPDATE systems SET stamp = stamp + 1`)
+	for _, tables := range [][]object{{table("a", "id int")}, {table("a", "id int, more text"), table("b", "id int")}} {
+		agent.reports(tables...).has("exports/held", 1).warns("", "in the clear")
+		holds(t, "the filter", w.admin.exportOf("a").text("whereClause"), "password=old")
+		w.admin.exportOf("b").is(404)
+	}
+	w.admin.post(shopSelection, w.admin.get(shopSelection).body).fails(422, "/defaults/whereClause", "in the clear")
+}

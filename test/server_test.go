@@ -50,6 +50,9 @@ func TestUnsafeSettingsAreRefused(t *testing.T) {
 	refused(t, serveCommand(env[0]), "AME_KEYS", "ame keygen")
 	refused(t, serveCommand(env[0], "AME_KEYS=hunter2"), "AME_KEYS", "key 1")
 	refused(t, serveCommand(env[1], "AME_DATABASE_URL_FILE="+empty), "empty")
+	refused(t, serveCommand("AME_OIDC_ROLE_MAP=a=code,b=AME.Editor:Shop,ops=admn"), `"admn"`)
+	refused(t, serveCommand("AME_OIDC_ROLE_MAP=agents=agent"), "agent:Erp")
+	refused(t, serveCommand(append(env, "AME_OIDC_CLIENT_ID=pages")...), "AME_OIDC_ISSUER")
 	refused(t, serveCommand("AME_TIMEZONE=Mars/Olympus", "AME_LOG_LEVEL=loud"), "AME_TIMEZONE", "AME_LOG_LEVEL")
 	output, _ := serveCommand(env[1], "AME_DATABASE_URL=postgres://u:mar ker%zz@[/x").CombinedOutput()
 	holds(t, "the refusal", string(output), "database URL")
@@ -73,6 +76,7 @@ func TestServingOverTLS(t *testing.T) {
 	secure := client.New(w.server.URL, w.admin.token)
 	secure.HTTP = lender.Client()
 	check(t, secure.Ready(t.Context()))
+	holds(t, "the refusal of plain HTTP", fmt.Sprint(client.New(strings.Replace(w.server.URL, "https", "http", 1), "").Ready(t.Context())), "https://")
 }
 
 func TestShutdownFinishesTheRequestUnderWay(t *testing.T) {

@@ -112,3 +112,28 @@ func TestSigningInThroughAProvider(t *testing.T) {
 	equal(t, "the page", b.evaluate("location.pathname"), "/tasks")
 	newUser(t, w.server.URL, "").get("/signin/callback?code=granted&state=" + asked.Load().Get("state")).is(401)
 }
+
+func TestSigningInBehindAProxyThatRewritesTheHost(t *testing.T) {
+	t.Parallel()
+	p := newProvider(t)
+	p.routes.HandleFunc("/token", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusUnauthorized)
+		must(w.Write([]byte(`{"error":"invalid_client"}`)))
+	})
+	w := newWorld(t, p.trust, func(s *settings.Settings) { s.OIDC.ClientID, s.BehindProxy = "pages", true })
+	visitor := newUser(t, w.server.URL, "")
+	for want, headers := range map[string][]string{
+		"https://ame.example.test": {"X-Forwarded-Host", "ame.example.test, inner.example.test"},
+		"https://localhost:8443":   {"X-Forwarded-Host", "localhost:8443", "X-Forwarded-Proto", "https"},
+		w.server.URL:               nil,
+	} {
+		sent := visitor.get("/signin/provider", headers...).is(303)
+		asked, cookie := must(url.Parse(sent.header.Get("Location"))).Query(), must(http.ParseSetCookie(sent.header.Get("Set-Cookie")))
+		equal(t, "the callback", asked.Get("redirect_uri"), want+"/signin/callback")
+		equal(t, "whether the cookie is secure", cookie.Secure, headers != nil)
+		for query, cause := range map[string]string{"&error=access_denied": "access_denied", "&code=granted": "invalid_client"} {
+			holds(t, "the page", visitor.get("/signin/callback?state="+asked.Get("state")+query, "Cookie", cookie.Name+"="+cookie.Value).is(401).body, cause)
+		}
+	}
+}

@@ -35,3 +35,9 @@ func principalWith(grants []string) *Principal {
 	}
 	return principal
 }
+
+// IsGrant reports whether a role, as a provider's token would have it, gives anything.
+func IsGrant(grant string) bool {
+	principal := principalWith([]string{grant})
+	return principal != nil || principalWith([]string{grant, string(api.RoleEditor)}).AllowCode
+}

@@ -2,12 +2,14 @@ package auth
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
+	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
 )
 
@@ -43,6 +45,12 @@ func (o *OIDC) LoginURL(ctx context.Context, login Login) (string, error) {
 
 var errLogin = model.Errorf(model.Unauthenticated, "login", "The identity provider did not confirm this sign-in. Try again.")
 
+// LoginRefused passes on a provider's error code, such as access_denied.
+func LoginRefused(code string) error {
+	return model.Errorf(model.Unauthenticated, "login",
+		"The identity provider refused this sign-in with %s. Have its administrator check your access, and AME's client id, secret and redirect URI.", document.Shorten(code, 60))
+}
+
 // FinishLogin exchanges the code that a person came back with for who they are.
 func (o *OIDC) FinishLogin(ctx context.Context, login Login, code string) (*Principal, error) {
 	config, err := o.oauth(ctx, login)
@@ -50,6 +58,9 @@ func (o *OIDC) FinishLogin(ctx context.Context, login Login, code string) (*Prin
 		return nil, err
 	}
 	tokens, err := config.Exchange(oidc.ClientContext(ctx, &http.Client{Timeout: providerTimeout}), code, oauth2.VerifierOption(login.Verifier))
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode != "" {
+		return nil, LoginRefused(refusal.ErrorCode)
+	}
 	if err != nil {
 		return nil, errLogin
 	}

@@ -55,20 +55,30 @@ func NewOIDC(config OIDCConfig) *OIDC {
 	return o
 }
 
-// Issued reports whether a token claims to be from one of the providers.
-func (o *OIDC) Issued(token string) bool { return o != nil && o.providerOf(token) != nil }
-
-func (o *OIDC) providerOf(token string) *provider {
-	claims := jwt.MapClaims{}
-	_, _, _ = jwt.NewParser().ParseUnverified(token, claims) // what is no JWT has no issuer
-	issuer, _ := claims.GetIssuer()
-	return o.providers[issuer]
+// Outside reports whether a token claims to be from a provider, trusted or not.
+func (o *OIDC) Outside(token string) bool {
+	return o != nil && !slices.Contains([]string{"", issuer}, issuerOf(token))
 }
 
-// Verify checks a token that Issued has recognised, and reads its roles.
+func issuerOf(token string) string {
+	claims := jwt.MapClaims{}
+	_, _, _ = jwt.NewParser().ParseUnverified(token, claims) // what is no JWT has no issuer
+	named, _ := claims.GetIssuer()
+	return named
+}
+
+// Verify checks a token that Outside has recognised, and reads its roles.
 func (o *OIDC) Verify(ctx context.Context, token string) (*Principal, error) {
-	principal, _, err := o.verify(ctx, o.providerOf(token), token, o.config.Audiences)
+	from, trusted := o.providers[issuerOf(token)]
+	if !trusted {
+		return nil, notTaken("Its iss is not in AME_OIDC_ISSUER, which must have it exactly, down to a last /.")
+	}
+	principal, _, err := o.verify(ctx, from, token, o.config.Audiences)
 	return principal, err
+}
+
+func notTaken(reason string) error {
+	return model.Errorf(model.Unauthenticated, "invalid_token", "The provider's token is not taken. %s", reason)
 }
 
 func (o *OIDC) verify(ctx context.Context, from *provider, token string, audiences []string) (_ *Principal, nonce string, _ error) {
@@ -78,9 +88,13 @@ func (o *OIDC) verify(ctx context.Context, from *provider, token string, audienc
 	}
 	verified, err := verifier.Verify(ctx, token)
 	var claims map[string]any
-	if err != nil || verified.Claims(&claims) != nil ||
-		!slices.ContainsFunc(verified.Audience, func(audience string) bool { return slices.Contains(audiences, audience) }) {
-		return nil, "", ErrInvalidToken
+	switch _, expired := errors.AsType[*oidc.TokenExpiredError](err); {
+	case expired:
+		return nil, "", notTaken("It has expired. Get a new one from the provider.")
+	case err != nil || verified.Claims(&claims) != nil:
+		return nil, "", notTaken("It is damaged, not yet valid, or not signed with one of the provider's present keys. Get a new one.")
+	case !slices.ContainsFunc(verified.Audience, func(audience string) bool { return slices.Contains(audiences, audience) }):
+		return nil, "", notTaken("Its aud is another application's. Ask for a token for " + strings.Join(audiences, " or ") + ".")
 	}
 	principal := principalWith(o.grants(claims))
 	if principal == nil {

@@ -48,13 +48,13 @@ func database(id string, dialect *sqltext.Dialect, port string, fields field.Lis
 }
 
 var databaseSection = section(
-	field.Field{Name: "DBNm", Kind: field.Text, Use: field.Required, Tidy: tidyDatabaseName, Help: "The name of the database."},
-	field.Field{Name: "DBAlias", Kind: field.Text, Help: "A label for people; it plays no part in connecting."},
+	field.Field{Name: "DBNm", Kind: field.Text, Use: field.Required, Tidy: withoutLogin, Help: "The name of the database."},
+	field.Field{Name: "DBAlias", Kind: field.Text, Tidy: withoutLogin, Help: "A label for people; it plays no part in connecting."},
 	field.Field{Name: "DBServerAddr", Kind: field.Text, Use: field.Required, Tidy: hostBeside("DBServerPort"),
 		Help: "The server's host name or IP address."},
 	field.Field{Name: "DBServerPort", Kind: field.IntegerText, Use: field.Required, Min: 1, Max: 65535,
 		Help: "The server's port: usually 5432 for PostgreSQL, 1433 for SQL Server, 1521 for Oracle and 3306 for MySQL."},
-	field.Field{Name: "DBUsr", Kind: field.Text, Use: field.Required, Help: "The user to sign in as."},
+	field.Field{Name: "DBUsr", Kind: field.Text, Use: field.Required, Tidy: withoutLogin, Help: "The user to sign in as."},
 	field.Field{Name: "DBUsrPwd", Kind: field.Verbatim, Use: field.Required, Secret: true,
 		Help: "The user's password, as plaintext or as an envelope."},
 	field.Field{Name: "DBEncryptedConnection", Kind: field.YesNo, Default: "yes", Help: "Whether to connect over TLS."},

@@ -58,12 +58,16 @@ func hostBeside(portField string) func(string) (stored, fix string) {
 	}
 }
 
-// oracleLogin matches user/password@service.
-var oracleLogin = regexp.MustCompile(`^\w+/[^\s@]+@\S+$`)
+// login matches user:password@host, and Oracle's user/password@service. Kerberos's
+// service/host@REALM is left alone by its capitals and its dot.
+var login = regexp.MustCompile(`^[\w.-]+:[^\s/\\]\S*@[\w(]|^\w+/[^\s@]+@(?:\S*[a-z:/]\S*|\w+)$`)
 
-func tidyDatabaseName(text string) (stored, fix string) {
-	if oracleLogin.MatchString(text) {
-		return "", "holds a user and a password, which would be stored in the clear. Keep the name here, and put them in DBUsr and DBUsrPwd."
+// HoldsLogin reports whether a database's name or user has a password in it.
+func HoldsLogin(text string) bool { return login.MatchString(text) }
+
+func withoutLogin(text string) (stored, fix string) {
+	if HoldsLogin(text) {
+		return "", "holds a user and a password, which would be stored in the clear. Give each part its own field, and the password DBUsrPwd."
 	}
 	return text, ""
 }

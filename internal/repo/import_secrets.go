@@ -35,7 +35,7 @@ func (m *Import) replaceSecrets(system model.Name, d *Document) {
 func looksSecret(kind api.DocumentKind, pointer string, node, plainKeys *document.Node) bool {
 	key := strings.TrimSpace(node.Key)
 	switch {
-	case !validate.Harmless(node.Text) || operator.HoldsPairs(key):
+	case !validate.Harmless(kind, node.Text) || operator.HoldsPairs(key):
 		return true
 	case kind == api.DefinitionDocument:
 		// An item of a list is judged by the list's name.

@@ -3,7 +3,6 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	stdlog "log"
@@ -46,7 +45,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 	if err := config.CheckServing(); err != nil {
 		return nil, err
 	}
-	tlsConfig, err := loadTLS(config)
+	tlsConfig, err := loadTLS(config, log)
 	if err != nil {
 		return nil, err
 	}
@@ -95,28 +94,6 @@ func (s *Server) startBackground(config settings.Settings, log zerolog.Logger) {
 		cancel()
 		loops.Wait()
 	}
-}
-
-func loadTLS(config settings.Settings) (*tls.Config, error) {
-	if config.TLSCertFile == "" {
-		return nil, nil
-	}
-	certificate, err := tls.LoadX509KeyPair(config.TLSCertFile, config.TLSKeyFile)
-	if err != nil {
-		return nil, fmt.Errorf("load AME_TLS_CERT_FILE and AME_TLS_KEY_FILE: %w", err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
-}
-
-func localURL(listener net.Listener, tlsConfig *tls.Config) string {
-	address := *listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
-	}
-	if tlsConfig != nil {
-		return "https://" + address.String()
-	}
-	return "http://" + address.String()
 }
 
 // Wait serves until ctx ends, and then stops.

@@ -79,7 +79,7 @@ func (s *Service) principal(ctx context.Context, token string) (*auth.Principal,
 		return principal, nil
 	}
 	verify := s.verify
-	if s.OIDC.Issued(token) {
+	if s.OIDC.Outside(token) {
 		verify = s.OIDC.Verify
 	}
 	return aside(func() (*auth.Principal, error) {

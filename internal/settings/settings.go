@@ -178,6 +178,8 @@ func (s Settings) CheckServing() error {
 		return errors.New("TLS needs both AME_TLS_CERT_FILE and AME_TLS_KEY_FILE")
 	case !IsLoopback(host) && s.TLSCertFile == "" && !s.BehindProxy:
 		return fmt.Errorf("serving on %s would send tokens and passwords in the clear: set AME_TLS_CERT_FILE and AME_TLS_KEY_FILE, or AME_BEHIND_PROXY=true if TLS ends at your proxy", s.Listen)
+	case s.OIDC.ClientID != "" && len(s.OIDC.Issuers) == 0:
+		return errors.New("AME_OIDC_CLIENT_ID needs AME_OIDC_ISSUER, the provider that it signs in at")
 	case s.DatabaseURL != "" && s.Keys == "":
 		return errors.New("AME_KEYS is required with AME_DATABASE_URL: make a key with `ame keygen`, and give the same one to every replica")
 	}

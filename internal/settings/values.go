@@ -2,6 +2,7 @@ package settings
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/adrg/xdg"
 	"github.com/rs/zerolog"
 
+	"example.com/ame/internal/auth"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/schedule"
 )
@@ -62,6 +64,9 @@ func setRoleMap(s *Settings, value string) error {
 		group, role, found := strings.Cut(pair, "=")
 		if !found {
 			return errors.New("must be pairs such as data-team=editor, with commas between")
+		}
+		if !auth.IsGrant(strings.TrimSpace(role)) {
+			return fmt.Errorf("maps to %q, which is no role: use viewer, editor, admin, code, or one with its system as in agent:Erp", role)
 		}
 		s.OIDC.RoleMap[strings.TrimSpace(group)] = strings.TrimSpace(role)
 	}

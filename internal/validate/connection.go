@@ -41,7 +41,7 @@ func Connection(typed *document.Node, system model.Name, open Opener, now time.T
 	c.recordOperator(section, report)
 
 	isSecret := secretsIn(o.Section, section, c.Document.Get("plainKeys").Children(), report)
-	c.Secrets = openSecrets(c.Document, isSecret, open, report)
+	c.Secrets = openSecrets(c.Document, isSecret, inConnections, open, report)
 	values := operator.Values{Node: section, Now: now}
 	applyRules(o.Rules, o.Section, values, o.Pointer(""), report)
 	if o.Type == api.TypeAPI {

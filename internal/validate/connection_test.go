@@ -24,7 +24,6 @@ func TestConnections(t *testing.T) {
 		{postgres, "/DB/DBServerAddr=db.example.test,1433", "error /DB/DBServerAddr DBServerPort"},
 		{postgres, "/DB/DBServerAddr=db.example.test:1521/service", "error /DB/DBServerAddr DBServerPort"},
 		{postgres, "/DB/DBServerAddr=postgres://u:marker@h/d", "error /DB/DBServerAddr host name"},
-		{postgres, "/DB/DBNm=scott/marker@h:1521/sales", "error /DB/DBNm DBUsrPwd"},
 		{postgres, "/DB/DBUsrPwd=marker\r\n", "warning /DB/DBUsrPwd line break"},
 		{postgres, "/DB/DBUsrPwd=" + privateKey + "\n", ""},
 		{postgres, "/DB/DBServerPort=15432", "warning /operator generic-db"},

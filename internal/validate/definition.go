@@ -38,7 +38,7 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	matchName(stored.Get("alias"), "/alias", alias, report)
 	checked := &CheckedDefinition{Document: stored}
 	stored.Remove("state")
-	checked.Secrets = openSecrets(stored, secretParameters(o, stored), open, report)
+	checked.Secrets = openSecrets(stored, secretParameters(o, stored), inAnyText, open, report)
 	bind(checked.Secrets, ParameterDestination(source), report)
 
 	definition := new(api.Definition)

@@ -30,6 +30,7 @@ func TestDefinitions(t *testing.T) {
 		{sqlServer, table, "/inclColumns=TOP 10 *", ""},
 		{sqlServer, table, incremental + "/inclColumns=TOP 10 *", "error /inclColumns/0 skipped for good & warning /filterColumn inclColumns"},
 		{sqlServer, table, incremental + "/inclColumns=TOP (10) id AS id", "error /inclColumns/0 skipped for good"},
+		{rest, route, "/apiPath=/users?has_password=true&next_token=", ""},
 		{postgres, table, "/exclColumns=ssn", "warning /exclColumns inclColumns"},
 		{postgres, table, "/apiPath=/x & /outputFormat=binary", "warning /apiPath does not use & warning /outputFormat json"},
 		{postgres, table, incremental + "/inclColumns=total", "warning /filterColumn inclColumns"},

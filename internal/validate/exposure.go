@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/operator"
 )
 
 // exposure is a shape in which people paste a credential along with something else.
@@ -21,34 +23,53 @@ const (
 	placeKey  = `(?:host|dbname|user|port)`
 	// A value does not start as a LIKE pattern, a regular expression or a concatenation would.
 	valueStart = `['"]?[^\s;&'"%(\[.\\*|+,)]`
+	// Neither is the wildcard of a LIKE pattern or a regular expression, and a password is no port.
+	urlUser     = `(?:[^/?#\s:'"\[*(+%](?:[^/?#\s:'"\[*(+]|\+\w)*)?`
+	urlPassword = `(?:\d+|(?:\d+[^\d/?#\s'"]|[^\d/\s'"])[^\s'"]*)`
+	sasKey      = `sig=[\w%+/]{20}`
+
+	connectionString = "a connection string with a password or key"
+	// shortestKey is less than any private key takes to write.
+	shortestKey = 48
 )
 
-var exposures = []exposure{
-	{"password_in_url", "a URL with a password", []string{"://", "jdbc:"}, regexp.MustCompile(`(?i)://[^/?#\s:'"]*:[^/\s@'"]+@|` +
-		`://[^\s'"]*[?&](?:` + secretKey + `=` + valueStart + `|sig=[\w%+/]{20})|jdbc:oracle:\w+:\w+/[^\s@]+@`)},
-	{"credential", "a connection string with a password or key", []string{"password", "pwd", "accountkey", "sharedaccess"}, regexp.MustCompile(`(?i)` +
+var secretHints = []string{"password", "pwd", "accountkey", "sharedaccess", "sig="}
+
+// inAnyText are the exposures that can be told from SQL and from patterns.
+var inAnyText = exposures{
+	{"password_in_url", "a URL with a password", []string{"://", "jdbc:"}, regexp.MustCompile(`(?i)://` + urlUser + `:` + urlPassword + `@(?:[\pL\d_/]|\[[\da-f:])|` +
+		`://[^\s'"]*[?&](?:` + secretKey + `=` + valueStart + `|` + sasKey + `)|jdbc:oracle:\w+:\w+/[^\s@]+@`)},
+	{"credential", connectionString, secretHints, regexp.MustCompile(`(?i)` +
 		`[\w}];\s*` + secretKey + `\s*=\s*` + valueStart + `|(?:^|['"])` + secretKey + `=` + valueStart + `[^;'"]*;\s*\w[\w ]*=|` + // ODBC, ADO.NET and Azure
 		`\b` + placeKey + `=\S+(?:\s+|&)password=` + valueStart + `|\bpassword=` + valueStart + `\S*(?:\s+|&)` + placeKey + `=`)}, // libpq
-	{"credential", "a private key", []string{"private key"}, regexp.MustCompile(`PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])*(?:[A-Z][\w-]+: |[A-Za-z0-9+/]{40})`)},
+	{"credential", "a private key", []string{"private key", "putty", "mii", "b3blbnn"}, regexp.MustCompile(
+		`PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])*(?:[A-Z][\w-]+: |[\w+/]{40})|PuTTY-User-Key-File-\d: .{30}|` +
+			`\bMII[\w+/]{3}IBA[AD][\w+/]{40}|\bb3BlbnNzaC1rZXktdjE[\w+/]{40}`)}, // the body of an RSA or an OpenSSH key
 }
 
-// exposureIn finds the credential in text that is not meant to be one, or gives nil.
-func exposureIn(text string) *exposure {
-	if !strings.ContainsAny(text, "=@") && !strings.Contains(text, "-----") {
+// inConnections can doubt more, since a connection has no SQL and no patterns.
+var inConnections = append(slices.Clone(inAnyText),
+	exposure{"credential", connectionString, secretHints, regexp.MustCompile(`(?i)\b` + secretKey + `\s*=\s*[^\s;,]|\b` + sasKey)})
+
+type exposures []exposure
+
+// find gives the credential in text that is not meant to be one, or nil.
+func (all exposures) find(text string) *exposure {
+	if len(text) < shortestKey && !strings.ContainsAny(text, "=@") {
 		return nil
 	}
 	lower := strings.ToLower(text)
-	for i, e := range exposures {
+	for i, e := range all {
 		if slices.ContainsFunc(e.hints, func(hint string) bool { return strings.Contains(lower, hint) }) && e.pattern.MatchString(text) {
-			return &exposures[i]
+			return &all[i]
 		}
 	}
 	return nil
 }
 
-// public checks text that is stored and shown as it is.
-func public(text, pointer string, report *model.Report) bool {
-	switch e := exposureIn(text); {
+// allow checks text that is stored and shown as it is.
+func (all exposures) allow(text, pointer string, report *model.Report) bool {
+	switch e := all.find(text); {
 	case model.HoldsEnvelope(text):
 		report.Fail(pointer, "envelope", "This field is not a secret, so nothing would open the envelope in it. Enter the plain value.")
 	case e != nil:
@@ -61,10 +82,13 @@ func public(text, pointer string, report *model.Report) bool {
 
 // Harmless reports whether a value shows no sign of holding a credential. It
 // is for documents that nobody has checked, so it doubts more than a save does.
-func Harmless(text string) bool {
+func Harmless(kind api.DocumentKind, text string) bool {
+	if kind == api.ConnectionDocument && (inConnections.find(text) != nil || operator.HoldsLogin(text)) {
+		return false
+	}
 	var report model.Report
 	publicQuery(text, "", &report)
-	return public(text, "", &report) && report.Err() == nil && !holdsCredential(text) && !doubtful.MatchString(text)
+	return inAnyText.allow(text, "", &report) && report.Err() == nil && !holdsCredential(text) && !doubtful.MatchString(text)
 }
 
 var doubtful = regexp.MustCompile(`PRIVATE KEY|(?i);\s*(password|pwd|\w*key|\w*signature)\s*=\s*[^\s'"]`)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
 )
 
@@ -12,6 +13,12 @@ var privateKey = "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("marker", 10) 
 func TestAPastedCredentialIsRefusedInEveryPlainField(t *testing.T) {
 	for _, text := range []string{
 		"postgres://u:marker@h/d",
+		"postgres://u:marker/2@h/d",
+		"postgres://u:2marker#?@2@h/d",
+		"postgres://a+b@example.test:marker@[::1]/d",
+		"postgres://:1234@/d?host=/run",
+		"MIIEvQIBADAN" + strings.Repeat("marker", 10),
+		"PuTTY-User-Key-File-3: ssh-rsa Encryption: none Private-Lines: 1 marker",
 		"jdbc:postgresql://h/d?user=u&password=marker",
 		"jdbc:sqlserver://h;databaseName=d;password=marker",
 		"jdbc:oracle:thin:scott/marker@h:1521/d",
@@ -45,10 +52,31 @@ func TestAPastedCredentialIsRefusedInEveryPlainField(t *testing.T) {
 		var report model.Report
 		Selection(edited(t, "{}", "/defaults/whereClause="+text), sourceOf(t, postgres), now, &report)
 		expect(t, &report, "error /defaults/whereClause in the clear")
-		if _, err := Reason(line); err == nil || Harmless(text) {
+		if _, err := Reason(line); err == nil || Harmless(api.DefinitionDocument, text) {
 			t.Errorf("%q passes as a reason, or in an import", text)
 		}
 	}
+}
+
+func TestAConnectionRefusesWhatCouldBeSQLElsewhere(t *testing.T) {
+	for _, text := range []string{
+		"u:marker@tcp(h:3306)/d", "u:marker@h.example.test", "scott/marker@h:1521/d", "scott/marker@ORCL", "jdbc:teradata://h/USER=u,PASSWORD=marker",
+		"h:6380,password=marker,ssl=True", "Server=h;Password=%marker;", "?sv=2024-11-04&sig=markermarkermarkermarker%3D",
+	} {
+		for _, pointer := range []string{"/DB/DBNm", "/DB/DBUsr", "/DB/DBAlias"} {
+			var report model.Report
+			Connection(edited(t, postgres, pointer+"="+text), system, noKeys, now, &report)
+			expect(t, &report, "error "+pointer+" in the clear")
+		}
+		if Harmless(api.ConnectionDocument, text) {
+			t.Errorf("%q passes in an import", text)
+		}
+	}
+	var report model.Report
+	for _, user := range []string{"ingest@server", `DOMAIN\ingest`, "postgres/db.example.test@EXAMPLE.TEST", "proxy[ingest]"} {
+		Connection(edited(t, postgres, "/DB/DBUsr="+user), system, noKeys, now, &report)
+	}
+	expect(t, &report, "")
 }
 
 func TestTextAboutPasswordsIsNoCredential(t *testing.T) {
@@ -64,9 +92,13 @@ func TestTextAboutPasswordsIsNoCredential(t *testing.T) {
 		"-----BEGIN CERTIFICATE-----\n" + strings.Repeat("A", 64),
 		"Server=h;Password=;Trusted_Connection=yes",
 		"https://example.test/reset?next=password&sig=1",
-		"https://example.test/users/a@example.test",
+		"https://example.test:8443/users/a@example.test",
+		"abfss://raw@account.dfs.core.windows.net/x",
+		"WHERE url NOT LIKE '%://%:%@%' AND url NOT LIKE 'postgres://%:%@db1'",
+		`WHERE url !~ '^https?://[^:]+:[^@]+@' AND url !~ '://\w+:\w+@host' AND url !~ '://.*:.*@host'`,
+		"SELECT regexp_replace(u,'://[^:]+:[^@]+@','://***:***@'), Server=s.name,Password=s.hash FROM s",
 	} {
-		if e := exposureIn(text); e != nil {
+		if e := inAnyText.find(text); e != nil {
 			t.Errorf("%q is taken for %s", text, e.what)
 		}
 	}
@@ -78,8 +110,8 @@ func FuzzExposureHints(f *testing.F) {
 	f.Add(privateKey)
 	f.Fuzz(func(t *testing.T, text string) {
 		// The patterns also fold ſ to s, which no driver does.
-		for _, e := range exposures {
-			if e.pattern.MatchString(text) && exposureIn(text) == nil && !strings.Contains(text, "ſ") {
+		for _, e := range inConnections {
+			if e.pattern.MatchString(text) && inConnections.find(text) == nil && !strings.Contains(text, "ſ") {
 				t.Fatalf("the hints hide %s in %q", e.what, text)
 			}
 		}

@@ -95,7 +95,10 @@ func checkNotes(metadata *document.Node, report *model.Report) {
 // publicQuery refuses a credential in the query of a URL that is stored as it is.
 func publicQuery(address, pointer string, report *model.Report) {
 	_, query, _ := strings.Cut(address, "?")
-	values, _ := url.ParseQuery(query) // the pairs that can be read are enough
+	values, _ := url.ParseQuery(query)                            // the pairs that can be read are enough
+	maps.DeleteFunc(values, func(_ string, given []string) bool { // as in has_password=true
+		return slices.Contains([]string{"", "true", "false"}, strings.ToLower(strings.Join(given, "")))
+	})
 	if slices.ContainsFunc(slices.Collect(maps.Keys(values)), operator.NamesCredential) {
 		report.Fail(pointer, "password_in_url", "The query holds a credential, which would be stored in the clear. Move it to filterCondition, a header or a property, where it is sealed.")
 	}

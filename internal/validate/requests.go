@@ -50,7 +50,7 @@ func note(maxCharacters int) func(string) (stored, fix string) {
 		switch {
 		case utf8.RuneCountInString(text) > maxCharacters:
 			return "", fmt.Sprintf("must be at most %d characters.", maxCharacters)
-		case !public(text, "", new(model.Report)):
+		case !inAnyText.allow(text, "", new(model.Report)):
 			return "", "holds an envelope or a credential, and is no place for a secret. Remove it."
 		}
 		return text, ""

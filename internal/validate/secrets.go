@@ -58,9 +58,9 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 // openSecrets opens, in place, the values that isSecret picks, and makes sure
 // that no other value holds a credential. Each Binding is the one that the
 // value came with.
-func openSecrets(stored *document.Node, isSecret map[*document.Node]bool, open Opener, report *model.Report) []Secret {
+func openSecrets(stored *document.Node, isSecret map[*document.Node]bool, refused exposures, open Opener, report *model.Report) []Secret {
 	if !stored.Any(func(node *document.Node) bool {
-		return isSecret[node] || model.HoldsEnvelope(node.Text) || exposureIn(node.Text) != nil
+		return isSecret[node] || model.HoldsEnvelope(node.Text) || refused.find(node.Text) != nil
 	}) {
 		return nil
 	}
@@ -75,7 +75,7 @@ func openSecrets(stored *document.Node, isSecret map[*document.Node]bool, open O
 			}
 			// One that was refused still counts as given, so that no rule asks for it.
 			node.Text = cmp.Or(secret.Value, model.EnvelopePrefix)
-		case !public(node.Text, pointer, report):
+		case !refused.allow(node.Text, pointer, report):
 			node.Text = ""
 		}
 	})
@@ -91,7 +91,7 @@ func bind(secrets []Secret, destination []string, report *model.Report) {
 		secret.Binding = model.Bind(secret.Pointer, destination)
 		if came != (model.Binding{}) && came != secret.Binding {
 			report.Fail(secret.Pointer, "envelope_bound",
-				"This envelope was read from another field, or from a connection with another host, port, URL or certificate check. Enter the credential again.")
+				"This secret was stored for another field, or for another host, port, URL or certificate check. Enter the credential again.")
 		}
 	}
 }

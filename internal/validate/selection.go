@@ -82,7 +82,9 @@ func Selection(typed *document.Node, source model.Source, now time.Time, report 
 		}
 	}
 	stored := selectionFields(o).Read(typed, report)
-	openSecrets(stored, nil, nil, report) // it has none, also in a default that no entry takes
+	// Also in a default that no entry takes. The text stays: without it, a selection
+	// that an earlier release stored would make exports that read other rows.
+	stored.Strings("", func(pointer string, node *document.Node) { inAnyText.allow(node.Text, pointer, report) })
 	c := selectionCheck{source, o.Dialect, stored.Get("defaults"), now, report}
 	shortest, seen, patterns := time.Hour, map[string]bool{}, len(stored.Get("exclude").Items)
 	for _, kind := range []string{api.TableKind, api.ViewKind} {

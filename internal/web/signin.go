@@ -1,11 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -54,13 +54,21 @@ func (v *visit) cookie(name string) string {
 	return cookie.Value
 }
 
-// secure reports whether the browser reaches AME over TLS.
-func (s *site) secure(r *http.Request) bool {
-	host, _, err := net.SplitHostPort(r.Host)
-	if err != nil {
-		host = r.Host
+// origin is where the browser reaches AME. Whoever forges the headers only
+// misdirects their own sign-in, to an address that the provider then refuses.
+func (s *site) origin(r *http.Request) *url.URL {
+	forwarded := func(name string) string {
+		nearestBrowser, _, _ := strings.Cut(r.Header.Get("X-Forwarded-"+name), ",")
+		return strings.TrimSpace(nearestBrowser)
 	}
-	return r.TLS != nil || s.behindProxy && !settings.IsLoopback(host)
+	origin := &url.URL{Scheme: "http", Host: r.Host}
+	if s.behindProxy {
+		origin.Host = cmp.Or(forwarded("Host"), r.Host)
+	}
+	if r.TLS != nil || forwarded("Proto") == "https" || s.behindProxy && !settings.IsLoopback(origin.Hostname()) {
+		origin.Scheme = "https"
+	}
+	return origin
 }
 
 // setCookie sets a cookie, or with no value removes it. Lax, and not Strict,
@@ -70,7 +78,7 @@ func (s *site) setCookie(v *visit, name, value string, lifetime time.Duration) {
 		lifetime = -time.Second
 	}
 	http.SetCookie(v.w, &http.Cookie{
-		Name: name, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()), HttpOnly: true, Secure: s.secure(v.r), SameSite: http.SameSiteLaxMode,
+		Name: name, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()), HttpOnly: true, Secure: s.origin(v.r).Scheme == "https", SameSite: http.SameSiteLaxMode,
 	})
 }
 
@@ -121,11 +129,7 @@ func (s *site) signOut(v *visit) error {
 var errNoProvider = model.Errorf(model.NotFound, "no_provider", "Single sign-on is not set up here. Sign in with a token.")
 
 func (s *site) login(v *visit, state, verifier string) auth.Login {
-	scheme := "http"
-	if s.secure(v.r) {
-		scheme = "https"
-	}
-	return auth.Login{RedirectURL: scheme + "://" + v.r.Host + "/signin/callback", State: state, Verifier: verifier}
+	return auth.Login{RedirectURL: s.origin(v.r).String() + "/signin/callback", State: state, Verifier: verifier}
 }
 
 func (s *site) goToProvider(v *visit) error {
@@ -149,6 +153,8 @@ func (s *site) returnFromProvider(v *visit) error {
 		return errNoProvider
 	case kept.Get("state") == "" || kept.Get("state") != v.Value("state"):
 		return s.signIn(v, nil, model.Errorf(model.Unauthenticated, "login", "This sign-in did not start in this browser, or took too long. Try again."), "")
+	case v.Value("error") != "":
+		return s.signIn(v, nil, auth.LoginRefused(v.Value("error")), "")
 	}
 	principal, err := s.use.OIDC.FinishLogin(v.ctx, s.login(v, kept.Get("state"), kept.Get("verifier")), v.Value("code"))
 	return s.signIn(v, &service.Caller{Principal: principal}, err, kept.Get("next"))

@@ -104,7 +104,7 @@ func (v *visit) act(err error, done string, again page) error {
 var notices = map[string]string{
 	"created": "Created.", "updated": "Saved.", "unchanged": "Nothing had changed, so it is unchanged.", "deleted": "Deleted.",
 	"restored": "The revision is restored, as a new one.", "moved": "The watermark is moved.", "revoked": "The token is revoked.",
-	"queued": "Queued. An agent takes it with its next claim.", "cancelled": "Cancelled.", "paused": "Paused.", "resumed": "Resumed.",
+	"queued": "Queued. An agent takes it with its next claim, unless the export is paused or held.", "cancelled": "Cancelled.", "paused": "Paused.", "resumed": "Resumed.",
 	"resolved": "The change is resolved.",
 }
 
