@@ -166,7 +166,12 @@ func TestNothingTypedIsLost(t *testing.T) {
 	equal(t, "the password", agent.password(), "marker-new")
 
 	b.open("/sourceexports/Shop/Shop.Orders")
-	b.fill(object{"filterColumn": "serial"})
+	const pattern = `WHERE url !~ '://[^:]+:[^@]+@' AND plan = 'basic subscriptions'`
+	b.fill(object{"filterColumn": "serial", "whereClause": pattern + ` AND id IN (SELECT remote('host=h password=marker', 1))`})
+	b.press("#save")
+	lacks(t, "the page", b.html(), "marker")
+	equal(t, "the clause", b.evaluate(`document.getElementById("at-whereClause").value`), pattern+` AND id IN (SELECT remote('[credential removed]', 1))`)
+	b.fill(object{"whereClause": pattern})
 	b.press("#save")
 	b.click(`[name="watermark"][value="keep"]`)
 	b.press("#save")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/operator"
 )
@@ -72,12 +73,41 @@ func (all exposures) allow(text, pointer string, report *model.Report) bool {
 	switch e := all.find(text); {
 	case model.HoldsEnvelope(text):
 		report.Fail(pointer, "envelope", "This field is not a secret, so nothing would open the envelope in it. Enter the plain value.")
+	case strings.Contains(text, removed):
+		report.Fail(pointer, "masked", "This held a credential, which would be stored in the clear, where it says %s. Write that part without it.", removed)
 	case e != nil:
 		report.Fail(pointer, e.code, "This holds %s, which would be stored in the clear. Move the credential to a secret field, or keep it at the agent or the source.", e.what)
 	default:
 		return true
 	}
 	return false
+}
+
+// removed stands where a credential was. It is refused too, so it is never saved by oversight.
+const removed = "[credential removed]"
+
+// literalEnd matches the quote that ends a string in SQL.
+var literalEnd = regexp.MustCompile(`'(?:[\s,)]|$)`)
+
+// Concealed gives a value as a form may show it again: as it is, unless a save
+// would refuse it for a credential.
+func Concealed(kind api.DocumentKind, node *document.Node) string {
+	text, refused := node.Text, inAnyText
+	if kind == api.ConnectionDocument {
+		if refused = inConnections; strings.HasPrefix(node.Key, string(api.TypeDB)) && operator.HoldsLogin(text) {
+			return removed
+		}
+	}
+	for _, e := range refused {
+		found := e.pattern.FindAllStringIndex(text, -1)
+		if found == nil {
+			continue
+		}
+		rest := text[found[len(found)-1][1]:]
+		end := append(literalEnd.FindStringIndex(rest), len(rest))[0]
+		text = text[:found[0][0]] + removed + rest[end:]
+	}
+	return text
 }
 
 // Harmless reports whether a value shows no sign of holding a credential. It

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
 )
 
@@ -52,6 +53,12 @@ func TestAPastedCredentialIsRefusedInEveryPlainField(t *testing.T) {
 		var report model.Report
 		Selection(edited(t, "{}", "/defaults/whereClause="+text), sourceOf(t, postgres), now, &report)
 		expect(t, &report, "error /defaults/whereClause in the clear")
+		shown := Concealed(api.DefinitionDocument, document.NewString("sqlOverride", text))
+		report = model.Report{}
+		Definition(edited(t, table, "/sqlOverride="+shown), alias, sourceOf(t, postgres), noKeys, now, &report)
+		if expect(t, &report, "error /sqlOverride "+removed); strings.Contains(shown, "marker") {
+			t.Errorf("a form would show %q", shown)
+		}
 		if _, err := Reason(line); err == nil || Harmless(api.DefinitionDocument, text) {
 			t.Errorf("%q passes as a reason, or in an import", text)
 		}
@@ -68,8 +75,8 @@ func TestAConnectionRefusesWhatCouldBeSQLElsewhere(t *testing.T) {
 			Connection(edited(t, postgres, pointer+"="+text), system, noKeys, now, &report)
 			expect(t, &report, "error "+pointer+" in the clear")
 		}
-		if Harmless(api.ConnectionDocument, text) {
-			t.Errorf("%q passes in an import", text)
+		if Harmless(api.ConnectionDocument, text) || strings.Contains(Concealed(api.ConnectionDocument, document.NewString("DBNm", text)), "marker") {
+			t.Errorf("%q passes in an import, or a form shows it", text)
 		}
 	}
 	var report model.Report

@@ -60,7 +60,7 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 // value came with.
 func openSecrets(stored *document.Node, isSecret map[*document.Node]bool, refused exposures, open Opener, report *model.Report) []Secret {
 	if !stored.Any(func(node *document.Node) bool {
-		return isSecret[node] || model.HoldsEnvelope(node.Text) || refused.find(node.Text) != nil
+		return isSecret[node] || model.HoldsEnvelope(node.Text) || strings.Contains(node.Text, removed) || refused.find(node.Text) != nil
 	}) {
 		return nil
 	}

@@ -138,7 +138,7 @@ func (s *site) editConnection(v *visit) error {
 		}
 		v.refused(err)
 	}
-	if s.conceal(v, system, d, validate.ConnectionSecrets(d)); action == "download" {
+	if s.conceal(v, api.ConnectionDocument, system, d, validate.ConnectionSecrets(d)); action == "download" {
 		return v.download("connection", d)
 	}
 	return s.renderConnection(v, c, d)

@@ -13,9 +13,9 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/redact"
 	"example.com/ame/internal/repo"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/validate"
 )
 
 // A control's name is one of these prefixes, and then its JSON pointer.
@@ -175,15 +175,15 @@ func readItems(form url.Values, pointer string, old *document.Node) *document.No
 
 // conceal lets a draft be shown again with no secret in the page: one that was
 // typed travels on in an envelope, so it need not be typed again.
-func (s *site) conceal(v *visit, system string, d *document.Node, secrets map[*document.Node]bool) {
+func (s *site) conceal(v *visit, kind api.DocumentKind, system string, d *document.Node, secrets map[*document.Node]bool) {
 	d.Strings("", func(_ string, node *document.Node) {
 		switch {
 		case node.Text == "" || model.HoldsEnvelope(node.Text):
 		case secrets[node]:
 			sealed, _ := s.use.Encrypt(v.Caller, jsonObject("sourceSystem", system, "value", node.Text)) // what is refused is dropped
 			node.Text = sealed.Value
-		case strings.Contains(node.Text, "://"):
-			node.Text = redact.Text(node.Text, nil)
+		default:
+			node.Text = validate.Concealed(kind, node)
 		}
 	})
 }

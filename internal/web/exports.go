@@ -135,7 +135,7 @@ func (s *site) editExport(v *visit) error {
 	if e.Preview = s.preview(v, ref, d); action == "preview" {
 		return v.renderPart("export", "preview", "", e)
 	}
-	if s.conceal(v, ref.System, d, validate.ParameterSecrets(d)); action == "download" {
+	if s.conceal(v, api.DefinitionDocument, ref.System, d, validate.ParameterSecrets(d)); action == "download" {
 		return v.download(cmp.Or(ref.Alias, "export"), d)
 	}
 	return s.renderExport(v, e, d)
