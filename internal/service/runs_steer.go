@@ -31,6 +31,7 @@ func (s *Service) Trigger(ctx context.Context, caller *Caller, ref ExportRef, bo
 	}
 	scope := t.scope()
 	scope.Alone = request.From != ""
+	scope.FreshClock = true // the run's window must hold all that came before the request
 	err = s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) error {
 		return s.onExport(tx, t, func(export *liveExport) (err error) {
 			if queued, err = export.trigger(request); err != nil {

@@ -57,7 +57,7 @@ func (k *known) fill(tx *Tx, writes []*write) bool {
 		return false
 	}
 	for _, w := range writes {
-		if len(w.scope.Systems) != 1 || len(w.scope.Runs)+len(w.scope.Due) > 0 {
+		if w.scope.FreshClock || len(w.scope.Systems) != 1 || len(w.scope.Runs)+len(w.scope.Due) > 0 {
 			return false
 		}
 		system, found := k.systems[w.scope.Systems[0]]

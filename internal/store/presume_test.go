@@ -97,6 +97,25 @@ func TestARefusalOnOutdatedRowsIsNotAnswered(t *testing.T) {
 	}
 }
 
+func TestAFreshClockIsNeverBehindTheRequest(t *testing.T) {
+	url := testdb.New(t)
+	s := openStore(t, url)
+	perform(t, s, appending(t, "a", ""))
+	perform(t, s, appending(t, "b", ""))
+	asked := testdb.Column[time.Time](t, url, `SELECT clock_timestamp()`)[0]
+	s.known.setClock(asked.Add(-clockSlack / 2))
+	scope := appending(t, "", "").scope
+	scope.FreshClock = true
+	var now time.Time
+	perform(t, s, &write{scope: scope, decide: func(tx *Tx) error {
+		now = tx.Now
+		return nil
+	}})
+	if now.Before(asked) {
+		t.Errorf("the write's time is %s before the request", asked.Sub(now))
+	}
+}
+
 func TestWhatIsKnownStaysWithinItsBound(t *testing.T) {
 	k, document := known{systems: map[string]*knownSystem{}}, strings.Repeat("x", 1<<20)
 	for i := range 10 * maxKnownBytes >> 20 {

@@ -16,7 +16,7 @@ import (
 // Tx is the locked state that a write decides on. Puts stay in memory until
 // every write of the transaction has decided.
 type Tx struct {
-	// Now is the database's clock, read after the locks were taken.
+	// Now is the database's clock: read after the locks were taken, or in a presuming write up to clockSlack behind.
 	Now time.Time
 
 	// ctx and conn are nil where nothing is locked. Then neededMore is set if a write tried to load.

@@ -33,6 +33,8 @@ type Scope struct {
 	TokenID string
 	// Alone gives a long write a transaction of its own, in which it may load more.
 	Alone bool
+	// FreshClock keeps Tx.Now from lying before the call, as a remembered clock can.
+	FreshClock bool
 }
 
 // ErrTokenEnded means that a write's token is revoked or has expired.
