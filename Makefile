@@ -36,7 +36,7 @@ demo:
 	go run ./examples/demo
 
 docs:
-	go test ./internal/operator -run TestTheReferenceIsUpToDate -update
+	go test ./internal/core/operator -run TestTheReferenceIsUpToDate -update
 
 bench: build $(CONDA)/vault
 	scripts/need postgresql etcd

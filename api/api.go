@@ -34,6 +34,7 @@ func (p *Problem) Error() string {
 // Fault is one error or warning: where it is, its kind, and how to fix it.
 type Fault struct {
 	Pointer string `json:"pointer"`
+	// Code is one of the Code constants.
 	Code    string `json:"code"`
 	Message string `json:"message"`
 }

@@ -1448,8 +1448,139 @@ components:
         required: [pointer, code, message]
         properties:
           pointer: { type: string, description: A JSON pointer into the request; empty for all of it. }
-          code: { type: string, minLength: 1 }
+          code: { $ref: "#/components/schemas/FaultCode" }
           message: { type: string, minLength: 1 }
+
+    FaultCode:
+      type: string
+      description: The kind of a fault, for a program to act on. A later release may add codes, so pass over one that you do not know.
+      enum:
+        # The request cannot be read or routed.
+        - cursor
+        - empty
+        - encoding
+        - form
+        - incomplete
+        - method
+        - no_route
+        - not_found
+        - query
+        - syntax
+        - too_deep
+        - too_large
+        - too_many
+        # The caller is not known, or may not do this.
+        - code
+        - foreign_form
+        - invalid_token
+        - login
+        - no_provider
+        - no_role
+        - no_token
+        - role
+        - signed_out
+        - system
+        # AME cannot serve now, or has failed.
+        - busy
+        - database_full
+        - database_unavailable
+        - internal
+        - provider_unavailable
+        # The request does not fit what is stored.
+        - backwards
+        - breaks_export
+        - deleted
+        - ended
+        - exists
+        - has_exports
+        - lease_lost
+        - no_backfill
+        - no_connection
+        - no_database
+        - no_filter_column
+        - no_refresh_token
+        - no_retry
+        - no_slots
+        - queue_full
+        - run_live
+        - selected
+        - spent
+        - stale
+        - state_moved
+        - table
+        - type_fixed
+        - watermark_exists
+        - withheld
+        # A key is missing here or at another replica.
+        - key_missing
+        - no_keys
+        - replica_lacks_key
+        - replica_seals_otherwise
+        # A value is wrong.
+        - check
+        - conflict
+        - duplicate
+        - future
+        - invalid
+        - invalid_name
+        - leaves_host
+        - mismatch
+        - not_in_catalog
+        - not_selected
+        - required
+        - sql
+        - time_value
+        - too_long
+        - truncated
+        - type
+        - unknown
+        - unmasked
+        # A secret is out of place, or doubtful.
+        - blank
+        - credential
+        - envelope
+        - envelope_bound
+        - foreign_ciphertext
+        - line_break
+        - masked
+        - password_in_url
+        - unexpanded
+        # A document may not do what its author means.
+        - claims_only
+        - constant
+        - counts_chunks
+        - expression
+        - frequent
+        - from_connection
+        - ignored
+        - name
+        - no_slash
+        - not_incremental
+        - older_spelling
+        - operator_differs
+        - operator_unknown
+        - repeats
+        - row_cap
+        - short_look_back
+        - skips_windows
+        - unscheduled
+        - unusual_cycle
+        - utc_assumed
+        # A request was carried out, with an effect that is easy to miss.
+        - exports_paused
+        - not_exported
+        - slots_dropped
+        - state_kept
+        - stopped
+        - system_paused
+        - taken_over
+        - unselected
+        # The command line has found something in a directory.
+        - passed_over
+        - plaintext
+        - reference
+        - unnamed
+        - unreadable
 
     SaveResult:
       type: object

@@ -13,9 +13,9 @@ import (
 	"example.com/ame/client"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server"
+	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
-	"example.com/ame/internal/settings"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 var address, adminToken, agentToken string

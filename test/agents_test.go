@@ -22,7 +22,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 // connectionTo describes a test database as a source.

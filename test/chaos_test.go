@@ -24,7 +24,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/crypto"
-	"example.com/ame/internal/localdb"
+	"example.com/ame/internal/server/localdb"
 )
 
 // cluster is two replicas, each with its own link to a PostgreSQL that no other test uses.

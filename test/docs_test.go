@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 )
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")

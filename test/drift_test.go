@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 func TestARealSchemaDriftsAndNothingLandsUnmasked(t *testing.T) {

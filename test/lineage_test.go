@@ -15,7 +15,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 )
 
 // receiver is an OpenLineage endpoint that answers with status.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 // binDir holds the programs built for the tests. Any user may run them.

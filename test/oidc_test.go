@@ -13,7 +13,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 )
 
 // provider is a local OpenID provider with one signing key at a time.

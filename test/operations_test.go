@@ -14,9 +14,9 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server"
+	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
-	"example.com/ame/internal/settings"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 func TestKeyRotationAcrossARollingRestart(t *testing.T) {

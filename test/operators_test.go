@@ -10,7 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/syntax/document"
 )
 
 func connectionOf(system string) string { return "/api/v3/ingest/connection/for/" + system }

@@ -15,8 +15,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/settings"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/server/settings"
+	"example.com/ame/internal/store/testdb"
 )
 
 func TestNothingIsServedWhileTheDatabaseIsAway(t *testing.T) {

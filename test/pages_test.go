@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 func TestFromAnEmptyServerThroughThePagesAlone(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"example.com/ame/internal/settings"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/server/settings"
+	"example.com/ame/internal/store/testdb"
 	"example.com/ame/migrations"
 
 	_ "github.com/jackc/pgx/v5/stdlib"

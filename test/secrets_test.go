@@ -7,7 +7,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/crypto"
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 )
 
 const passwordPointer = "/DB/DBUsrPwd"

@@ -17,8 +17,8 @@ import (
 
 	"example.com/ame/client"
 	"example.com/ame/internal/crypto"
-	"example.com/ame/internal/settings"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/server/settings"
+	"example.com/ame/internal/store/testdb"
 )
 
 func outsideDatabase(t *testing.T) (url string, env []string) {

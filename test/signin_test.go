@@ -12,7 +12,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 )
 
 // session signs a user in without a browser, and gives the cookie's header and the forms' token.

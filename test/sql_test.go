@@ -13,8 +13,8 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 
 	"example.com/ame/client"
-	"example.com/ame/internal/sqltext"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
+	"example.com/ame/internal/syntax/sqltext"
 )
 
 func openSQL(t *testing.T, driver, address string) *sql.DB {

@@ -11,7 +11,7 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/client"
 	"example.com/ame/internal/server"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 type claimResult struct {

@@ -19,9 +19,9 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server"
+	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
-	"example.com/ame/internal/settings"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 // world is one database with a server on it, and perhaps more replicas.

@@ -20,9 +20,9 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
-	"example.com/ame/internal/localdb"
 	"example.com/ame/internal/server"
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/localdb"
+	"example.com/ame/internal/server/settings"
 )
 
 const system, alias = "Shop", "Shop.Orders"

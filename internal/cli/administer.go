@@ -13,8 +13,8 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/client"
 	"example.com/ame/internal/server"
+	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
-	"example.com/ame/internal/settings"
 )
 
 const eitherWayHelp = `

@@ -11,8 +11,8 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/repo"
+	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/syntax/document"
 )
 
 // deployment is a directory on its way to a server.

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/ame/internal/server"
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 )
 
 func backupCommand() *cobra.Command {

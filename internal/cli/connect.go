@@ -9,7 +9,7 @@ import (
 
 	"example.com/ame/client"
 	"example.com/ame/internal/server"
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 )
 
 // connectTo makes a client for address, or with "" for the local server. The

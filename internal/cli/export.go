@@ -14,8 +14,8 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/repo"
+	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/syntax/document"
 )
 
 type exporter struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/repo"
+	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/syntax/document"
 )
 
 func importCommand() *cobra.Command {

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
-	"example.com/ame/internal/repo"
-	"example.com/ame/internal/schedule"
+	"example.com/ame/internal/syntax/field"
+	"example.com/ame/internal/syntax/schedule"
 )
 
 func initCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
-	"example.com/ame/internal/repo"
-	"example.com/ame/internal/schedule"
+	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/syntax/schedule"
 )
 
 // optional gives an argument that may be left out.

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/repo"
+	"example.com/ame/internal/cli/repo"
 )
 
 // The output formats. Only commands that print findings take github.

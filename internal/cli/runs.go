@@ -12,7 +12,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/syntax/document"
 )
 
 func runCells(run api.Run) []string {

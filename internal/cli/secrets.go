@@ -15,11 +15,11 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
+	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/crypto"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
-	"example.com/ame/internal/operator"
-	"example.com/ame/internal/repo"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 // argumentsWithoutSecret takes exactly count arguments. Its refusal does not

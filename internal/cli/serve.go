@@ -14,7 +14,7 @@ import (
 
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server"
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 )
 
 // The garbage collector runs when the heap has grown by collectorPercent. That

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/ame/internal/repo"
+	"example.com/ame/internal/cli/repo"
 )
 
 const directoryHelp = `

@@ -6,10 +6,11 @@ import (
 	"net/http"
 	"time"
 
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/document"
+	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/syntax/document"
 )
 
 // minBulkRate, in bytes a second, is how slowly a large body may come.
@@ -17,14 +18,14 @@ const minBulkRate = 256 << 10
 
 // bulk adapts a use case whose body may be large. Only a few such bodies are
 // in memory at once, and only those of callers who may send them.
-func bulk[T any](permission auth.Permission, h *handlers, use func(context.Context, *service.Caller, []byte, service.WriteOptions) (T, error)) handler {
+func bulk[T any](permission access.Permission, h *handlers, use func(context.Context, *service.Caller, []byte, service.WriteOptions) (T, error)) handler {
 	return bulkIn(permission, h, func(ctx context.Context, caller *service.Caller, _ string, body []byte, options service.WriteOptions) (T, error) {
 		return use(ctx, caller, body, options)
 	})
 }
 
 // bulkIn is bulk for a path that names a system.
-func bulkIn[T any](permission auth.Permission, h *handlers, use func(context.Context, *service.Caller, string, []byte, service.WriteOptions) (T, error)) handler {
+func bulkIn[T any](permission access.Permission, h *handlers, use func(context.Context, *service.Caller, string, []byte, service.WriteOptions) (T, error)) handler {
 	return func(c *call) (reply, error) {
 		options, err := writeOptions(c)
 		if err := cmp.Or(h.service.Confirm(c.caller), c.caller.May(permission), err); err != nil {
@@ -41,7 +42,7 @@ func bulkIn[T any](permission auth.Permission, h *handlers, use func(context.Con
 		turn, cancel := context.WithTimeout(c.ctx, time.Minute)
 		defer cancel()
 		if h.bulkBytes.Acquire(turn, size) != nil {
-			return reply{}, model.Errorf(model.Busy, "busy", "Other large requests are under way. Try again shortly.")
+			return reply{}, model.Errorf(model.Busy, api.CodeBusy, "Other large requests are under way. Try again shortly.")
 		}
 		defer h.bulkBytes.Release(size)
 		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(BodyTimeout + time.Duration(size/minBulkRate)*time.Second)) // fails only on a closed connection

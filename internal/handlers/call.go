@@ -15,10 +15,11 @@ import (
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
 
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 // call is one authenticated request.
@@ -58,7 +59,7 @@ func (c *call) bodyUpTo(limit int64) ([]byte, error) {
 		return nil, document.TooLarge(limit)
 	}
 	if err != nil {
-		return nil, model.Errorf(model.Unreadable, "incomplete", "The body did not arrive whole, or came too slowly. Send it again.")
+		return nil, model.Errorf(model.Unreadable, api.CodeIncomplete, "The body did not arrive whole, or came too slowly. Send it again.")
 	}
 	return body.Bytes(), nil
 }
@@ -72,7 +73,7 @@ func (c *call) readQuery() error {
 	}
 	values, err := url.ParseQuery(c.r.URL.RawQuery)
 	if plain, _ := url.QueryUnescape(c.r.URL.RawQuery); err != nil || !utf8.ValidString(plain) {
-		return model.Errorf(model.Unreadable, "query", "The query cannot be read. Percent-encode its values as UTF-8.")
+		return model.Errorf(model.Unreadable, api.CodeQuery, "The query cannot be read. Percent-encode its values as UTF-8.")
 	}
 	typed := &document.Node{Kind: document.Object}
 	for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 type handlers struct {
@@ -41,12 +41,12 @@ func New(useCases *service.Service, log zerolog.Logger) *chi.Mux {
 	router := chi.NewRouter()
 	router.Use(observe(log, h.metrics), routeByEscapedPath)
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
-		writeProblem(w, model.Errorf(model.NotFound, "no_route", "There is no such route. See /docs for the list."))
+		writeProblem(w, model.Errorf(model.NotFound, api.CodeNoRoute, "There is no such route. See /docs for the list."))
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		allowed := allowedMethods(router, r)
 		w.Header().Set("Allow", allowed)
-		writeProblem(w, model.Errorf(model.WrongMethod, "method", "This route does not take this method. Use one of: %s.", allowed))
+		writeProblem(w, model.Errorf(model.WrongMethod, api.CodeMethod, "This route does not take this method. Use one of: %s.", allowed))
 	})
 
 	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) { healthy.write(w, r) })
@@ -84,7 +84,7 @@ func (h *handlers) serve(route route) http.HandlerFunc {
 	}
 }
 
-var errNoToken = model.Errorf(model.Unauthenticated, "no_token",
+var errNoToken = model.Errorf(model.Unauthenticated, api.CodeNoToken,
 	"Send a token in the header Authorization: Bearer <token>. Make one with `ame token create`.")
 
 func (h *handlers) authenticateAndHandle(c *call, route route) (answer reply, err error) {

@@ -87,7 +87,7 @@ var statuses = map[model.Kind]int{
 	model.Unavailable:     http.StatusServiceUnavailable,
 }
 
-var errInternal = model.Errorf(model.Internal, "internal", "AME failed. The cause is in its log, under this requestId.")
+var errInternal = model.Errorf(model.Internal, api.CodeInternal, "AME failed. The cause is in its log, under this requestId.")
 
 // Describe gives what a caller may see of an error, and has the rest logged
 // with the request.

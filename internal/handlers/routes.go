@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/validate"
 )
 
@@ -85,17 +85,17 @@ func (h *handlers) routes() []route {
 		{remove, definition, dryRun, deleted(byExport, s.DeleteDefinition)},
 		{get, definition + "/preview", previewing, queried(byExport, s.Preview)},
 		{post, definition + "/rollback", append(dryRun, validate.WatermarkChoice), saved(byExport, s.RollBackDefinition)},
-		{post, ingest + "/apply", dryRun, bulk(auth.Edit, h, s.Apply)},
+		{post, ingest + "/apply", dryRun, bulk(access.Edit, h, s.Apply)},
 		{get, definition + "/history", paging, queried(byExport, s.DefinitionHistory)},
 
 		{get, watermark, nil, read(byExport, s.Watermark)},
 		{post, watermark, nil, posted(byExport, s.AdvanceWatermark)},
 		{put, watermark, nil, posted(byExport, s.SetWatermark)},
 		{remove, watermark, texts("reason"), queried(byExport, s.ResetWatermark)},
-		{put, ingest + "/watermark", dryRun, bulk(auth.Edit, h, s.LoadWatermarks)},
+		{put, ingest + "/watermark", dryRun, bulk(access.Edit, h, s.LoadWatermarks)},
 		{get, watermark + "/history", paging, queried(byExport, s.WatermarkHistory)},
 
-		{post, catalog, dryRun, bulkIn(auth.Execute, h, s.SaveCatalog)},
+		{post, catalog, dryRun, bulkIn(access.Execute, h, s.SaveCatalog)},
 		{get, catalog, nil, done(bySystem, s.Catalog)},
 		{get, selection, nil, read(bySystem, s.Selection)},
 		{post, selection, append(dryRun, validate.WatermarkChoice), saved(bySystem, s.SaveSelection)},

@@ -8,8 +8,9 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/semaphore"
 
-	"example.com/ame/internal/document"
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
 )
 
 const (
@@ -50,7 +51,7 @@ func (s shares) admit(c *call) error {
 	cost := min(1+size/shareUnit, shareSize/2)
 	if !share.TryAcquire(cost) {
 		if share.Acquire(c.ctx, cost) != nil {
-			return model.Errorf(model.Busy, "busy", "The request ended while it waited behind this token's others.")
+			return model.Errorf(model.Busy, api.CodeBusy, "The request ended while it waited behind this token's others.")
 		}
 		// The wait is not the client's slowness. These fail only on a closed connection.
 		connection := http.NewResponseController(c.w)

@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"example.com/ame/api"
 )
 
 const (
@@ -31,7 +33,7 @@ func SystemName(text string) (Name, error) {
 		return r != '_' && r != '-' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
 	}
 	if name.Text == "" || len(name.Text) > maxSystemBytes || strings.ContainsFunc(name.Text, foreign) {
-		return Name{}, ErrorAt(Invalid, "/sourceSystem", "invalid_name",
+		return Name{}, ErrorAt(Invalid, "/sourceSystem", api.CodeInvalidName,
 			"A system name is one word of letters, digits, _ and -, at most %d bytes long, such as Sales_EU.", maxSystemBytes)
 	}
 	return name, nil
@@ -45,7 +47,7 @@ func AliasName(text string) (Name, error) {
 	}
 	if name.Text == "" || len(name.Text) > maxAliasBytes || strings.ContainsFunc(name.Text, foreign) ||
 		strings.HasPrefix(name.Text, ".") || strings.HasSuffix(name.Text, ".") {
-		return Name{}, ErrorAt(Invalid, "/alias", "invalid_name",
+		return Name{}, ErrorAt(Invalid, "/alias", api.CodeInvalidName,
 			`An alias is a file name of at most %d bytes: use printable characters other than / \ : * ? " < > | %%, and do not start or end it with a dot.`,
 			maxAliasBytes)
 	}

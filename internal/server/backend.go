@@ -7,11 +7,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/crypto"
-	"example.com/ame/internal/localdb"
+	"example.com/ame/internal/server/localdb"
+	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
-	"example.com/ame/internal/settings"
 	"example.com/ame/internal/store"
 )
 
@@ -61,7 +61,7 @@ func open(ctx context.Context, config settings.Settings, log zerolog.Logger,
 		}
 	}
 	if len(config.OIDC.Issuers) > 0 {
-		useCases.OIDC = auth.NewOIDC(config.OIDC)
+		useCases.OIDC = access.NewOIDC(config.OIDC)
 	}
 	return b, b.connect(ctx, config, useCases)
 }

@@ -13,10 +13,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"example.com/ame/internal/localdb"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/server/localdb"
+	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
-	"example.com/ame/internal/settings"
 )
 
 var errOutside = errors.New("this is for the private database, and AME_DATABASE_URL is set: use pg_dump and pg_restore, or your provider's backups")

@@ -11,8 +11,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.com/ame/internal/crypto"
+	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
-	"example.com/ame/internal/settings"
 )
 
 func keyPath(config settings.Settings) string { return filepath.Join(config.DataDir, settings.KeyFile) }

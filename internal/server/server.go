@@ -14,9 +14,9 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/rs/zerolog"
 
+	"example.com/ame/internal/events"
 	"example.com/ame/internal/handlers"
-	"example.com/ame/internal/lineage"
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/web"
 )
 
@@ -87,7 +87,7 @@ func (s *Server) startBackground(config settings.Settings, log zerolog.Logger) {
 	loops.Go(func() { s.Service.KeepUp(ctx, log) })
 	if config.OpenLineageURL != "" {
 		loops.Go(func() {
-			lineage.Sender{URL: config.OpenLineageURL, APIKey: config.OpenLineageAPIKey, Store: s.Store, Log: log}.Run(ctx)
+			events.Sender{URL: config.OpenLineageURL, APIKey: config.OpenLineageAPIKey, Store: s.Store, Log: log}.Run(ctx)
 		})
 	}
 	s.stopBackground = func() {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"example.com/ame/internal/settings"
+	"example.com/ame/internal/server/settings"
 )
 
 func loadTLS(config settings.Settings, log zerolog.Logger) (*tls.Config, error) {

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
@@ -24,7 +24,7 @@ const undecided = "undecided"
 // Apply saves many documents in one transaction: all of them, or none. A dry
 // run goes the same way and then takes it back, so its plan cannot differ.
 func (s *Service) Apply(ctx context.Context, caller *Caller, body []byte, options WriteOptions) (plan api.Plan, err error) {
-	if err := caller.May(auth.Edit); err != nil {
+	if err := caller.May(access.Edit); err != nil {
 		return plan, err
 	}
 	bundle, systems, err := validate.Bundle(body)
@@ -33,7 +33,7 @@ func (s *Service) Apply(ctx context.Context, caller *Caller, body []byte, option
 	}
 	scope := store.Scope{Alone: true}
 	for _, system := range systems {
-		if err := caller.MayIn(system.Name, auth.Edit); err != nil {
+		if err := caller.MayIn(system.Name, access.Edit); err != nil {
 			return plan, err
 		}
 		scope.Systems = append(scope.Systems, system.Name.Key)
@@ -53,7 +53,7 @@ func (s *Service) Apply(ctx context.Context, caller *Caller, body []byte, option
 		if err := a.faults.err(); err != nil || bundle.Plan == "" || bundle.Plan == plan.ID {
 			return err
 		}
-		return model.ErrorAt(model.StaleRevision, "/plan", "stale", "The server or the documents have changed since plan %s was made, so nothing was applied. Review the new plan.", bundle.Plan)
+		return model.ErrorAt(model.StaleRevision, "/plan", api.CodeStale, "The server or the documents have changed since plan %s was made, so nothing was applied. Review the new plan.", bundle.Plan)
 	})
 	return plan, err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -41,7 +41,7 @@ func (p Period) read(zone *time.Location) (from, to time.Time, err error) {
 		to = validate.ReadTime(p.To, "/to", zone, &report)
 	}
 	if !from.IsZero() && !to.IsZero() && !from.Before(to) {
-		report.Fail("/to", "invalid", "to must be later than from.")
+		report.Fail("/to", api.CodeInvalid, "to must be later than from.")
 	}
 	return from, to, report.Err()
 }
@@ -59,7 +59,7 @@ type AuditQuery struct {
 // Audit lists who did what, newest first.
 func (s *Service) Audit(ctx context.Context, caller *Caller, query AuditQuery) (page api.Page[api.AuditEntry], err error) {
 	filter := store.AuditFilter{AliasKey: model.NameKey(query.Alias), Actor: query.Actor}
-	if filter.SystemKeys, err = caller.within(query.System, auth.Administer); err != nil {
+	if filter.SystemKeys, err = caller.within(query.System, access.Administer); err != nil {
 		return page, err
 	}
 	if filter.From, filter.To, err = query.read(time.UTC); err != nil {

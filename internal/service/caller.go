@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 )
 
@@ -14,7 +14,7 @@ const maxCachedTokens = 20_000
 
 // Caller is who makes one request.
 type Caller struct {
-	*auth.Principal
+	*access.Principal
 	RequestID string
 	// seen is the stamp that came with the token check. It serves one read.
 	seen *stampSeen
@@ -29,7 +29,7 @@ type stampSeen struct {
 
 // LocalAdmin is whoever has the server's own settings, and so needs no token.
 func LocalAdmin(name string) *Caller {
-	return &Caller{Principal: &auth.Principal{Name: name, Role: api.RoleAdmin}}
+	return &Caller{Principal: &access.Principal{Name: name, Role: api.RoleAdmin}}
 }
 
 // Authenticate checks a token against the database as it is now. Naming the
@@ -63,7 +63,7 @@ func (s *Service) Confirm(caller *Caller) error {
 func (s *Service) pass(caller *Caller, systemKey string) error {
 	fresh, err := s.store.Check(systemKey, caller.TokenID)
 	if err == nil && (!fresh.TokenLive && caller.TokenID != "" || caller.expired()) {
-		err = auth.ErrInvalidToken
+		err = access.ErrInvalidToken
 	}
 	if err == nil {
 		caller.seen, caller.unconfirmed = &stampSeen{systemKey, fresh.Stamp}, false
@@ -73,7 +73,7 @@ func (s *Service) pass(caller *Caller, systemKey string) error {
 
 // principal verifies a token's signature once. What it says never changes;
 // whether it still holds is asked for each request.
-func (s *Service) principal(ctx context.Context, token string) (*auth.Principal, error) {
+func (s *Service) principal(ctx context.Context, token string) (*access.Principal, error) {
 	principal, known := s.principals.GetIfPresent(token)
 	if known {
 		return principal, nil
@@ -82,7 +82,7 @@ func (s *Service) principal(ctx context.Context, token string) (*auth.Principal,
 	if s.OIDC.Outside(token) {
 		verify = s.OIDC.Verify
 	}
-	return aside(func() (*auth.Principal, error) {
+	return aside(func() (*access.Principal, error) {
 		principal, err := verify(ctx, token)
 		if err == nil {
 			s.principals.Set(token, principal)
@@ -93,13 +93,13 @@ func (s *Service) principal(ctx context.Context, token string) (*auth.Principal,
 
 func (c *Caller) expired() bool { return !c.ExpiresAt.IsZero() && time.Now().After(c.ExpiresAt) }
 
-func (s *Service) verify(ctx context.Context, token string) (principal *auth.Principal, err error) {
-	err = auth.Verify(token, func(id string) (ed25519.PublicKey, error) {
+func (s *Service) verify(ctx context.Context, token string) (principal *access.Principal, err error) {
+	err = access.Verify(token, func(id string) (ed25519.PublicKey, error) {
 		stored, found, err := s.store.Token(ctx, id)
 		if err == nil && !found {
-			err = auth.ErrInvalidToken
+			err = access.ErrInvalidToken
 		}
-		principal = &auth.Principal{TokenID: id, Name: stored.Name, Role: stored.Role, Systems: stored.SystemKeys, AllowCode: stored.AllowCode}
+		principal = &access.Principal{TokenID: id, Name: stored.Name, Role: stored.Role, Systems: stored.SystemKeys, AllowCode: stored.AllowCode}
 		return stored.PublicKey, err
 	})
 	return principal, err
@@ -118,7 +118,7 @@ func (s *Service) stamp(caller *Caller, systemKey string) (int64, error) {
 }
 
 // system checks a system's name and the caller's right to it.
-func (c *Caller) system(text string, permission auth.Permission) (t target, err error) {
+func (c *Caller) system(text string, permission access.Permission) (t target, err error) {
 	if err := c.May(permission); err != nil {
 		return t, err
 	}
@@ -129,7 +129,7 @@ func (c *Caller) system(text string, permission auth.Permission) (t target, err 
 }
 
 // export checks an export's names and the caller's right to it.
-func (c *Caller) export(ref ExportRef, permission auth.Permission) (t target, err error) {
+func (c *Caller) export(ref ExportRef, permission access.Permission) (t target, err error) {
 	if t, err = c.system(ref.System, permission); err != nil {
 		return t, err
 	}
@@ -139,7 +139,7 @@ func (c *Caller) export(ref ExportRef, permission auth.Permission) (t target, er
 
 // within gives the keys of the systems that a list may show: the named one,
 // else those in the caller's reach. None means all.
-func (c *Caller) within(system string, permission auth.Permission) ([]string, error) {
+func (c *Caller) within(system string, permission access.Permission) ([]string, error) {
 	if system == "" {
 		return c.Systems, c.May(permission)
 	}

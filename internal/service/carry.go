@@ -5,11 +5,12 @@ import (
 	"strings"
 	"time"
 
-	"example.com/ame/internal/instruction"
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/schedule"
 	"example.com/ame/internal/store"
-	"example.com/ame/internal/timetoken"
+	"example.com/ame/internal/syntax/schedule"
+	"example.com/ame/internal/syntax/timetoken"
 	"example.com/ame/internal/validate"
 )
 
@@ -59,7 +60,7 @@ func (e *liveExport) carrySchedule(before *instruction.Export, report *model.Rep
 // reschedule starts the slots afresh, and warns if a pending one had to run.
 func (e *liveExport) reschedule(before *instruction.Export, pending time.Time, pointer string, report *model.Report) {
 	if before.CatchesUpAll() && !pending.IsZero() && pending.Before(e.queue.Tx.Now) {
-		report.Warn(pointer, "slots_dropped", "The old slots of %s from %s on never ran, and now never will. Backfill that period to read their data.",
+		report.Warn(pointer, api.CodeSlotsDropped, "The old slots of %s from %s on never ran, and now never will. Backfill that period to read their data.",
 			e.Alias, pending.UTC().Format(time.RFC3339))
 	}
 	e.queue.Reschedule()
@@ -89,15 +90,15 @@ func (e *liveExport) carryState(caller *Caller, before *instruction.Export, choi
 	case choice == undecided:
 		return undecided, nil
 	case choice != validate.KeepWatermark:
-		return "", model.ErrorAt(model.Conflict, pointer, "watermark_exists",
+		return "", model.ErrorAt(model.Conflict, pointer, api.CodeWatermarkExists,
 			"%s changes, and the export's watermark may not mean the same there. Say watermark=keep to go on from it, or watermark=reset to read everything again.", pointer[1:])
 	}
 	if before.Mode() != e.plan.Mode() && (before.Mode().FollowsChanges() || e.plan.Mode().FollowsChanges()) {
-		return "", model.ErrorAt(model.Conflict, "/syncMode", "watermark_exists", "A change pointer means nothing in another sync mode, so it cannot be kept. Use ?watermark=reset.")
+		return "", model.ErrorAt(model.Conflict, "/syncMode", api.CodeWatermarkExists, "A change pointer means nothing in another sync mode, so it cannot be kept. Use ?watermark=reset.")
 	}
 	tidied, fix := e.plan.WatermarkType().Tidy(e.Watermark)
 	if fix != "" && e.Watermark != "" {
-		return "", model.ErrorAt(model.Conflict, "/filterType", "watermark_exists", "The watermark is not a %s, so it cannot be kept. Use ?watermark=reset.", e.plan.WatermarkType())
+		return "", model.ErrorAt(model.Conflict, "/filterType", api.CodeWatermarkExists, "The watermark is not a %s, so it cannot be kept. Use ?watermark=reset.", e.plan.WatermarkType())
 	}
 	e.Watermark = tidied
 	return validate.KeepWatermark, nil
@@ -123,9 +124,9 @@ func (e *liveExport) warnOfSeed(seed validate.Position, report *model.Report) {
 	const seedsOnly = "only seeds a new export, so the stored one stands. To move it, PUT the watermark."
 	mark := e.watermark()
 	if !slices.Contains([]string{"", mark.LastFilterValue}, seed.Value) {
-		report.Warn("/lastFilterValue", "state_kept", "lastFilterValue "+seedsOnly)
+		report.Warn("/lastFilterValue", api.CodeStateKept, "lastFilterValue "+seedsOnly)
 	}
 	if !seed.LastExecution.IsZero() && !seed.LastExecution.Equal(mark.LastExecution) {
-		report.Warn("/lastExecution", "state_kept", "lastExecution "+seedsOnly)
+		report.Warn("/lastExecution", api.CodeStateKept, "lastExecution "+seedsOnly)
 	}
 }

@@ -8,18 +8,18 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/catalog"
-	"example.com/ame/internal/field"
-	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/catalog"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/validate"
 )
 
 // SaveCatalog takes an agent's report of the tables, and brings the exports in line with it.
 func (s *Service) SaveCatalog(ctx context.Context, caller *Caller, system string, body []byte, options WriteOptions) (result api.SaveResult, err error) {
-	t, err := caller.system(system, auth.Execute)
+	t, err := caller.system(system, access.Execute)
 	if err != nil {
 		return result, err
 	}
@@ -45,13 +45,13 @@ func (s *Service) SaveCatalog(ctx context.Context, caller *Caller, system string
 
 // Catalog gives the tables as they were last reported.
 func (s *Service) Catalog(ctx context.Context, caller *Caller, system string) (reported api.Catalog, err error) {
-	t, err := caller.system(system, auth.ReadExports)
+	t, err := caller.system(system, access.ReadExports)
 	if err != nil {
 		return reported, err
 	}
 	view, err := s.store.ViewSystem(ctx, t.system.Key)
 	if err == nil && view.System.CatalogRevision == 0 {
-		err = model.Errorf(model.NotFound, "not_found", "No agent has reported the catalog of %s. Ask for one with `ame run %[1]s --discover`.", t.system.Text)
+		err = model.Errorf(model.NotFound, api.CodeNotFound, "No agent has reported the catalog of %s. Ask for one with `ame run %[1]s --discover`.", t.system.Text)
 	}
 	if err != nil {
 		return reported, err
@@ -71,7 +71,7 @@ func (s *Service) Tables(ctx context.Context, caller *Caller, system string, que
 }
 
 func (s *Service) tables(ctx context.Context, caller *Caller, system string, paging Paging, filter store.TableFilter) (page api.Page[*catalog.Table], err error) {
-	t, err := caller.system(system, auth.View)
+	t, err := caller.system(system, access.View)
 	if err != nil {
 		return page, err
 	}
@@ -112,7 +112,7 @@ func checkCatalog(tx *store.Tx, systemKey string, checked *validate.CheckedDefin
 	}
 	resolution, met := catalog.Resolve(export.Definition, table)
 	if !met {
-		report.Fail("/syncMode", "conflict", "%s Turn that on at the source and discover again, or use auto.", resolution.SyncReason)
+		report.Fail("/syncMode", api.CodeConflict, "%s Turn that on at the source and discover again, or use auto.", resolution.SyncReason)
 	}
 	return resolution, nil
 }
@@ -125,7 +125,7 @@ func findTable(tx *store.Tx, systemKey string, export *instruction.Export, repor
 	}
 	names, err := tx.TableNames(systemKey)
 	names = slices.DeleteFunc(names, func(other string) bool { return catalog.Folded(other) == catalog.Folded(name) })
-	report.Fail("/fromClause", "not_in_catalog", "The catalog has no table %s. %sIf it is new, discover again first.", name, field.DidYouMean(name, names))
+	report.Fail("/fromClause", api.CodeNotInCatalog, "The catalog has no table %s. %sIf it is new, discover again first.", name, field.DidYouMean(name, names))
 	return nil, err
 }
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/dispatch"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -33,7 +33,7 @@ type ClaimedRun struct {
 
 // Claim leases the runs that are due, and waits for some if it is asked to.
 func (s *Service) Claim(ctx context.Context, caller *Caller, system string, body []byte) (claimed Claimed, err error) {
-	t, err := caller.system(system, auth.Execute)
+	t, err := caller.system(system, access.Execute)
 	if err != nil {
 		return claimed, err
 	}
@@ -141,7 +141,7 @@ func (c *ClaimedRun) finish() {
 // Where this fails too, their leases expire.
 func (s *Service) Release(ctx context.Context, caller *Caller, claimed Claimed) {
 	for _, c := range claimed.Runs {
-		_ = s.onRun(context.WithoutCancel(ctx), caller, c.ID, auth.Execute, func(export *liveExport, run store.Run) error {
+		_ = s.onRun(context.WithoutCancel(ctx), caller, c.ID, access.Execute, func(export *liveExport, run store.Run) error {
 			if export.queue.Leased(run) && run.Lease == c.Lease {
 				export.queue.Release(run)
 			}

@@ -5,21 +5,21 @@ import (
 	"context"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
 func noConnection(kind model.Kind, system model.Name) error {
-	return model.Errorf(kind, "no_connection", "%s has no connection. POST one to /api/v3/ingest/connection/for/%[1]s first.", system.Text)
+	return model.Errorf(kind, api.CodeNoConnection, "%s has no connection. POST one to /api/v3/ingest/connection/for/%[1]s first.", system.Text)
 }
 
 // Connection gives a connection with its secrets in envelopes.
 func (s *Service) Connection(ctx context.Context, caller *Caller, system string) (*Answer, error) {
-	t, err := caller.system(system, auth.View)
+	t, err := caller.system(system, access.View)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (s *Service) Connection(ctx context.Context, caller *Caller, system string)
 // DecryptedConnection gives an agent its connection with the secrets open. The
 // read is in the audit log before the agent has it.
 func (s *Service) DecryptedConnection(ctx context.Context, caller *Caller, name string) (answer *Answer, err error) {
-	t, err := caller.system(name, auth.Execute)
+	t, err := caller.system(name, access.Execute)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (s *Service) DecryptedConnection(ctx context.Context, caller *Caller, name 
 
 // SaveConnection replaces a system's connection, creating the system if need be.
 func (s *Service) SaveConnection(ctx context.Context, caller *Caller, system string, body []byte, options WriteOptions) (result api.SaveResult, err error) {
-	t, err := caller.system(system, auth.Edit)
+	t, err := caller.system(system, access.Edit)
 	if err != nil {
 		return result, err
 	}
@@ -87,7 +87,7 @@ func (s *Service) putConnection(tx *store.Tx, caller *Caller, name model.Name, t
 	}
 	if posted, known := operator.TypeField.Choose(typed.Get("Type").Value()); existed && known {
 		if stored := operator.ByID(system.Operator).Type; string(stored) != posted {
-			return result, model.ErrorAt(model.Conflict, "/Type", "type_fixed",
+			return result, model.ErrorAt(model.Conflict, "/Type", api.CodeTypeFixed,
 				"%s has a %s connection, and Type never changes. Use another system, or delete this one's exports and connection first.", system.Name, stored)
 		}
 	}
@@ -115,7 +115,7 @@ func (s *Service) putConnection(tx *store.Tx, caller *Caller, name model.Name, t
 
 // DeleteConnection deletes the connection of a system that has no exports.
 func (s *Service) DeleteConnection(ctx context.Context, caller *Caller, name string, options WriteOptions) error {
-	t, err := caller.system(name, auth.Edit)
+	t, err := caller.system(name, access.Edit)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (s *Service) DeleteConnection(ctx context.Context, caller *Caller, name str
 
 func removeConnection(tx *store.Tx, caller *Caller, system store.System) error {
 	if system.Exports > 0 {
-		return model.Errorf(model.Conflict, "has_exports", "%s still has exports (%d). Delete them first.", system.Name, system.Exports)
+		return model.Errorf(model.Conflict, api.CodeHasExports, "%s still has exports (%d). Delete them first.", system.Name, system.Exports)
 	}
 	system.Operator, system.Connection, system.CatalogRevision, system.RefreshSeconds = "", "", 0, 0
 	tx.DropCatalog(system.Key)

@@ -50,10 +50,10 @@ func (s *Service) recheck(export *liveExport, broken *model.Report) error {
 	var report model.Report
 	validate.Definition(typed, export.alias, export.plan.Source, s.opener(export.SystemKey), export.queue.Tx.Now, &report)
 	for _, fault := range report.Errors {
-		if fault.Code == "envelope_bound" {
+		if fault.Code == api.CodeEnvelopeBound {
 			fault.Message = "Its secret would be sent elsewhere. Remove it and add it again afterwards, or apply both documents together with the credential."
 		}
-		broken.Fail("", "breaks_export", "This would break the export %s, at %s: %s", export.Alias, fault.Pointer, fault.Message)
+		broken.Fail("", api.CodeBreaksExport, "This would break the export %s, at %s: %s", export.Alias, fault.Pointer, fault.Message)
 	}
 	return nil
 }

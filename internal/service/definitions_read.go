@@ -9,10 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 )
 
 // ReadQuery qualifies a read of definitions.
@@ -55,7 +55,7 @@ func (a audience) withholds(export store.Export) string {
 
 // Definition gives one export with its state.
 func (s *Service) Definition(ctx context.Context, caller *Caller, ref ExportRef, query ReadQuery) (*Answer, error) {
-	t, err := caller.export(ref, auth.ReadExports)
+	t, err := caller.export(ref, access.ReadExports)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (s *Service) Definition(ctx context.Context, caller *Caller, ref ExportRef,
 			return nil, err
 		}
 		if reason := key.withholds(export.Export); reason != "" {
-			return nil, model.Errorf(model.NotFound, "withheld", "%s is not served to this agent now. %s", export.Alias, reason)
+			return nil, model.Errorf(model.NotFound, api.CodeWithheld, "%s is not served to this agent now. %s", export.Alias, reason)
 		}
 		body, err := appendDefinition(make([]byte, 0, len(export.Document)+servedExtra), system, export)
 		return newAnswer(body, export.Revision, system.Stamp), err
@@ -79,7 +79,7 @@ func (s *Service) Definition(ctx context.Context, caller *Caller, ref ExportRef,
 
 // Definitions gives all of a system's exports as one JSON array.
 func (s *Service) Definitions(ctx context.Context, caller *Caller, system string, query ReadQuery) (answer *Answer, err error) {
-	t, err := caller.system(system, auth.ReadExports)
+	t, err := caller.system(system, access.ReadExports)
 	if err != nil {
 		return nil, err
 	}

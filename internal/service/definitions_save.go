@@ -5,11 +5,11 @@ import (
 	"context"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
@@ -20,7 +20,7 @@ const largeDocument = 64 << 10
 // SaveDefinition replaces an export's definition. It never moves the state,
 // unless options ask for a reset.
 func (s *Service) SaveDefinition(ctx context.Context, caller *Caller, ref ExportRef, body []byte, options WriteOptions) (result api.SaveResult, err error) {
-	t, err := caller.export(ref, auth.Edit)
+	t, err := caller.export(ref, access.Edit)
 	if err != nil {
 		return result, err
 	}
@@ -79,7 +79,7 @@ func (s *Service) putDefinition(tx *store.Tx, caller *Caller, t target, typed *d
 		*resolution, err = checkCatalog(tx, t.system.Key, checked, &report)
 		err = cmp.Or(err, report.Err(), checkCode(caller, before, checked.Export))
 		if export.Held = ""; export.selected() {
-			report.Warn("", "taken_over", "The selection kept this definition, and from now on leaves it alone. Delete it to hand it back.")
+			report.Warn("", api.CodeTakenOver, "The selection kept this definition, and from now on leaves it alone. Delete it to hand it back.")
 		}
 	}
 	if err != nil {
@@ -128,7 +128,7 @@ func checkCode(caller *Caller, before, after *instruction.Export) error {
 	var report model.Report
 	for i, substitution := range after.Substitutions {
 		if approved[substitution]--; substitution.Type == api.SubstitutionTransform && approved[substitution] < 0 {
-			report.Fail(document.Index("/substitutions", i), "code",
+			report.Fail(document.Index("/substitutions", i), api.CodeCode,
 				"Agents run a transform as code, so adding or changing one needs an admin, or a token made with allowCode.")
 		}
 	}
@@ -137,7 +137,7 @@ func checkCode(caller *Caller, before, after *instruction.Export) error {
 
 // DeleteDefinition deletes an export and its state. Its history stays.
 func (s *Service) DeleteDefinition(ctx context.Context, caller *Caller, ref ExportRef, options WriteOptions) error {
-	t, err := caller.export(ref, auth.Edit)
+	t, err := caller.export(ref, access.Edit)
 	if err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func (s *Service) DeleteDefinition(ctx context.Context, caller *Caller, ref Expo
 				return err
 			}
 			if export.selected() && export.Held != unselected {
-				return model.Errorf(model.Conflict, "selected", "The selection keeps this export, and would make it again. Add its table to the selection's exclude, or if the table is gone, accept that drift.")
+				return model.Errorf(model.Conflict, api.CodeSelected, "The selection keeps this export, and would make it again. Add its table to the selection's exclude, or if the table is gone, accept that drift.")
 			}
 			return export.remove(caller)
 		})

@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/catalog"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/validate"
 )
 
-var errNoDrift = model.Errorf(model.NotFound, "not_found", "No such drift is open. It may have been resolved, or the source has changed again: list them anew.")
+var errNoDrift = model.Errorf(model.NotFound, api.CodeNotFound, "No such drift is open. It may have been resolved, or the source has changed again: list them anew.")
 
 // Drift lists the changes that wait for a review. A page has those of at most Limit tables.
 func (s *Service) Drift(ctx context.Context, caller *Caller, system string, paging Paging) (page api.Page[api.Drift], err error) {
@@ -30,10 +30,10 @@ func (s *Service) Drift(ctx context.Context, caller *Caller, system string, pagi
 // ResolveDrift accepts a change, or maps a missing table or column to its new name.
 func (s *Service) ResolveDrift(ctx context.Context, caller *Caller, id string, body []byte) (counts api.Expansion, err error) {
 	system, known := catalog.SystemOf(id)
-	if err := caller.May(auth.Edit); err != nil || !known {
+	if err := caller.May(access.Edit); err != nil || !known {
 		return counts, cmp.Or(err, error(errNoDrift))
 	}
-	if err := caller.MayIn(system, auth.Edit); err != nil {
+	if err := caller.MayIn(system, access.Edit); err != nil {
 		return counts, err
 	}
 	decision, err := validate.Decision(body)
@@ -72,7 +72,7 @@ func (x *expansion) decide(t *catalog.Table, drift api.Drift, to string) error {
 	case drift.Kind == api.ColumnRemoved:
 		return t.MapColumn(drift.Column, to)
 	case drift.Kind != api.TableRemoved:
-		return model.ErrorAt(model.Invalid, "/to", "conflict", "Only a missing table or column can be mapped. Map the drift that has the old name, or accept this one.")
+		return model.ErrorAt(model.Invalid, "/to", api.CodeConflict, "Only a missing table or column can be mapped. Map the drift that has the old name, or accept this one.")
 	}
 	var successor *catalog.Table
 	var names []string
@@ -86,12 +86,12 @@ func (x *expansion) decide(t *catalog.Table, drift api.Drift, to string) error {
 		}
 	}
 	if successor == nil {
-		return model.ErrorAt(model.Invalid, "/to", "unknown", "The catalog has no such table. %sWrite it as schema.table.", field.DidYouMean(to, names))
+		return model.ErrorAt(model.Invalid, "/to", api.CodeUnknown, "The catalog has no such table. %sWrite it as schema.table.", field.DidYouMean(to, names))
 	}
 	// The export that it got as a new table gives way to the one with the history.
 	if export := x.exports[model.NameKey(successor.Alias)]; export != nil && export.selected() {
 		if old := x.exports[model.NameKey(t.Alias)]; position(export.Export) != "" && old != nil && old.LastExecution.After(export.CreatedAt) {
-			return model.ErrorAt(model.Conflict, "/to", "conflict", "%s was read beside the missing table, and has a watermark of its own. Check the name, or accept that the other is gone.", successor.FullName())
+			return model.ErrorAt(model.Conflict, "/to", api.CodeConflict, "%s was read beside the missing table, and has a watermark of its own. Check the name, or accept that the other is gone.", successor.FullName())
 		}
 		if err := x.remove(export); err != nil {
 			return err

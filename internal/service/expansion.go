@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/catalog"
-	"example.com/ame/internal/dispatch"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/core/catalog"
+	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/validate"
 )
 
@@ -66,7 +66,7 @@ func (s *Service) expansionIn(tx *store.Tx, caller *Caller, system model.Name) (
 		return nil, err
 	}
 	if x.system = x.source.System; x.source.Connection.Type != api.TypeDB {
-		return nil, model.Errorf(model.Conflict, "no_database", "Only a database has a catalog and a selection, and %s is none. Post a definition for each export.", x.system.Text)
+		return nil, model.Errorf(model.Conflict, api.CodeNoDatabase, "Only a database has a catalog and a selection, and %s is none. Post a definition for each export.", x.system.Text)
 	}
 	if x.stored, err = tx.Catalog(system.Key); err != nil {
 		return nil, err
@@ -166,7 +166,7 @@ func (x *expansion) checkNamed(entries []*catalog.Entry) (maskedMissing bool) {
 		if told++; told <= mostSuggestions {
 			question = field.DidYouMean(entry.Text, names)
 		}
-		tell(entry.Pointer+"/name", "not_in_catalog", "%s selects nothing in the catalog. %sIf it is new, discover again.", entry.Pattern, question)
+		tell(entry.Pointer+"/name", api.CodeNotInCatalog, "%s selects nothing in the catalog. %sIf it is new, discover again.", entry.Pattern, question)
 	}
 	return maskedMissing
 }

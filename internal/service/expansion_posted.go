@@ -1,7 +1,7 @@
 package service
 
 import (
-	"example.com/ame/internal/catalog"
+	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/validate"
 )

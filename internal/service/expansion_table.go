@@ -8,11 +8,11 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/catalog"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/core/catalog"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
@@ -103,9 +103,9 @@ func (x *expansion) put(t *catalog.Table, entry *catalog.Entry, generated catalo
 	case kind != model.Invalid && kind != model.Conflict:
 		return nil, "", err
 	case x.cause == selectionEdited || x.choice != validate.ResetWatermark && kind == model.Conflict:
-		return nil, "", model.ErrorAt(kind, entry.Pointer, "table", "For %s: %s", t.FullName(), err)
+		return nil, "", model.ErrorAt(kind, entry.Pointer, api.CodeTable, "For %s: %s", t.FullName(), err)
 	default:
-		x.report.Warn("", "not_exported", "%s cannot be exported as the selection says: %s", t.FullName(), err)
+		x.report.Warn("", api.CodeNotExported, "%s cannot be exported as the selection says: %s", t.FullName(), err)
 		return before, "The selection no longer fits this table: " + err.Error(), nil
 	}
 	if x.exports[alias.Key] = export; result.Result == api.Created {
@@ -126,7 +126,7 @@ func (x *expansion) unselect(export *liveExport) error {
 		return x.remove(export)
 	}
 	if export.Held != unselected {
-		x.report.Warn("", "unselected", "%s is no longer selected. It is held with its watermark, until you select it again or delete it.", export.Alias)
+		x.report.Warn("", api.CodeUnselected, "%s is no longer selected. It is held with its watermark, until you select it again or delete it.", export.Alias)
 	}
 	x.hold(export, unselected)
 	return nil

@@ -6,9 +6,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/dispatch"
-	"example.com/ame/internal/instruction"
-	"example.com/ame/internal/lineage"
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/events"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
@@ -70,7 +70,7 @@ func (s *Service) queueIn(tx *store.Tx, key store.ExportKey) (*liveExport, error
 	export.queue = dispatch.Queue{Tx: tx, Export: &export.Export, Plan: export.plan}
 	if s.Lineage {
 		export.queue.Observe = func(run store.Run, plan *instruction.Export) {
-			event, err := lineage.Event(run.Run, plan)
+			event, err := events.Event(run.Run, plan)
 			if err != nil {
 				panic(err) // an event holds only checked text and numbers; Tx.Try fails the write
 			}

@@ -6,10 +6,10 @@ import (
 	"strconv"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 )
 
 type revisionDetail struct {
@@ -84,7 +84,7 @@ func encodeIfSet(node *document.Node) []byte {
 
 // ConnectionHistory lists a connection's revisions, newest first.
 func (s *Service) ConnectionHistory(ctx context.Context, caller *Caller, system string, paging Paging) (page api.Page[api.Revision], err error) {
-	t, err := caller.system(system, auth.View)
+	t, err := caller.system(system, access.View)
 	if err != nil {
 		return page, err
 	}
@@ -94,7 +94,7 @@ func (s *Service) ConnectionHistory(ctx context.Context, caller *Caller, system 
 // DefinitionHistory lists a definition's revisions, newest first, also after
 // it was deleted.
 func (s *Service) DefinitionHistory(ctx context.Context, caller *Caller, ref ExportRef, paging Paging) (page api.Page[api.Revision], err error) {
-	t, err := caller.export(ref, auth.View)
+	t, err := caller.export(ref, access.View)
 	if err != nil {
 		return page, err
 	}

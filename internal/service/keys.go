@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
@@ -17,10 +17,10 @@ const rotationStep = 500
 
 func (s *Service) mayManageKeys(caller *Caller) error {
 	switch {
-	case caller.May(auth.Administer) != nil || !caller.Covers(nil):
-		return model.Errorf(model.Forbidden, "role", "Keys concern every system, so this needs an admin of all systems.")
+	case caller.May(access.Administer) != nil || !caller.Covers(nil):
+		return model.Errorf(model.Forbidden, api.CodeRole, "Keys concern every system, so this needs an admin of all systems.")
 	case s.Keys == nil:
-		return model.Errorf(model.Invalid, "no_keys", "Set AME_KEYS as the server has it.")
+		return model.Errorf(model.Invalid, api.CodeNoKeys, "Set AME_KEYS as the server has it.")
 	default:
 		return nil
 	}
@@ -67,12 +67,12 @@ func (s *Service) RotateKeys(ctx context.Context, caller *Caller, progress func(
 		return rotated, err
 	}
 	if sealing := status.Items[0]; sealing.Lacking > 0 {
-		return rotated, model.Errorf(model.Conflict, "replica_lacks_key",
+		return rotated, model.Errorf(model.Conflict, api.CodeReplicaLacksKey,
 			"%d running replicas do not have key %s, and could not open what it seals. Add it to their AME_KEYS and restart them first.", sealing.Lacking, sealing.ID)
 	}
 	for _, key := range status.Items {
 		if key.Role == "missing" && key.Sealing > 0 {
-			return rotated, model.Errorf(model.Conflict, "replica_seals_otherwise",
+			return rotated, model.Errorf(model.Conflict, api.CodeReplicaSealsOtherwise,
 				"%d running replicas seal with key %s, which is not in AME_KEYS here. Set AME_KEYS as they have it.", key.Sealing, key.ID)
 		}
 	}
@@ -88,7 +88,7 @@ func (s *Service) RotateKeys(ctx context.Context, caller *Caller, progress func(
 	}
 	for _, key := range status.Items {
 		if key.Role == "missing" && key.Secrets > 0 {
-			err = cmp.Or(err, error(model.Errorf(model.Conflict, "key_missing",
+			err = cmp.Or(err, error(model.Errorf(model.Conflict, api.CodeKeyMissing,
 				"The rest is done, but %d secrets are under key %s, which is not in AME_KEYS. Add it, or enter them again.", key.Secrets, key.ID)))
 		}
 	}

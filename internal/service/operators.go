@@ -7,10 +7,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
+	"example.com/ame/internal/syntax/field"
 )
 
 // operatorAnswers are encoded once: the registry never changes while AME runs.
@@ -32,12 +32,12 @@ var operatorAnswers = sync.OnceValues(func() (map[string]*Answer, error) {
 
 // Operator gives one operator's contract, or with no id all of them.
 func (s *Service) Operator(_ context.Context, caller *Caller, id string) (*Answer, error) {
-	if err := caller.May(auth.View); err != nil {
+	if err := caller.May(access.View); err != nil {
 		return nil, err
 	}
 	answers, err := operatorAnswers()
 	if answer := answers[model.NameKey(id)]; answer != nil || err != nil {
 		return answer, err
 	}
-	return nil, model.Errorf(model.NotFound, "not_found", "There is no such operator. %s", field.Suggest(id, operator.IDs(operator.Types...)))
+	return nil, model.Errorf(model.NotFound, api.CodeNotFound, "There is no such operator. %s", field.Suggest(id, operator.IDs(operator.Types...)))
 }

@@ -28,13 +28,13 @@ type WriteOptions struct {
 
 func (o WriteOptions) check(exists bool, revision int64) error {
 	if o.MustBeNew && exists {
-		return model.Errorf(model.StaleRevision, "exists", "This already exists, at revision %d. Choose another name, or edit that one.", revision)
+		return model.Errorf(model.StaleRevision, api.CodeExists, "This already exists, at revision %d. Choose another name, or edit that one.", revision)
 	}
 	if o.IfMatch == "" {
 		return nil
 	}
 	if !exists {
-		return model.Errorf(model.StaleRevision, "stale", "If-Match was given, but the document does not exist. Someone may have deleted it.")
+		return model.Errorf(model.StaleRevision, api.CodeStale, "If-Match was given, but the document does not exist. Someone may have deleted it.")
 	}
 	for tag := range strings.SplitSeq(o.IfMatch, ",") {
 		tagged, _, _ := strings.Cut(strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`), ".")
@@ -42,7 +42,7 @@ func (o WriteOptions) check(exists bool, revision int64) error {
 			return nil
 		}
 	}
-	return model.Errorf(model.StaleRevision, "stale", "Someone has saved revision %d since you read this. Read it again and reapply your change.", revision)
+	return model.Errorf(model.StaleRevision, api.CodeStale, "Someone has saved revision %d since you read this. Read it again and reapply your change.", revision)
 }
 
 // Paging picks a page of a list.
@@ -54,7 +54,7 @@ type Paging struct {
 // DefaultPageSize is the Limit of a Paging that has none.
 const DefaultPageSize = 100
 
-var errCursor = model.Errorf(model.Invalid, "cursor", "The cursor is not one that this list gave. Pass the last page's next value, or leave it out.")
+var errCursor = model.Errorf(model.Invalid, api.CodeCursor, "The cursor is not one that this list gave. Pass the last page's next value, or leave it out.")
 
 func (p Paging) size() int {
 	if p.Limit <= 0 {

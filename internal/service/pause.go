@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/store"
 )
 
@@ -36,14 +36,14 @@ func (s *Service) setPaused(ctx context.Context, caller *Caller, ref ExportRef, 
 	if ref.Alias == "" {
 		return s.setSystemPaused(ctx, caller, ref.System, paused, options.All)
 	}
-	t, err := caller.export(ref, auth.Edit)
+	t, err := caller.export(ref, access.Edit)
 	if err != nil {
 		return answer, err
 	}
 	err = s.write(ctx, caller, t.scope(), false, func(tx *store.Tx) error {
 		answer = api.Pause{Paused: paused}
 		if !paused && tx.System(t.system.Key).Paused {
-			answer = api.Pause{Paused: true, Warnings: []api.Fault{{Code: "system_paused", Message: "The whole system is paused too. Resume it for this export to run."}}}
+			answer = api.Pause{Paused: true, Warnings: []api.Fault{{Code: api.CodeSystemPaused, Message: "The whole system is paused too. Resume it for this export to run."}}}
 		}
 		return s.onExport(tx, t, func(export *liveExport) error {
 			export.setPaused(caller, paused)
@@ -61,7 +61,7 @@ func (e *liveExport) setPaused(caller *Caller, paused bool) {
 }
 
 func (s *Service) setSystemPaused(ctx context.Context, caller *Caller, name string, paused, all bool) (answer api.Pause, err error) {
-	t, err := caller.system(name, auth.Edit)
+	t, err := caller.system(name, access.Edit)
 	if err != nil {
 		return answer, err
 	}
@@ -80,7 +80,7 @@ func (s *Service) setSystemPaused(ctx context.Context, caller *Caller, name stri
 				export.setPaused(caller, false)
 			}
 			if export.Paused && !paused {
-				answer.Warnings = []api.Fault{{Code: "exports_paused", Message: "Some exports are paused one by one, and stay so. Add ?all=true to resume them too."}}
+				answer.Warnings = []api.Fault{{Code: api.CodeExportsPaused, Message: "Some exports are paused one by one, and stay so. Add ?all=true to resume them too."}}
 			}
 			return nil
 		})

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/validate"
 )
@@ -27,7 +27,7 @@ type PreviewQuery struct {
 // Preview shows an export's slots with their instructions. Secrets stay in
 // their envelopes.
 func (s *Service) Preview(_ context.Context, caller *Caller, ref ExportRef, query PreviewQuery) (api.Preview, error) {
-	t, err := caller.export(ref, auth.View)
+	t, err := caller.export(ref, access.View)
 	if err != nil {
 		return api.Preview{}, err
 	}
@@ -42,7 +42,7 @@ func (e *liveExport) preview(query PreviewQuery, from time.Time) (api.Preview, e
 	var report model.Report
 	count := cmp.Or(query.Count, defaultPreviewSlots)
 	if most := maxPreviewBytes / len(e.Document); count > most {
-		report.Fail("/count", "too_large", "This definition is so large that a preview shows at most %d slots. Ask for fewer.", most)
+		report.Fail("/count", api.CodeTooLarge, "This definition is so large that a preview shows at most %d slots. Ask for fewer.", most)
 	}
 	if query.From != "" {
 		from = validate.ReadTime(query.From, "/from", e.plan.Zone, &report)

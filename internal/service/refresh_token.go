@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -18,7 +18,7 @@ const refreshTokenPointer = "/API/APIConnectionProperties/refresh_token"
 // RotateRefreshToken stores the token that an agent's provider has issued in
 // place of the present one, and changes nothing else.
 func (s *Service) RotateRefreshToken(ctx context.Context, caller *Caller, name string, body []byte) (result api.SaveResult, err error) {
-	t, err := caller.system(name, auth.Execute)
+	t, err := caller.system(name, access.Execute)
 	if err != nil {
 		return result, err
 	}
@@ -47,17 +47,17 @@ func (s *Service) replaceRefreshToken(tx *store.Tx, caller *Caller, before store
 	}
 	node, exact := tree.Nearest(refreshTokenPointer)
 	if !exact {
-		return result, model.Errorf(model.Conflict, "no_refresh_token", "This system's connection has no refresh_token to replace. An editor enters the first one.")
+		return result, model.Errorf(model.Conflict, api.CodeNoRefreshToken, "This system's connection has no refresh_token to replace. An editor enters the first one.")
 	}
 	present, err := s.Keys.Open(before.Key, node.Text)
 	if err != nil {
-		return result, model.Errorf(model.Conflict, "key_missing", "The present token cannot be replaced: %s.", err)
+		return result, model.Errorf(model.Conflict, api.CodeKeyMissing, "The present token cannot be replaced: %s.", err)
 	}
 	if present.Value == token {
 		return api.SaveResult{Result: api.Unchanged, Revision: before.ConnectionRevision}, nil
 	}
 	if spent, err := tx.Spent(before.Key, token); spent || err != nil {
-		return result, cmp.Or(err, error(model.ErrorAt(model.Conflict, "/refresh_token", "spent", "This token has already been replaced by a newer one. Read the connection again.")))
+		return result, cmp.Or(err, error(model.ErrorAt(model.Conflict, "/refresh_token", api.CodeSpent, "This token has already been replaced by a newer one. Read the connection again.")))
 	}
 	tx.Spend(before.Key, present.Value)
 	node.Text = s.Keys.Seal(before.Key, model.Secret{Value: token, Binding: present.Binding})
@@ -88,7 +88,7 @@ func (s *Service) keepRotatedToken(tx *store.Tx, system store.System, secrets []
 	if present, err := s.Keys.Open(system.Key, node.Value()); err == nil && present.Binding == secrets[i].Binding {
 		secrets[i].Node.Text = present.Value
 	} else {
-		report.Fail(refreshTokenPointer, "spent", "An agent has used this refresh token up, and its successor cannot be kept here. Get a new one from the provider.")
+		report.Fail(refreshTokenPointer, api.CodeSpent, "An agent has used this refresh token up, and its successor cannot be kept here. Get a new one from the provider.")
 	}
 	return err
 }

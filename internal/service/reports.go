@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/dispatch"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/redact"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/redact"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
@@ -22,7 +22,7 @@ const (
 	readFailureBytes = 32 << 10
 )
 
-var errLeaseLost = model.ErrorAt(model.Conflict, "/lease", "lease_lost",
+var errLeaseLost = model.ErrorAt(model.Conflict, "/lease", api.CodeLeaseLost,
 	"This lease has ended: it expired, or the run was cancelled or reported. Stop work on the run, and claim again.")
 
 func holds(export *liveExport, run store.Run, lease string) error {
@@ -39,14 +39,14 @@ func endedAs(run store.Run, lease string, status api.RunStatus) bool {
 
 // Heartbeat extends a lease, or tells its agent that the run was cancelled.
 func (s *Service) Heartbeat(ctx context.Context, caller *Caller, id string, body []byte) (beat api.Heartbeat, err error) {
-	if err := caller.May(auth.Execute); err != nil {
+	if err := caller.May(access.Execute); err != nil {
 		return beat, err
 	}
 	request, err := validate.Request[api.Completion](body, validate.LeaseFields)
 	if err != nil {
 		return beat, err
 	}
-	err = s.onRun(ctx, caller, id, auth.Execute, func(export *liveExport, run store.Run) error {
+	err = s.onRun(ctx, caller, id, access.Execute, func(export *liveExport, run store.Run) error {
 		if endedAs(run, request.Lease, api.Cancelled) {
 			beat = api.Heartbeat{Cancelled: true, LeaseExpiresAt: dispatch.LastAttempt(run).FinishedAt}
 			return nil
@@ -63,14 +63,14 @@ func (s *Service) Heartbeat(ctx context.Context, caller *Caller, id string, body
 
 // Complete ends a run, and moves the watermark and LASTEXECUTION in the same commit.
 func (s *Service) Complete(ctx context.Context, caller *Caller, id string, body []byte) (record api.Run, err error) {
-	if err := caller.May(auth.Execute); err != nil {
+	if err := caller.May(access.Execute); err != nil {
 		return record, err
 	}
 	completion, err := validate.Completion(body)
 	if err != nil {
 		return record, err
 	}
-	err = s.onRun(ctx, caller, id, auth.Execute, func(export *liveExport, run store.Run) (err error) {
+	err = s.onRun(ctx, caller, id, access.Execute, func(export *liveExport, run store.Run) (err error) {
 		if record = run.Run; endedAs(run, completion.Lease, api.Succeeded) {
 			return nil
 		}
@@ -112,14 +112,14 @@ func (e *liveExport) moveWith(caller *Caller, run store.Run, value string) (stri
 
 // Fail ends an attempt. The run is tried again after its delay, if it may be.
 func (s *Service) Fail(ctx context.Context, caller *Caller, id string, body []byte) (record api.Run, err error) {
-	if err := caller.May(auth.Execute); err != nil {
+	if err := caller.May(access.Execute); err != nil {
 		return record, err
 	}
 	failure, err := validate.Request[api.Failure](body, validate.FailureFields)
 	if err != nil {
 		return record, err
 	}
-	err = s.onRun(ctx, caller, id, auth.Execute, func(export *liveExport, run store.Run) error {
+	err = s.onRun(ctx, caller, id, access.Execute, func(export *liveExport, run store.Run) error {
 		if record = run.Run; endedAs(run, failure.Lease, api.Failed) {
 			return nil
 		}

@@ -7,17 +7,17 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
 // RollBackConnection saves an earlier revision again, with the present secrets.
 func (s *Service) RollBackConnection(ctx context.Context, caller *Caller, system string, body []byte, options WriteOptions) (api.SaveResult, error) {
-	t, err := caller.system(system, auth.Edit)
+	t, err := caller.system(system, access.Edit)
 	if err != nil {
 		return api.SaveResult{}, err
 	}
@@ -26,7 +26,7 @@ func (s *Service) RollBackConnection(ctx context.Context, caller *Caller, system
 
 // RollBackDefinition saves an earlier revision again, also of a deleted export.
 func (s *Service) RollBackDefinition(ctx context.Context, caller *Caller, ref ExportRef, body []byte, options WriteOptions) (api.SaveResult, error) {
-	t, err := caller.export(ref, auth.Edit)
+	t, err := caller.export(ref, access.Edit)
 	if err != nil {
 		return api.SaveResult{}, err
 	}
@@ -43,9 +43,9 @@ func (s *Service) rollBack(ctx context.Context, caller *Caller, kind api.Documen
 	case err != nil:
 		return result, err
 	case len(found) == 0 || found[0].Number != request.Revision:
-		return result, model.ErrorAt(model.NotFound, "/revision", "not_found", "There is no revision %d. The history lists those that there are.", request.Revision)
+		return result, model.ErrorAt(model.NotFound, "/revision", api.CodeNotFound, "There is no revision %d. The history lists those that there are.", request.Revision)
 	case found[0].Document == "":
-		return result, model.ErrorAt(model.Invalid, "/revision", "deleted", "Revision %d is the deletion. To restore the document, roll back to %d.", request.Revision, request.Revision-1)
+		return result, model.ErrorAt(model.Invalid, "/revision", api.CodeDeleted, "Revision %d is the deletion. To restore the document, roll back to %d.", request.Revision, request.Revision-1)
 	}
 	scope := t.scope()
 	scope.Alone = true
@@ -82,7 +82,7 @@ func explainBinding(err error, given map[string]string) error {
 	}
 	var report model.Report
 	for _, fault := range refusal.Faults {
-		if fault.Code == "envelope_bound" && given[fault.Pointer] == "" {
+		if fault.Code == api.CodeEnvelopeBound && given[fault.Pointer] == "" {
 			fault.Message = "The revision has another host, port, URL or certificate check, so the present secret is not sent there. Give it again" + bySecrets
 		}
 		report.Fail(fault.Pointer, fault.Code, "%s", fault.Message)
@@ -107,12 +107,12 @@ func withSecrets(revision, present string, given map[string]string) (*document.N
 			return
 		}
 		if node.Text = cmp.Or(given[pointer], envelopes[pointer]); node.Text == "" {
-			report.Fail(pointer, "required", "History holds no secrets, and this one is not stored now. Give it"+bySecrets)
+			report.Fail(pointer, api.CodeRequired, "History holds no secrets, and this one is not stored now. Give it"+bySecrets)
 		}
 	})
 	for pointer := range given {
 		if _, exact := typed.Nearest(pointer); !exact || !strings.HasPrefix(pointer, "/") {
-			report.Fail("/secrets", "unknown", "The revision has no secret at %s. Give its whole pointer, such as /DB/DBUsrPwd.", pointer)
+			report.Fail("/secrets", api.CodeUnknown, "The revision has no secret at %s. Give its whole pointer, such as /DB/DBUsrPwd.", pointer)
 		}
 	}
 	return typed, report.Err()

@@ -7,21 +7,21 @@ import (
 	"github.com/google/uuid"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
 
 const maxCachedRuns = 20_000
 
-var errNoRun = model.Errorf(model.NotFound, "not_found", "There is no run with this id. It may have been pruned.")
+var errNoRun = model.Errorf(model.NotFound, api.CodeNotFound, "There is no run with this id. It may have been pruned.")
 
 type runDetail struct {
 	Run string `json:"run"`
 }
 
 // findRun reads a run, or one of a backfill, that is in the caller's reach.
-func (s *Service) findRun(ctx context.Context, caller *Caller, id string, permission auth.Permission) (store.Run, error) {
+func (s *Service) findRun(ctx context.Context, caller *Caller, id string, permission access.Permission) (store.Run, error) {
 	if err := caller.May(permission); err != nil {
 		return store.Run{}, err
 	}
@@ -39,7 +39,7 @@ func (s *Service) findRun(ctx context.Context, caller *Caller, id string, permis
 }
 
 // onRun changes a run under its system's lock.
-func (s *Service) onRun(ctx context.Context, caller *Caller, id string, permission auth.Permission, change func(*liveExport, store.Run) error) error {
+func (s *Service) onRun(ctx context.Context, caller *Caller, id string, permission access.Permission, change func(*liveExport, store.Run) error) error {
 	key, known := s.runKeys.GetIfPresent(id)
 	if !known || caller.MayIn(model.Name{Key: key.SystemKey}, permission) != nil {
 		run, err := s.findRun(ctx, caller, id, permission)
@@ -75,9 +75,9 @@ func (s *Service) onQueue(tx *store.Tx, key store.ExportKey, change func(*liveEx
 
 // Run gives the record of a run.
 func (s *Service) Run(ctx context.Context, caller *Caller, id string) (api.Run, error) {
-	run, err := s.findRun(ctx, caller, id, auth.View)
+	run, err := s.findRun(ctx, caller, id, access.View)
 	if err == nil && run.ID != id {
-		err = model.Errorf(model.NotFound, "not_found", "This is the id of a backfill. List its runs with ?backfill=%s.", id)
+		err = model.Errorf(model.NotFound, api.CodeNotFound, "This is the id of a backfill. List its runs with ?backfill=%s.", id)
 	}
 	return run.Run, err
 }
@@ -97,7 +97,7 @@ type RunQuery struct {
 // Runs lists runs, the latest scheduled first.
 func (s *Service) Runs(ctx context.Context, caller *Caller, query RunQuery) (page api.Page[api.Run], err error) {
 	filter := store.RunFilter{AliasKey: model.NameKey(query.Alias), Status: query.Status, Backfill: query.Backfill, Limit: query.size() + 1}
-	if filter.SystemKeys, err = caller.within(query.System, auth.View); err != nil {
+	if filter.SystemKeys, err = caller.within(query.System, access.View); err != nil {
 		return page, err
 	}
 	if filter.From, filter.To, err = query.read(time.UTC); err != nil {

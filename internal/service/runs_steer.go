@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/dispatch"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -21,7 +21,7 @@ func runsOf(id string, runs ...store.Run) api.Runs {
 
 // Trigger queues a run now, a full load or a backfill.
 func (s *Service) Trigger(ctx context.Context, caller *Caller, ref ExportRef, body []byte, options WriteOptions) (queued api.Runs, err error) {
-	t, err := caller.export(ref, auth.Edit)
+	t, err := caller.export(ref, access.Edit)
 	if err != nil {
 		return queued, err
 	}
@@ -39,7 +39,7 @@ func (s *Service) Trigger(ctx context.Context, caller *Caller, ref ExportRef, bo
 			}
 			audit(tx, caller, "run."+string(queued.Runs[0].Trigger), export.target, runDetail{queued.ID})
 			if export.Stopped != "" {
-				queued.Warnings = []api.Fault{{Code: "stopped", Message: "The export is " + string(export.Stopped) + ", so this may wait until that is resolved. See its status."}}
+				queued.Warnings = []api.Fault{{Code: api.CodeStopped, Message: "The export is " + string(export.Stopped) + ", so this may wait until that is resolved. See its status."}}
 			}
 			return nil
 		})
@@ -58,7 +58,7 @@ func (e *liveExport) trigger(request api.RunRequest) (api.Runs, error) {
 		return runsOf(run.ID, run), err
 	}
 	if request.From == "" || request.To == "" || request.Full {
-		return api.Runs{}, model.Errorf(model.Invalid, "conflict", "A backfill takes both from and to, and a full load neither.")
+		return api.Runs{}, model.Errorf(model.Invalid, api.CodeConflict, "A backfill takes both from and to, and a full load neither.")
 	}
 	from, to, err := Period{request.From, request.To}.read(e.plan.Zone)
 	if err != nil {
@@ -70,7 +70,7 @@ func (e *liveExport) trigger(request api.RunRequest) (api.Runs, error) {
 
 // TriggerSystem queues a test of a system's connection, or a listing of its tables.
 func (s *Service) TriggerSystem(ctx context.Context, caller *Caller, system string, body []byte, options WriteOptions) (queued api.Runs, err error) {
-	t, err := caller.system(system, auth.Edit)
+	t, err := caller.system(system, access.Edit)
 	if err != nil {
 		return queued, err
 	}
@@ -99,7 +99,7 @@ func (s *Service) TriggerSystem(ctx context.Context, caller *Caller, system stri
 
 // Retry gives a failed or cancelled run fresh attempts.
 func (s *Service) Retry(ctx context.Context, caller *Caller, id string) (record api.Run, err error) {
-	err = s.onRun(ctx, caller, id, auth.Edit, func(export *liveExport, run store.Run) error {
+	err = s.onRun(ctx, caller, id, access.Edit, func(export *liveExport, run store.Run) error {
 		run, err := export.queue.Retry(run)
 		record = run.Run
 		audit(export.queue.Tx, caller, "run.retried", export.target, runDetail{id})
@@ -110,7 +110,7 @@ func (s *Service) Retry(ctx context.Context, caller *Caller, id string) (record 
 
 // Cancel ends a run, or what is left of a backfill.
 func (s *Service) Cancel(ctx context.Context, caller *Caller, id string) (cancelled api.Runs, err error) {
-	found, err := s.findRun(ctx, caller, id, auth.Edit)
+	found, err := s.findRun(ctx, caller, id, access.Edit)
 	if err != nil {
 		return cancelled, err
 	}
@@ -122,7 +122,7 @@ func (s *Service) Cancel(ctx context.Context, caller *Caller, id string) (cancel
 				return err
 			}
 			if len(runs) == 0 {
-				return model.Errorf(model.Conflict, "ended", "This has already ended, so there is nothing to cancel.")
+				return model.Errorf(model.Conflict, api.CodeEnded, "This has already ended, so there is nothing to cancel.")
 			}
 			audit(tx, caller, "run.cancelled", export.target, runDetail{id})
 			return nil

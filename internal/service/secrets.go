@@ -8,25 +8,25 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/crypto"
-	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
 // Encrypt gives one layer of encryption under the sealing key, whether it is
 // handed plaintext or an envelope.
 func (s *Service) Encrypt(caller *Caller, body []byte) (api.Encrypted, error) {
-	if err := caller.May(auth.Edit); err != nil {
+	if err := caller.May(access.Edit); err != nil {
 		return api.Encrypted{}, err
 	}
 	request, err := validate.Request[api.EncryptRequest](body, validate.EncryptFields)
 	if err != nil {
 		return api.Encrypted{}, err
 	}
-	t, err := caller.system(request.SourceSystem, auth.Edit)
+	t, err := caller.system(request.SourceSystem, access.Edit)
 	if err != nil {
 		return api.Encrypted{}, err
 	}
@@ -173,9 +173,9 @@ func (s *Service) open(systemKey string, tree *document.Node) error {
 	eachEnvelope(tree, func(pointer string, node *document.Node) {
 		secret, err := s.Keys.Open(systemKey, node.Text)
 		if missing, ok := errors.AsType[crypto.UnknownKeyError](err); ok {
-			report.Fail(pointer, "key_missing", "This secret is sealed under key %s, which is not in AME_KEYS. Add that key, or enter the secret again.", missing.KeyID)
+			report.Fail(pointer, api.CodeKeyMissing, "This secret is sealed under key %s, which is not in AME_KEYS. Add that key, or enter the secret again.", missing.KeyID)
 		} else if err != nil {
-			report.Fail(pointer, "envelope", "The stored envelope is damaged. Enter the secret again.")
+			report.Fail(pointer, api.CodeEnvelope, "The stored envelope is damaged. Enter the secret again.")
 		}
 		node.Text = secret.Value
 	})

@@ -6,23 +6,23 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/catalog"
-	"example.com/ame/internal/dispatch"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/catalog"
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
 func noSelection(t target) error {
-	return model.Errorf(model.NotFound, "not_found", "%s has no selection. POST one to have AME keep a definition for each table.", t.system.Text)
+	return model.Errorf(model.NotFound, api.CodeNotFound, "%s has no selection. POST one to have AME keep a definition for each table.", t.system.Text)
 }
 
 // Selection gives a system's selection.
 func (s *Service) Selection(ctx context.Context, caller *Caller, system string) (*Answer, error) {
-	t, err := caller.system(system, auth.View)
+	t, err := caller.system(system, access.View)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (s *Service) Selection(ctx context.Context, caller *Caller, system string) 
 
 // SaveSelection replaces a selection, and answers once the definitions are up to date.
 func (s *Service) SaveSelection(ctx context.Context, caller *Caller, system string, body []byte, options WriteOptions) (result api.SaveResult, err error) {
-	t, err := caller.system(system, auth.Edit)
+	t, err := caller.system(system, access.Edit)
 	if err != nil {
 		return result, err
 	}
@@ -100,7 +100,7 @@ func (x *expansion) store(system store.System, selection string) error {
 
 // DeleteSelection deletes a selection and the exports that it keeps.
 func (s *Service) DeleteSelection(ctx context.Context, caller *Caller, name string, options WriteOptions) error {
-	t, err := caller.system(name, auth.Edit)
+	t, err := caller.system(name, access.Edit)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"example.com/ame/internal/auth"
+	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
@@ -21,7 +22,7 @@ type Config struct {
 	// Keys may be nil for a service that only manages tokens.
 	Keys *crypto.Keyring
 	// OIDC is nil if no provider is trusted.
-	OIDC        *auth.OIDC
+	OIDC        *access.OIDC
 	DefaultZone string
 	CacheBytes  uint64
 	// Retention is how long ended runs are kept.
@@ -35,7 +36,7 @@ type Service struct {
 	Config
 	store      *store.Store
 	answers    *answerCache
-	principals *otter.Cache[string, *auth.Principal]
+	principals *otter.Cache[string, *access.Principal]
 	sources    *otter.Cache[string, model.Source]
 	// runKeys saves a report the query that finds its run's export, which never changes.
 	runKeys   *otter.Cache[string, store.ExportKey]
@@ -52,10 +53,10 @@ func New(db *store.Store, config Config) *Service {
 		Config:  config,
 		store:   db,
 		answers: newAnswerCache(config.CacheBytes),
-		principals: otter.Must(&otter.Options[string, *auth.Principal]{
+		principals: otter.Must(&otter.Options[string, *access.Principal]{
 			MaximumSize: maxCachedTokens,
 			// A provider may have retired the key that a token was verified with.
-			ExpiryCalculator: otter.ExpiryCreatingFunc(func(entry otter.Entry[string, *auth.Principal]) time.Duration {
+			ExpiryCalculator: otter.ExpiryCreatingFunc(func(entry otter.Entry[string, *access.Principal]) time.Duration {
 				if entry.Value.TokenID == "" {
 					return 5 * time.Minute
 				}
@@ -101,9 +102,9 @@ func targetOf(system store.System, export store.Export) target {
 
 func (t target) notFound() error {
 	if t.alias.Key == "" {
-		return model.Errorf(model.NotFound, "not_found", "There is no system %s. POST its connection to create it.", t.system.Text)
+		return model.Errorf(model.NotFound, api.CodeNotFound, "There is no system %s. POST its connection to create it.", t.system.Text)
 	}
-	return model.Errorf(model.NotFound, "not_found", "%s has no export %s. List the system's definitions to see its aliases.", t.system.Text, t.alias.Text)
+	return model.Errorf(model.NotFound, api.CodeNotFound, "%s has no export %s. List the system's definitions to see its aliases.", t.system.Text, t.alias.Text)
 }
 
 var errDryRun = errors.New("dry run")
@@ -111,7 +112,7 @@ var errDryRun = errors.New("dry run")
 // write runs decide, and with dryRun stores nothing of it.
 func (s *Service) write(ctx context.Context, caller *Caller, scope store.Scope, dryRun bool, decide func(*store.Tx) error) error {
 	if caller.expired() {
-		return auth.ErrInvalidToken
+		return access.ErrInvalidToken
 	}
 	caller.seen, scope.TokenID = nil, caller.TokenID
 	err := s.store.Write(ctx, scope, func(tx *store.Tx) error {
@@ -125,7 +126,7 @@ func (s *Service) write(ctx context.Context, caller *Caller, scope store.Scope, 
 		caller.unconfirmed = false
 		return nil
 	case errors.Is(err, store.ErrTokenEnded):
-		return auth.ErrInvalidToken
+		return access.ErrInvalidToken
 	default:
 		return err
 	}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"example.com/ame/internal/auth"
+	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
@@ -19,7 +20,7 @@ const (
 	linkLifetime    = 15 * time.Minute
 )
 
-var errSignedOut = model.Errorf(model.Unauthenticated, "signed_out", "This sign-in has expired or has been used. Sign in again.")
+var errSignedOut = model.Errorf(model.Unauthenticated, api.CodeSignedOut, "This sign-in has expired or has been used. Sign in again.")
 
 // StartSession gives a secret that stands for the caller in a cookie. Unlike the
 // token, it is of no use on the API; like the token, it ends when that is revoked.
@@ -34,7 +35,7 @@ func (s *Service) SignInCode(ctx context.Context, caller *Caller) (string, error
 
 func (s *Service) addSession(ctx context.Context, caller *Caller, singleUse bool, lifetime time.Duration) (string, error) {
 	principal, err := json.Marshal(caller.Principal)
-	if err := cmp.Or(caller.May(auth.View), err); err != nil {
+	if err := cmp.Or(caller.May(access.View), err); err != nil {
 		return "", err
 	}
 	secret := rand.Text()

@@ -11,7 +11,7 @@ import (
 func (e *liveExport) readPosition(value, lastExecution string, now time.Time) (validate.Position, error) {
 	var report model.Report
 	if value == "" && lastExecution == "" {
-		report.Fail("/lastFilterValue", "required", "Give lastFilterValue, lastExecution or both.")
+		report.Fail("/lastFilterValue", api.CodeRequired, "Give lastFilterValue, lastExecution or both.")
 	}
 	position := validate.ReadPosition(e.plan, value, lastExecution, now, &report)
 	return position, report.Err()
@@ -22,7 +22,7 @@ func (e *liveExport) checkVersion(given *int64, required bool) error {
 	if given == nil && !required || given != nil && *given == e.Version {
 		return nil
 	}
-	return model.ErrorAt(model.Conflict, "/stateVersion", "state_moved",
+	return model.ErrorAt(model.Conflict, "/stateVersion", api.CodeStateMoved,
 		"Someone has moved this export's state, so work that began before that does not count. Read the watermark, run from there, and report with its stateVersion.")
 }
 
@@ -37,10 +37,10 @@ func (e *liveExport) checkForward(position validate.Position) error {
 	const onlyForward = "An agent only moves it forward; an editor can rewind it with PUT."
 	var report model.Report
 	if position.Value != "" && !e.plan.Overlaps() && e.valueOrder(position.Value) < 0 {
-		report.Fail("/lastFilterValue", "backwards", "The watermark is already at %s. "+onlyForward, e.Watermark)
+		report.Fail("/lastFilterValue", api.CodeBackwards, "The watermark is already at %s. "+onlyForward, e.Watermark)
 	}
 	if !position.LastExecution.IsZero() && position.LastExecution.Before(e.LastExecution) {
-		report.Fail("/lastExecution", "backwards", "lastExecution is already %s. "+onlyForward, e.LastExecution.Format(time.RFC3339))
+		report.Fail("/lastExecution", api.CodeBackwards, "lastExecution is already %s. "+onlyForward, e.LastExecution.Format(time.RFC3339))
 	}
 	return report.ErrOf(model.Conflict)
 }

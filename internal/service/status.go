@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/dispatch"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
@@ -37,7 +37,7 @@ func (s *Service) Status(ctx context.Context, caller *Caller, query StatusQuery)
 	if query.State != "" {
 		filter.Healths = []api.Health{query.State}
 	}
-	if filter.SystemKeys, err = caller.within(query.System, auth.View); err != nil {
+	if filter.SystemKeys, err = caller.within(query.System, access.View); err != nil {
 		return status, err
 	}
 	if status.From, status.To, err = query.read(time.UTC); err != nil {
@@ -79,7 +79,7 @@ func (s *Service) Status(ctx context.Context, caller *Caller, query StatusQuery)
 
 // Agents lists a system's agents, the most lately seen first.
 func (s *Service) Agents(ctx context.Context, caller *Caller, system string) ([]api.Agent, error) {
-	systemKeys, err := caller.within(system, auth.View)
+	systemKeys, err := caller.within(system, access.View)
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ type Figures struct {
 // Figures gives the status of every system in the caller's reach.
 func (s *Service) Figures(ctx context.Context, caller *Caller) (figures Figures, err error) {
 	const mostTroubled = 1000
-	if err := caller.May(auth.View); err != nil {
+	if err := caller.May(access.View); err != nil {
 		return figures, err
 	}
 	now := s.store.Now()

@@ -6,11 +6,11 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
@@ -31,7 +31,7 @@ type SystemQuery struct {
 
 // Systems lists the systems in the caller's reach.
 func (s *Service) Systems(ctx context.Context, caller *Caller, query SystemQuery) (page api.Page[api.System], err error) {
-	if err := caller.May(auth.View); err != nil {
+	if err := caller.May(access.View); err != nil {
 		return page, err
 	}
 	after, err := query.after()
@@ -44,7 +44,7 @@ func (s *Service) Systems(ctx context.Context, caller *Caller, query SystemQuery
 
 // System gives one system.
 func (s *Service) System(ctx context.Context, caller *Caller, name string) (*Answer, error) {
-	t, err := caller.system(name, auth.View)
+	t, err := caller.system(name, access.View)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (s *Service) System(ctx context.Context, caller *Caller, name string) (*Ans
 
 // SaveSystem creates a system or sets its description.
 func (s *Service) SaveSystem(ctx context.Context, caller *Caller, name string, body []byte, options WriteOptions) (result api.SaveResult, err error) {
-	t, err := caller.system(name, auth.Edit)
+	t, err := caller.system(name, access.Edit)
 	if err != nil {
 		return result, err
 	}
@@ -102,7 +102,7 @@ func putSystem(tx *store.Tx, caller *Caller, name model.Name, description string
 
 // DeleteSystem deletes a system that has no exports, and its connection.
 func (s *Service) DeleteSystem(ctx context.Context, caller *Caller, name string, options WriteOptions) error {
-	t, err := caller.system(name, auth.Edit)
+	t, err := caller.system(name, access.Edit)
 	if err != nil {
 		return err
 	}

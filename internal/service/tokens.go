@@ -7,7 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -15,7 +15,7 @@ import (
 
 // CreateToken makes a token. Its text is in the answer, and nowhere else.
 func (s *Service) CreateToken(ctx context.Context, caller *Caller, body []byte) (created api.Token, err error) {
-	if err := caller.May(auth.Administer); err != nil {
+	if err := caller.May(access.Administer); err != nil {
 		return created, err
 	}
 	token := store.Token{SystemKeys: []string{}}
@@ -26,11 +26,11 @@ func (s *Service) CreateToken(ctx context.Context, caller *Caller, body []byte) 
 		token.SystemKeys = append(token.SystemKeys, model.NameKey(system))
 	}
 	if !caller.Covers(token.SystemKeys) {
-		return created, model.ErrorAt(model.Forbidden, "/systems", "system", "Your token is limited to some systems, so the new one must be limited to some of those.")
+		return created, model.ErrorAt(model.Forbidden, "/systems", api.CodeSystem, "Your token is limited to some systems, so the new one must be limited to some of those.")
 	}
 	token.ID = uuid.Must(uuid.NewV7()).String()
 	created = token.Token
-	if created.Token, token.PublicKey, err = auth.Sign(token.Token); err != nil {
+	if created.Token, token.PublicKey, err = access.Sign(token.Token); err != nil {
 		return created, err
 	}
 	return created, s.write(ctx, caller, store.Scope{}, false, func(tx *store.Tx) error {
@@ -50,7 +50,7 @@ func tokenTarget(token store.Token) target {
 
 // Tokens lists the tokens that reach no further than the caller's.
 func (s *Service) Tokens(ctx context.Context, caller *Caller, paging Paging) (page api.Page[api.Token], err error) {
-	if err := caller.May(auth.Administer); err != nil {
+	if err := caller.May(access.Administer); err != nil {
 		return page, err
 	}
 	after, err := paging.after()
@@ -63,7 +63,7 @@ func (s *Service) Tokens(ctx context.Context, caller *Caller, paging Paging) (pa
 
 // RevokeToken stops a token, on every replica, from the next request on.
 func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) error {
-	if err := caller.May(auth.Administer); err != nil {
+	if err := caller.May(access.Administer); err != nil {
 		return err
 	}
 	parsed, _ := uuid.Parse(id) // what is not an id finds no token
@@ -72,9 +72,9 @@ func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) er
 	case err != nil:
 		return err
 	case !found:
-		return model.Errorf(model.NotFound, "not_found", "There is no token with this id. List the tokens to see their ids.")
+		return model.Errorf(model.NotFound, api.CodeNotFound, "There is no token with this id. List the tokens to see their ids.")
 	case !caller.Covers(token.SystemKeys):
-		return model.Errorf(model.Forbidden, "system", "That token reaches systems that yours does not. Ask an admin of all systems.")
+		return model.Errorf(model.Forbidden, api.CodeSystem, "That token reaches systems that yours does not. Ask an admin of all systems.")
 	case token.RevokedAt != nil:
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -27,7 +27,7 @@ var endOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Watermark gives an export's state.
 func (s *Service) Watermark(ctx context.Context, caller *Caller, ref ExportRef) (*Answer, error) {
-	t, err := caller.export(ref, auth.ReadExports)
+	t, err := caller.export(ref, access.ReadExports)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (s *Service) moveState(ctx context.Context, caller *Caller, t target, move 
 
 // AdvanceWatermark takes an agent's report of how far it has read.
 func (s *Service) AdvanceWatermark(ctx context.Context, caller *Caller, ref ExportRef, body []byte) (mark api.Watermark, err error) {
-	t, err := caller.export(ref, auth.Execute)
+	t, err := caller.export(ref, access.Execute)
 	if err != nil {
 		return mark, err
 	}
@@ -66,11 +66,11 @@ func (s *Service) AdvanceWatermark(ctx context.Context, caller *Caller, ref Expo
 	}
 	mark, err = s.moveState(ctx, caller, t, func(export *liveExport) error {
 		if run, live := export.queue.Live(); live {
-			return model.Errorf(model.Conflict, "run_live", "Run %s of this export is leased, and its completion moves the watermark. Report there, or wait until it ends.", run.ID)
+			return model.Errorf(model.Conflict, api.CodeRunLive, "Run %s of this export is leased, and its completion moves the watermark. Report there, or wait until it ends.", run.ID)
 		}
 		if request.PointerExpired {
 			if !export.plan.Mode().FollowsChanges() {
-				return model.ErrorAt(model.Invalid, "/pointerExpired", "conflict", "Only an export that syncs by ct or cdc has a change pointer.")
+				return model.ErrorAt(model.Invalid, "/pointerExpired", api.CodeConflict, "Only an export that syncs by ct or cdc has a change pointer.")
 			}
 			export.dropPointer(caller)
 			return export.checkVersion(request.StateVersion, export.Guarded)
@@ -110,11 +110,11 @@ func (s *Service) reportFailure(caller *Caller, export *liveExport, request api.
 	var scheduled time.Time
 	switch {
 	case request.Error == "":
-		report.Fail("/error", "required", usage)
+		report.Fail("/error", api.CodeRequired, usage)
 	case request.ScheduledTime == "":
-		report.Fail("/scheduledTime", "required", usage)
+		report.Fail("/scheduledTime", api.CodeRequired, usage)
 	case request.LastFilterValue != "" || request.LastExecution != "":
-		report.Fail("/error", "conflict", usage)
+		report.Fail("/error", api.CodeConflict, usage)
 	default:
 		scheduled = validate.ReadPast(request.ScheduledTime, "/scheduledTime", export.plan.Zone, export.queue.Tx.Now, &report)
 	}
@@ -127,7 +127,7 @@ func (s *Service) reportFailure(caller *Caller, export *liveExport, request api.
 
 // SetWatermark moves an export's state anywhere, for an editor.
 func (s *Service) SetWatermark(ctx context.Context, caller *Caller, ref ExportRef, body []byte) (mark api.Watermark, err error) {
-	t, err := caller.export(ref, auth.Edit)
+	t, err := caller.export(ref, access.Edit)
 	if err != nil {
 		return mark, err
 	}
@@ -145,7 +145,7 @@ type Reason struct {
 
 // ResetWatermark makes an export's next run a first run.
 func (s *Service) ResetWatermark(ctx context.Context, caller *Caller, ref ExportRef, why Reason) (mark api.Watermark, err error) {
-	t, err := caller.export(ref, auth.Edit)
+	t, err := caller.export(ref, access.Edit)
 	if err != nil {
 		return mark, err
 	}
@@ -160,7 +160,7 @@ func (s *Service) ResetWatermark(ctx context.Context, caller *Caller, ref Export
 
 // WatermarkHistory lists the moves of an export's state, newest first.
 func (s *Service) WatermarkHistory(ctx context.Context, caller *Caller, ref ExportRef, paging Paging) (page api.Page[api.WatermarkMove], err error) {
-	t, err := caller.export(ref, auth.View)
+	t, err := caller.export(ref, access.View)
 	if err != nil {
 		return page, err
 	}

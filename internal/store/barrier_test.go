@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 // steadily passes the barrier often enough for it to rest on its last sight.

@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 
-	"example.com/ame/internal/catalog"
+	"example.com/ame/internal/core/catalog"
 )
 
 // Catalog is a system's tables and its selection, within a write that runs alone.

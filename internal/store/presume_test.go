@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 var orders = ExportKey{"shop", "orders"}

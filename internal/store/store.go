@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
 )
 
@@ -193,9 +194,9 @@ func classify(err error) error {
 	if !away(err) {
 		return err
 	}
-	unavailable := model.Errorf(model.Unavailable, "database_unavailable", "The database is not answering. Try again shortly.")
+	unavailable := model.Errorf(model.Unavailable, api.CodeDatabaseUnavailable, "The database is not answering. Try again shortly.")
 	if noRoom(err) {
-		unavailable = model.Errorf(model.Unavailable, "database_full", "The database's disk is full, so nothing was stored. Make room, and try again.")
+		unavailable = model.Errorf(model.Unavailable, api.CodeDatabaseFull, "The database's disk is full, so nothing was stored. Make room, and try again.")
 	}
 	unavailable.Cause = err
 	return unavailable

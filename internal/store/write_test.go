@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/ame/internal/testdb"
+	"example.com/ame/internal/store/testdb"
 )
 
 func TestMain(m *testing.M) { os.Exit(testdb.Run(m)) }

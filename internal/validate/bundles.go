@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 // What a save does to a watermark that its definition no longer matches.
@@ -87,16 +87,16 @@ func Bundle(body []byte) (options api.Bundle, systems []BundledSystem, err error
 func named(object *document.Node, pointer string, check func(string) (model.Name, error), report *model.Report) iter.Seq2[model.Name, *document.Node] {
 	return func(yield func(model.Name, *document.Node) bool) {
 		if !object.Empty() && object.Kind != document.Object {
-			report.Fail(pointer, "type", "This must be an object, with each name as a key.")
+			report.Fail(pointer, api.CodeType, "This must be an object, with each name as a key.")
 			return
 		}
 		seen := map[string]bool{}
 		for _, member := range object.Children() {
 			switch name, err := check(member.Key); {
 			case err != nil:
-				report.Fail(document.Member(pointer, member.Key), "invalid_name", "%s", model.Detail(err))
+				report.Fail(document.Member(pointer, member.Key), api.CodeInvalidName, "%s", model.Detail(err))
 			case seen[name.Key]:
-				report.Fail(document.Member(pointer, member.Key), "duplicate", "This name is given twice, in different spellings. Keep one.")
+				report.Fail(document.Member(pointer, member.Key), api.CodeDuplicate, "This name is given twice, in different spellings. Keep one.")
 			default:
 				if seen[name.Key] = true; !yield(name, member) {
 					return
@@ -139,7 +139,7 @@ func listFrame(body []byte, fields field.List, list string, report *model.Report
 	}
 	frame := fields.Read(typed, report)
 	if items := frame.Get(list); !items.Empty() && items.Kind != document.Array {
-		report.Fail("/"+list, "type", "%s must be a list, in square brackets.", list)
+		report.Fail("/"+list, api.CodeType, "%s must be a list, in square brackets.", list)
 		return frame, nil
 	}
 	for i, item := range frame.Get(list).Children() {

@@ -7,10 +7,10 @@ import (
 	"unicode"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/catalog"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 const maxSourceNameBytes = 512
@@ -51,24 +51,24 @@ func Catalog(body []byte) (tables []api.Table, err error) {
 			return
 		}
 		if seen[catalog.Key(t)] {
-			report.Fail("/name", "duplicate", "This table is listed twice. Keep one.")
+			report.Fail("/name", api.CodeDuplicate, "This table is listed twice. Keep one.")
 		}
 		columns := make(map[string]bool, len(t.Columns))
 		for i, column := range t.Columns {
 			if columns[column.Name] {
-				report.Fail(document.Index("/columns", i), "duplicate", "This column is listed twice. Keep one.")
+				report.Fail(document.Index("/columns", i), api.CodeDuplicate, "This column is listed twice. Keep one.")
 			}
 			columns[column.Name] = true
 		}
 		if i := slices.IndexFunc(t.PrimaryKey, func(name string) bool { return !columns[name] }); i >= 0 {
-			report.Fail(document.Index("/primaryKey", i), "unknown", "The key names a column that is not among columns. Spell both the same way.")
+			report.Fail(document.Index("/primaryKey", i), api.CodeUnknown, "The key names a column that is not among columns. Spell both the same way.")
 		}
 		seen[catalog.Key(t)], tables = true, append(tables, t)
 	})
 	// Taken as empty, a report that lost its list would hold every export.
 	if err == nil && len(tables) == 0 && len(report.Errors) == 0 {
 		if typed, _ := document.ParseFrame(body, func(int, string) bool { return false }); typed.Get("tables") == nil || typed.Get("tables").Kind != document.Array {
-			report.Fail("/tables", "required", "tables is required. For a source that has none, send [].")
+			report.Fail("/tables", api.CodeRequired, "tables is required. For a source that has none, send [].")
 		}
 	}
 	return tables, cmp.Or(err, report.Err())
@@ -80,7 +80,7 @@ var decisionFields = field.List{{Name: "action", Kind: field.Keyword, Choices: [
 func Decision(body []byte) (api.DriftDecision, error) {
 	decision, err := Request[api.DriftDecision](body, decisionFields)
 	if err == nil && (decision.Action == "accept") != (decision.To == "") {
-		err = model.ErrorAt(model.Invalid, "/action", "required", `Send {"action":"accept"}, or {"action":"map","to":"the new name"}.`)
+		err = model.ErrorAt(model.Invalid, "/action", api.CodeRequired, `Send {"action":"accept"}, or {"action":"map","to":"the new name"}.`)
 	}
 	return decision, err
 }

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 // CheckedConnection is a connection in its stored form, but with its secrets open.
@@ -70,7 +70,7 @@ func checkWebAPI(typed, section *document.Node, isSecret map[*document.Node]bool
 	publicQuery(section.Get("APITokenUrl").Value(), "/API/APITokenUrl", report)
 	carriesKey := slices.ContainsFunc(headers.Children(), func(header *document.Node) bool { return isSecret[header] })
 	if document.SameKey(typed.Get("APIAuthMethod").Value(), "apikey") && !carriesKey {
-		report.Fail("/API/APIHeader", "required", "With apikey, a header must carry the key. Add one such as X-API-Key.")
+		report.Fail("/API/APIHeader", api.CodeRequired, "With apikey, a header must carry the key. Add one such as X-API-Key.")
 	}
 }
 
@@ -120,11 +120,11 @@ func (c *CheckedConnection) recordOperator(section *document.Node, report *model
 	detected, how := operator.Detect(c.Operator.Type, section)
 	switch {
 	case c.OperatorSource == operator.ByDefault && c.Operator.Type == api.TypeDB && !report.Failed(c.Operator.Pointer("DBServerPort")):
-		report.Warn("/operator", "operator_unknown",
+		report.Warn("/operator", api.CodeOperatorUnknown,
 			`The port does not tell which database this is, so generic-db is used. Name it with a top-level "operator": %s.`,
 			strings.Join(operator.IDs(api.TypeDB), ", "))
 	case how == operator.FromPort && detected != c.Operator:
-		report.Warn("/operator", "operator_differs", "The port suggests %s, but operator says %s. Check that it is the one you mean.", detected.ID, c.Operator.ID)
+		report.Warn("/operator", api.CodeOperatorDiffers, "The port suggests %s, but operator says %s. Check that it is the one you mean.", detected.ID, c.Operator.ID)
 	}
 	c.Document.Items = slices.Insert(c.Document.Items, 1, document.NewString("operator", c.Operator.ID))
 }

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
 )
 
 const (

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/instruction"
-	"example.com/ame/internal/sqltext"
-	"example.com/ame/internal/timetoken"
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/sqltext"
+	"example.com/ame/internal/syntax/timetoken"
 )
 
 // maxQuotedSQL is the most of a user's SQL that a message repeats.
@@ -20,7 +21,7 @@ func (c definitionCheck) database() {
 		c.table(document.Index("/inclTables", i), "The table", table)
 	}
 	if c.FilterType != "" && c.FilterColumn == "" && !c.report.Failed("/filterColumn") {
-		c.report.Warn("/filterType", "ignored", "filterType is kept, but has no effect without a filterColumn.")
+		c.report.Warn("/filterType", api.CodeIgnored, "filterType is kept, but has no effect without a filterColumn.")
 	}
 	c.columns(c.filterColumn())
 	for _, template := range c.Templates {
@@ -53,9 +54,9 @@ func (c definitionCheck) table(pointer, label, text string) {
 		fix = "must be one name. Put a join or a filter in whereClause or sqlOverride, or quote the name if this is how it is spelled."
 	}
 	if fix != "" {
-		c.report.Fail(pointer, "invalid", "%s %s", label, fix)
+		c.report.Fail(pointer, api.CodeInvalid, "%s %s", label, fix)
 	} else if words := strings.Fields(path.Last().Name); !path.Last().Quoted && len(words) == 2 && strings.Contains(c.WhereClause, words[1]+".") {
-		c.report.Fail(pointer, "invalid", "%s would be read as the one name %s. Drop the table's short name here and in whereClause, or use sqlOverride.", label, path.Last().SQL)
+		c.report.Fail(pointer, api.CodeInvalid, "%s would be read as the one name %s. Drop the table's short name here and in whereClause, or use sqlOverride.", label, path.Last().SQL)
 	}
 }
 
@@ -90,7 +91,7 @@ func (c definitionCheck) filterColumn() sqltext.Column {
 		fix = "must be one column, whose values only increase."
 	}
 	if fix != "" {
-		c.report.Fail("/filterColumn", "invalid", "filterColumn %s", fix)
+		c.report.Fail("/filterColumn", api.CodeInvalid, "filterColumn %s", fix)
 		return sqltext.Column{}
 	}
 	return column
@@ -104,13 +105,13 @@ func (c definitionCheck) columns(filter sqltext.Column) {
 		}
 		column, fix := c.Operator.Dialect.ReadColumn(text)
 		if fix != "" {
-			c.report.Fail(document.Index("/inclColumns", i), "invalid", "The column %s", fix)
+			c.report.Fail(document.Index("/inclColumns", i), api.CodeInvalid, "The column %s", fix)
 		}
 		c.ambiguousColumn(i, strings.TrimSpace(text), column)
 		selected = selected || column.Star || strings.EqualFold(column.Output, filter.Source.Name)
 	}
 	if !selected {
-		c.report.Warn("/filterColumn", "not_selected", "%s is not among inclColumns under that name, so the agent cannot see how far it has read. Add it.", c.FilterColumn)
+		c.report.Warn("/filterColumn", api.CodeNotSelected, "%s is not among inclColumns under that name, so the agent cannot see how far it has read. Add it.", c.FilterColumn)
 	}
 }
 
@@ -125,19 +126,21 @@ func (c definitionCheck) ambiguousColumn(i int, text string, column sqltext.Colu
 	dialect, pointer := c.Operator.Dialect, func() string { return document.Index("/inclColumns", i) }
 	switch top := i == 0 && startsWithTop.MatchString(text); {
 	case top && column.Source.Name != "":
-		c.report.Warn(pointer(), "name", "This is read as the one name %s. If it is one, write that; to limit the rows, use sqlOverride.", column.SQL)
+		c.report.Warn(pointer(), api.CodeName, "This is read as the one name %s. If it is one, write that; to limit the rows, use sqlOverride.", column.SQL)
 	case top:
 		lexemes, _ := dialect.Scan(text) // ReadColumn has given its fix
 		c.rowCap(pointer(), lexemes)
 	case strings.Trim(text, "0123456789") == "":
-		c.report.Warn(pointer(), "constant", "This selects the number itself. If it is a column's name, write %s.", dialect.Quote(text))
+		c.report.Warn(pointer(), api.CodeConstant, "This selects the number itself. If it is a column's name, write %s.", dialect.Quote(text))
 	case column.Output == "" && nameOrExpression.MatchString(text):
-		c.report.Warn(pointer(), "expression", "This is read as an expression. If it is a column's name, write %s; if not, name its result with AS.", dialect.Quote(text))
+		c.report.Warn(pointer(), api.CodeExpression, "This is read as an expression. If it is a column's name, write %s; if not, name its result with AS.", dialect.Quote(text))
 	}
 }
 
 func (c definitionCheck) whereClause(template instruction.Template) {
-	fail := func(format string, args ...any) { c.report.Fail("/whereClause", "sql", "whereClause "+format, args...) }
+	fail := func(format string, args ...any) {
+		c.report.Fail("/whereClause", api.CodeSQL, "whereClause "+format, args...)
+	}
 	lexemes, fix := c.Operator.Dialect.Scan(template.Text)
 	if fix != "" {
 		fail("%s", fix)
@@ -198,9 +201,9 @@ func (c definitionCheck) rowCap(pointer string, lexemes []sqltext.Lexeme) {
 	switch {
 	case !capped || !c.ReadsState():
 	case ordered && !c.SelectsBy(timetoken.LastExecution):
-		c.report.Warn(pointer, "row_cap", "With a limit, no row is skipped only if the query is in ascending order of a filterColumn that is unique.")
+		c.report.Warn(pointer, api.CodeRowCap, "With a limit, no row is skipped only if the query is in ascending order of a filterColumn that is unique.")
 	default:
-		c.report.Fail(pointer, "conflict", "The state moves on after each run, so the rows that this limit leaves behind would be skipped for good. Remove the limit.")
+		c.report.Fail(pointer, api.CodeConflict, "The state moves on after each run, so the rows that this limit leaves behind would be skipped for good. Remove the limit.")
 	}
 }
 
@@ -209,17 +212,17 @@ func (c definitionCheck) sqlOverride(template instruction.Template) {
 	c.rowCap(template.Pointer, lexemes)
 	switch {
 	case fix != "":
-		c.report.Fail("/sqlOverride", "sql", "sqlOverride %s", fix)
+		c.report.Fail("/sqlOverride", api.CodeSQL, "sqlOverride %s", fix)
 	case !slices.ContainsFunc(lexemes, func(l sqltext.Lexeme) bool { return !l.Comment() }):
-		c.report.Fail("/sqlOverride", "sql", `sqlOverride holds no query. Write one, or set it to "".`)
+		c.report.Fail("/sqlOverride", api.CodeSQL, `sqlOverride holds no query. Write one, or set it to "".`)
 	case lexemes[0].Is("where"):
-		c.report.Fail("/sqlOverride", "sql", "sqlOverride replaces the whole query. Put a filter in whereClause.")
+		c.report.Fail("/sqlOverride", api.CodeSQL, "sqlOverride replaces the whole query. Put a filter in whereClause.")
 	}
 	if strings.TrimSpace(c.WhereClause) != "" {
-		c.report.Warn("/whereClause", "ignored", "whereClause is kept, but sqlOverride replaces the whole query. Move the filter into it.")
+		c.report.Warn("/whereClause", api.CodeIgnored, "whereClause is kept, but sqlOverride replaces the whole query. Move the filter into it.")
 	}
 	if c.FilterColumn != "" && !c.SelectsBy(timetoken.LastFilterValue) {
-		c.report.Warn("/sqlOverride", "not_incremental",
+		c.report.Warn("/sqlOverride", api.CodeNotIncremental,
 			"No incremental filter is added to sqlOverride, so each run reads everything again. Add: %s > [__LASTFILTERVALUE__]", c.FilterColumn)
 	}
 }

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
-	"example.com/ame/internal/schedule"
-	"example.com/ame/internal/timetoken"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/schedule"
+	"example.com/ame/internal/syntax/timetoken"
 )
 
 // CheckedDefinition is a definition in its stored form, but with its secrets open.
@@ -85,17 +85,17 @@ func hideSecrets(definition *api.Definition, secrets []Secret, report *model.Rep
 	for _, secret := range secrets {
 		definition.FilterCondition[secret.Node.Key] = model.Mask
 		if slices.ContainsFunc(timetoken.Find(secret.Node.Text), func(t timetoken.Token) bool { return t.Fix == "" && !t.Bare }) {
-			report.Fail(secret.Pointer, "time_value", "This is stored as a secret, in which time values do not resolve. Give the credential and the time value a parameter each.")
+			report.Fail(secret.Pointer, api.CodeTimeValue, "This is stored as a secret, in which time values do not resolve. Give the credential and the time value a parameter each.")
 		}
 	}
 }
 
 func (c definitionCheck) copiedFields() {
 	if db := c.Source.Connection.DB; db != nil && c.DatabaseName != "" && c.DatabaseName != db.Database {
-		c.report.Warn("/databaseName", "from_connection", "databaseName comes from the connection, whose DBNm is %s. Change it there, or leave it out here.", db.Database)
+		c.report.Warn("/databaseName", api.CodeFromConnection, "databaseName comes from the connection, whose DBNm is %s. Change it there, or leave it out here.", db.Database)
 	}
 	if web := c.Source.Connection.API; web != nil && c.APIURL != "" && c.APIURL != web.URL {
-		c.report.Warn("/apiUrl", "from_connection", "apiUrl comes from the connection's APIUrl. Change it there, or leave it out here.")
+		c.report.Warn("/apiUrl", api.CodeFromConnection, "apiUrl comes from the connection's APIUrl. Change it there, or leave it out here.")
 	}
 }
 
@@ -105,22 +105,22 @@ func (c definitionCheck) rowSelection() {
 	switch {
 	case c.EnableCDC == 0 || c.Operator.Queue || c.WrittenFormat() == "binary":
 	case c.Operator.Type != api.TypeDB && c.Windowed():
-		c.report.Warn("/enableCDC", "conflict", "If the time value narrows what is read, the records outside its window "+reportedAsDeletes+"remove the time value.")
+		c.report.Warn("/enableCDC", api.CodeConflict, "If the time value narrows what is read, the records outside its window "+reportedAsDeletes+"remove the time value.")
 	case c.FilterColumn != "":
-		c.report.Fail("/enableCDC", "conflict", "With a filterColumn, the rows of earlier runs "+reportedAsDeletes+"remove filterColumn.")
+		c.report.Fail("/enableCDC", api.CodeConflict, "With a filterColumn, the rows of earlier runs "+reportedAsDeletes+"remove filterColumn.")
 	case c.Windowed():
-		c.report.Fail("/enableCDC", "conflict", "With a time value in the query, the rows outside its window "+reportedAsDeletes+"remove the time value.")
+		c.report.Fail("/enableCDC", api.CodeConflict, "With a time value in the query, the rows outside its window "+reportedAsDeletes+"remove the time value.")
 	case c.StopAtRow > 0:
-		c.report.Fail("/enableCDC", "conflict", "With stopAtRow, the rows left behind "+reportedAsDeletes+"set stopAtRow to -1.")
+		c.report.Fail("/enableCDC", api.CodeConflict, "With stopAtRow, the rows left behind "+reportedAsDeletes+"set stopAtRow to -1.")
 	}
 	switch {
 	case c.StopAtRow == 0:
-		c.report.Fail("/stopAtRow", "invalid", "stopAtRow 0 would read nothing. Use -1 to read everything.")
+		c.report.Fail("/stopAtRow", api.CodeInvalid, "stopAtRow 0 would read nothing. Use -1 to read everything.")
 	case c.StopAtRow > 0 && c.ReadsState():
-		c.report.Fail("/stopAtRow", "conflict",
+		c.report.Fail("/stopAtRow", api.CodeConflict,
 			"With a filterColumn or a LASTEXECUTION window, the rows that stopAtRow leaves behind would be skipped for good. Set stopAtRow to -1.")
 	case c.StopAtRow > 0 && c.Operator.Type == api.TypeDB:
-		c.report.Warn("/stopAtRow", "counts_chunks", "On a database stopAtRow counts %s, so %d stops after %d rows.", c.Operator.RowUnit, c.StopAtRow, c.StopAtRow*25000)
+		c.report.Warn("/stopAtRow", api.CodeCountsChunks, "On a database stopAtRow counts %s, so %d stops after %d rows.", c.Operator.RowUnit, c.StopAtRow, c.StopAtRow*25000)
 	}
 }
 
@@ -128,7 +128,7 @@ func (c definitionCheck) substitutions() {
 	for i, substitution := range c.Substitutions {
 		pointer := document.Index("/substitutions", i) + "/replace"
 		if substitution.Type == api.SubstitutionTransform && substitution.Replace == "" && !c.report.Failed(pointer) {
-			c.report.Fail(pointer, "required", "A transform needs its expression in replace, such as str(SSN)[:4].")
+			c.report.Fail(pointer, api.CodeRequired, "A transform needs its expression in replace, such as str(SSN)[:4].")
 		}
 	}
 }
@@ -137,21 +137,21 @@ func (c definitionCheck) schedule(typed *document.Node, now time.Time) {
 	step := c.Schedule.Step()
 	switch {
 	case c.ScheduleCycle == schedule.Never && typed.Get("scheduleCycle").Empty():
-		c.report.Warn("/scheduleCycle", "unscheduled", "With no scheduleCycle the export runs only when asked. Set one, or say never.")
+		c.report.Warn("/scheduleCycle", api.CodeUnscheduled, "With no scheduleCycle the export runs only when asked. Set one, or say never.")
 	case step > 24*time.Hour:
-		c.report.Fail("/scheduleCycleInterval", "invalid", "The slots of a %s cycle restart each day, so the interval cannot exceed a day. Use the daily cycle.", c.ScheduleCycle)
+		c.report.Fail("/scheduleCycleInterval", api.CodeInvalid, "The slots of a %s cycle restart each day, so the interval cannot exceed a day. Use the daily cycle.", c.ScheduleCycle)
 		return
 	case c.ScheduleCycle == schedule.Monthly && c.ScheduleInterval > 120:
-		c.report.Fail("/scheduleCycleInterval", "invalid", "A monthly interval is at most 120.")
+		c.report.Fail("/scheduleCycleInterval", api.CodeInvalid, "A monthly interval is at most 120.")
 		return
 	case step > 0 && step < 15*time.Minute:
-		c.report.Warn("/scheduleCycleInterval", "frequent", "Runs less than 15 minutes apart put a steady load on the source. Use a longer interval if you can.")
+		c.report.Warn("/scheduleCycleInterval", api.CodeFrequent, "Runs less than 15 minutes apart put a steady load on the source. Use a longer interval if you can.")
 	}
 	if c.ScheduleDayOfMonth > 1 && c.ScheduleCycle != schedule.Monthly {
-		c.report.Warn("/scheduleDayOfMonth", "ignored", "scheduleDayOfMonth is kept, but only the monthly cycle uses it.")
+		c.report.Warn("/scheduleDayOfMonth", api.CodeIgnored, "scheduleDayOfMonth is kept, but only the monthly cycle uses it.")
 	}
 	if c.CatchUp == operator.CatchUpLatest && c.SelectsBy(timetoken.ScheduledTime) && !c.SelectsBy(timetoken.LastExecution) {
-		c.report.Warn("/catchUp", "skips_windows", "Each slot reads its own window, so with latest the windows of missed slots are never read. Use all unless you mean that.")
+		c.report.Warn("/catchUp", api.CodeSkipsWindows, "Each slot reads its own window, so with latest the windows of missed slots are never read. Use all unless you mean that.")
 	}
 	c.lookBack()
 	c.distinctNames(now)
@@ -165,7 +165,7 @@ func (c definitionCheck) seed(now time.Time) Position {
 		value = ""
 	}
 	if value != "" && !c.KeepsWatermark() {
-		c.report.Warn("/lastFilterValue", "ignored", "lastFilterValue is passed over, because there is no filterColumn.")
+		c.report.Warn("/lastFilterValue", api.CodeIgnored, "lastFilterValue is passed over, because there is no filterColumn.")
 		value = ""
 	}
 	if c.LastExecution == "0" {

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
+	"example.com/ame/internal/syntax/document"
 )
 
 // exposure is a shape in which people paste a credential along with something else.
@@ -38,19 +38,19 @@ var secretHints = []string{"password", "pwd", "accountkey", "sharedaccess", "sig
 
 // inAnyText are the exposures that can be told from SQL and from patterns.
 var inAnyText = exposures{
-	{"password_in_url", "a URL with a password", []string{"://", "jdbc:"}, regexp.MustCompile(`(?i)://` + urlUser + `:` + urlPassword + `@(?:[\pL\d_/]|\[[\da-f:])|` +
+	{api.CodePasswordInURL, "a URL with a password", []string{"://", "jdbc:"}, regexp.MustCompile(`(?i)://` + urlUser + `:` + urlPassword + `@(?:[\pL\d_/]|\[[\da-f:])|` +
 		`://[^\s'"]*[?&](?:` + secretKey + `=` + valueStart + `|` + sasKey + `)|jdbc:oracle:\w+:\w+/[^\s@]+@`)},
-	{"credential", connectionString, secretHints, regexp.MustCompile(`(?i)` +
+	{api.CodeCredential, connectionString, secretHints, regexp.MustCompile(`(?i)` +
 		`[\w}];\s*` + secretKey + `\s*=\s*` + valueStart + `|(?:^|['"])` + secretKey + `=` + valueStart + `[^;'"]*;\s*\w[\w ]*=|` + // ODBC, ADO.NET and Azure
 		`\b` + placeKey + `=\S+(?:\s+|&)password=` + valueStart + `|\bpassword=` + valueStart + `\S*(?:\s+|&)` + placeKey + `=`)}, // libpq
-	{"credential", "a private key", []string{"private key", "putty", "mii", "b3blbnn"}, regexp.MustCompile(
+	{api.CodeCredential, "a private key", []string{"private key", "putty", "mii", "b3blbnn"}, regexp.MustCompile(
 		`PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])*(?:[A-Z][\w-]+: |[\w+/]{40})|PuTTY-User-Key-File-\d: .{30}|` +
 			`\bMII[\w+/]{3}IBA[AD][\w+/]{40}|\bb3BlbnNzaC1rZXktdjE[\w+/]{40}`)}, // the body of an RSA or an OpenSSH key
 }
 
 // inConnections can doubt more, since a connection has no SQL and no patterns.
 var inConnections = append(slices.Clone(inAnyText),
-	exposure{"credential", connectionString, secretHints, regexp.MustCompile(`(?i)\b` + secretKey + `\s*=\s*[^\s;,]|\b` + sasKey)})
+	exposure{api.CodeCredential, connectionString, secretHints, regexp.MustCompile(`(?i)\b` + secretKey + `\s*=\s*[^\s;,]|\b` + sasKey)})
 
 type exposures []exposure
 
@@ -72,9 +72,9 @@ func (all exposures) find(text string) *exposure {
 func (all exposures) allow(text, pointer string, report *model.Report) bool {
 	switch e := all.find(text); {
 	case model.HoldsEnvelope(text):
-		report.Fail(pointer, "envelope", "This field is not a secret, so nothing would open the envelope in it. Enter the plain value.")
+		report.Fail(pointer, api.CodeEnvelope, "This field is not a secret, so nothing would open the envelope in it. Enter the plain value.")
 	case strings.Contains(text, removed):
-		report.Fail(pointer, "masked", "This held a credential, which would be stored in the clear, where it says %s. Write that part without it.", removed)
+		report.Fail(pointer, api.CodeMasked, "This held a credential, which would be stored in the clear, where it says %s. Write that part without it.", removed)
 	case e != nil:
 		report.Fail(pointer, e.code, "This holds %s, which would be stored in the clear. Move the credential to a secret field, or keep it at the agent or the source.", e.what)
 	default:

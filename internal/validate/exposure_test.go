@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
 )
 
 var privateKey = "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("marker", 10) + "\n-----END PRIVATE KEY-----"

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
 )
 
 var (

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
+	"example.com/ame/api"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 // secretsIn picks a connection's secrets: the fields that the registry calls
@@ -19,7 +20,7 @@ func secretsIn(fields field.List, section *document.Node, plainKeys []*document.
 	plain := map[string]bool{}
 	for i, key := range plainKeys {
 		if plain[strings.ToLower(key.Text)] = !operator.NamesCredential(key.Text); !plain[strings.ToLower(key.Text)] {
-			report.Fail(document.Index("/plainKeys", i), "credential", "This key is named like a credential, so it is always stored as a secret. Remove it from plainKeys.")
+			report.Fail(document.Index("/plainKeys", i), api.CodeCredential, "This key is named like a credential, so it is always stored as a secret. Remove it from plainKeys.")
 		}
 	}
 	secrets := map[*document.Node]bool{}
@@ -87,7 +88,7 @@ func namesCredentialInJSON(key string) bool {
 func checkNotes(metadata *document.Node, report *model.Report) {
 	metadata.Strings("/metadata", func(pointer string, node *document.Node) {
 		if node.Text != "" && namesCredentialInJSON(node.Key) {
-			report.Warn(pointer, "credential", "This is named like a credential, but metadata is stored and shown in the clear. If it is one, remove it and change it at its source.")
+			report.Warn(pointer, api.CodeCredential, "This is named like a credential, but metadata is stored and shown in the clear. If it is one, remove it and change it at its source.")
 		}
 	})
 }
@@ -100,7 +101,7 @@ func publicQuery(address, pointer string, report *model.Report) {
 		return slices.Contains([]string{"", "true", "false"}, strings.ToLower(strings.Join(given, "")))
 	})
 	if slices.ContainsFunc(slices.Collect(maps.Keys(values)), operator.NamesCredential) {
-		report.Fail(pointer, "password_in_url", "The query holds a credential, which would be stored in the clear. Move it to filterCondition, a header or a property, where it is sealed.")
+		report.Fail(pointer, api.CodePasswordInURL, "The query holds a credential, which would be stored in the clear. Move it to filterCondition, a header or a property, where it is sealed.")
 	}
 }
 
@@ -110,9 +111,9 @@ func checkHeaders(headers *document.Node, pointer string, report *model.Report) 
 	for _, header := range headers.Children() {
 		switch at := document.Member(pointer, header.Key); {
 		case !headerName.MatchString(header.Key):
-			report.Fail(at, "invalid", "A header's name has only ASCII letters, digits and hyphens, with no colon or space.")
+			report.Fail(at, api.CodeInvalid, "A header's name has only ASCII letters, digits and hyphens, with no colon or space.")
 		case strings.ContainsAny(header.Text, "\r\n"):
-			report.Fail(at, "invalid", "A header's value is one line. Remove the line break, which often comes along from a file.")
+			report.Fail(at, api.CodeInvalid, "A header's value is one line. Remove the line break, which often comes along from a file.")
 		}
 	}
 }
@@ -125,15 +126,15 @@ func applyRules(rules []operator.Rule, fields field.List, values operator.Values
 		}
 		for _, path := range rule.Needs {
 			if f := operator.FieldAt(fields, path); !values.Has(path) && !report.Failed(prefix+path) {
-				report.Fail(prefix+path, "required", "%s is required %s. %s", f.Name, rule.When, f.Help)
+				report.Fail(prefix+path, api.CodeRequired, "%s is required %s. %s", f.Name, rule.When, f.Help)
 			}
 		}
 		switch {
 		case rule.At == "" || report.Failed(prefix+rule.At):
 		case rule.Warning:
-			report.Warn(prefix+rule.At, "check", "%s", rule.Message)
+			report.Warn(prefix+rule.At, api.CodeCheck, "%s", rule.Message)
 		default:
-			report.Fail(prefix+rule.At, "invalid", "%s", rule.Message)
+			report.Fail(prefix+rule.At, api.CodeInvalid, "%s", rule.Message)
 		}
 	}
 }

@@ -3,9 +3,10 @@ package validate
 import (
 	"time"
 
-	"example.com/ame/internal/instruction"
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/schedule"
+	"example.com/ame/internal/syntax/schedule"
 )
 
 // clockTolerance is how far ahead of the database's clock an agent's may be.
@@ -24,13 +25,13 @@ func ReadPosition(export *instruction.Export, value, lastExecution string, now t
 	switch {
 	case value == "", value == "0" && !export.KeepsWatermark():
 	case !export.KeepsWatermark():
-		report.Fail("/lastFilterValue", "no_filter_column", "This export has no filterColumn, so it keeps no lastFilterValue. Leave it out, or add a filterColumn.")
+		report.Fail("/lastFilterValue", api.CodeNoFilterColumn, "This export has no filterColumn, so it keeps no lastFilterValue. Leave it out, or add a filterColumn.")
 	case model.HoldsEnvelope(value): // it would be opened for the agent, which could post it back
-		report.Fail("/lastFilterValue", "invalid", "lastFilterValue is no secret, so it cannot hold an envelope.")
+		report.Fail("/lastFilterValue", api.CodeInvalid, "lastFilterValue is no secret, so it cannot hold an envelope.")
 	default:
 		var fix string
 		if position.Value, fix = export.WatermarkType().Tidy(value); fix != "" {
-			report.Fail("/lastFilterValue", "invalid", "lastFilterValue %s", fix)
+			report.Fail("/lastFilterValue", api.CodeInvalid, "lastFilterValue %s", fix)
 		}
 	}
 	if lastExecution != "" {
@@ -46,7 +47,7 @@ func ReadPast(text, pointer string, zone *time.Location, now time.Time, report *
 	switch {
 	case t.IsZero():
 	case t.After(now.Add(clockTolerance)):
-		report.Fail(pointer, "future", "This time lies in the future, so later runs would skip the data before it. Check the clock and the UTC offset.")
+		report.Fail(pointer, api.CodeFuture, "This time lies in the future, so later runs would skip the data before it. Check the clock and the UTC offset.")
 		return time.Time{}
 	case t.Before(model.Beginning.AddDate(0, 0, 1)):
 		return model.Beginning
@@ -59,7 +60,7 @@ func ReadPast(text, pointer string, zone *time.Location, now time.Time, report *
 func ReadTime(text, pointer string, zone *time.Location, report *model.Report) time.Time {
 	t, ok := schedule.ParseTime(text, zone)
 	if !ok {
-		report.Fail(pointer, "invalid", "Write the time as 2026-08-12T14:30:45Z, or with its UTC offset.")
+		report.Fail(pointer, api.CodeInvalid, "Write the time as 2026-08-12T14:30:45Z, or with its UTC offset.")
 		return time.Time{}
 	}
 	return t.UTC().Truncate(time.Microsecond)

@@ -10,10 +10,10 @@ import (
 	"unicode/utf8"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/schedule"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
+	"example.com/ame/internal/syntax/schedule"
 )
 
 // EncryptFields are those of an api.EncryptRequest.
@@ -117,15 +117,15 @@ func Token(body []byte, now time.Time) (token api.Token, err error) {
 	for i, system := range request.Systems {
 		name, err := model.SystemName(system)
 		if pointer := document.Index("/systems", i); err != nil && !report.Failed(pointer) {
-			report.Fail(pointer, "invalid_name", "%s", model.Detail(err))
+			report.Fail(pointer, api.CodeInvalidName, "%s", model.Detail(err))
 		}
 		token.Systems = append(token.Systems, name.Text)
 	}
 	if token.Role == api.RoleAgent && len(token.Systems) == 0 {
-		report.Fail("/systems", "required", "An agent's token must be limited to systems. Name at least one.")
+		report.Fail("/systems", api.CodeRequired, "An agent's token must be limited to systems. Name at least one.")
 	}
 	if token.AllowCode && (token.Role == api.RoleViewer || token.Role == api.RoleAgent) {
-		report.Fail("/allowCode", "conflict", "Only an editor or an admin saves definitions, so allowCode means nothing for the %s role. Leave it out.", token.Role)
+		report.Fail("/allowCode", api.CodeConflict, "Only an editor or an admin saves definitions, so allowCode means nothing for the %s role. Leave it out.", token.Role)
 	}
 	if request.Expires != "" {
 		token.ExpiresAt = expiry(request.Expires, now, &report)
@@ -139,7 +139,7 @@ func expiry(text string, now time.Time, report *model.Report) *time.Time {
 		at = now.Add(span)
 	}
 	if !at.After(now) {
-		report.Fail("/expires", "invalid", "expires must be a span such as 12h or 90d, or a time in the future such as 2030-01-31.")
+		report.Fail("/expires", api.CodeInvalid, "expires must be a span such as 12h or 90d, or a time in the future such as 2030-01-31.")
 	}
 	// A JWT counts whole seconds.
 	at = at.UTC().Add(time.Second - 1).Truncate(time.Second)

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 // MaxWaitSeconds is the longest that a claim or a poll is held.

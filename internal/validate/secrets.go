@@ -5,8 +5,9 @@ import (
 	"regexp"
 	"strings"
 
-	"example.com/ame/internal/document"
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
 )
 
 // Opener gives what an envelope of the document's system holds.
@@ -37,20 +38,20 @@ func OpenSecret(text, pointer string, open Opener, report *model.Report) (secret
 	case model.HoldsEnvelope(text):
 		secret, err := open(text)
 		if err != nil {
-			report.Fail(pointer, "envelope", "The value cannot be used: %s. Enter the secret again, or use the envelope that AME serves now.", model.Detail(err))
+			report.Fail(pointer, api.CodeEnvelope, "The value cannot be used: %s. Enter the secret again, or use the envelope that AME serves now.", model.Detail(err))
 		}
 		return secret, err == nil
 	case placeholder.MatchString(text):
-		report.Fail(pointer, "masked", "This is a mask, not the secret. Enter the real value, or post the envelope that GET returns.")
+		report.Fail(pointer, api.CodeMasked, "This is a mask, not the secret. Enter the real value, or post the envelope that GET returns.")
 		return secret, false
 	case unexpanded.MatchString(text):
-		report.Warn(pointer, "unexpanded", `This looks like a variable that nothing has expanded, and is stored as the secret itself. In a file for ame apply, write {"fromEnv":"NAME"}.`)
+		report.Warn(pointer, api.CodeUnexpanded, `This looks like a variable that nothing has expanded, and is stored as the secret itself. In a file for ame apply, write {"fromEnv":"NAME"}.`)
 	case strings.TrimSpace(text) == "":
-		report.Warn(pointer, "blank", `This secret is only white space, and the agent gets it as it is. For no secret, write "".`)
+		report.Warn(pointer, api.CodeBlank, `This secret is only white space, and the agent gets it as it is. For no secret, write "".`)
 	case strings.IndexAny(text, "\r\n") == len(strings.TrimRight(text, "\r\n")):
-		report.Warn(pointer, "line_break", "This secret ends in a line break, which often comes along from a file or from echo. The agent gets it as it is: if the break is no part of it, enter it again.")
+		report.Warn(pointer, api.CodeLineBreak, "This secret ends in a line break, which often comes along from a file or from echo. The agent gets it as it is: if the break is no part of it, enter it again.")
 	case foreignCiphertext.MatchString(text):
-		report.Warn(pointer, "foreign_ciphertext", "This looks like another product's ciphertext. The agent gets it as it is: if it is one, enter the real secret instead.")
+		report.Warn(pointer, api.CodeForeignCiphertext, "This looks like another product's ciphertext. The agent gets it as it is: if it is one, enter the real secret instead.")
 	}
 	return model.Secret{Value: text}, true
 }
@@ -90,7 +91,7 @@ func bind(secrets []Secret, destination []string, report *model.Report) {
 		came := secret.Binding
 		secret.Binding = model.Bind(secret.Pointer, destination)
 		if came != (model.Binding{}) && came != secret.Binding {
-			report.Fail(secret.Pointer, "envelope_bound",
+			report.Fail(secret.Pointer, api.CodeEnvelopeBound,
 				"This secret was stored for another field, or for another host, port, URL or certificate check. Enter the credential again.")
 		}
 	}

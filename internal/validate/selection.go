@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/catalog"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/core/catalog"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
-	"example.com/ame/internal/sqltext"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
+	"example.com/ame/internal/syntax/sqltext"
 )
 
 const (
@@ -73,7 +73,7 @@ type selectionCheck struct {
 func Selection(typed *document.Node, source model.Source, now time.Time, report *model.Report) (*document.Node, *catalog.Selection) {
 	o, selection := operator.ByID(source.Operator), new(catalog.Selection)
 	if o.Type != api.TypeDB {
-		report.Fail("", "conflict", "A selection picks the tables of a database, and %s is no database. Post a definition for each export.", source.System.Text)
+		report.Fail("", api.CodeConflict, "A selection picks the tables of a database, and %s is no database. Post a definition for each export.", source.System.Text)
 		return nil, selection
 	}
 	for _, item := range slices.Concat(typed.Get("tables").Children(), typed.Get("views").Children()) {
@@ -95,7 +95,7 @@ func Selection(typed *document.Node, source model.Source, now time.Time, report 
 				identity, patterns = kind+"\n"+catalog.Folded(entry.Text), patterns+1
 			}
 			if seen[identity] && !report.Failed(entry.Pointer+"/name") {
-				report.Fail(entry.Pointer+"/name", "duplicate", "An earlier entry has this name. Merge the two.")
+				report.Fail(entry.Pointer+"/name", api.CodeDuplicate, "An earlier entry has this name. Merge the two.")
 			}
 			seen[identity], shortest, selection.Entries = true, min(shortest, cmp.Or(step, shortest)), append(selection.Entries, entry)
 		}
@@ -103,7 +103,7 @@ func Selection(typed *document.Node, source model.Source, now time.Time, report 
 	if patterns <= maxPatterns {
 		c.lostMasks(selection.Entries)
 	} else {
-		report.Fail("", "too_many", "A selection has at most %d wildcards and exclusions. Use shorter prefixes.", maxPatterns)
+		report.Fail("", api.CodeTooMany, "A selection has at most %d wildcards and exclusions. Use shorter prefixes.", maxPatterns)
 	}
 	for i, item := range stored.Get("exclude").Items {
 		selection.Exclude = append(selection.Exclude, c.pattern(item.Text, document.Index("/exclude", i)))
@@ -125,7 +125,7 @@ func (c selectionCheck) lostMasks(entries []*catalog.Entry) {
 		}
 		for _, entry := range entries {
 			if entry.Kind == wide.Kind && len(entry.Template.Masks) < len(wide.Template.Masks) && wide.Covers(entry.Text) {
-				c.report.Warn(entry.Pointer, "unmasked", "This entry beats %s*, and does not take its masks. Repeat those that apply.", wide.Text)
+				c.report.Warn(entry.Pointer, api.CodeUnmasked, "This entry beats %s*, and does not take its masks. Repeat those that apply.", wide.Text)
 			}
 		}
 	}
@@ -146,7 +146,7 @@ func (c selectionCheck) pattern(text, pointer string) catalog.Pattern {
 		}
 	}
 	if text != "" && (strings.Contains(p.Text, "*") || strings.HasSuffix(p.Text, "%") || !strings.Contains(p.Text, ".")) {
-		c.report.Fail(pointer, "invalid", "Write schema.table. A * may stand only at the end, as in dbo.* or dbo.Order*.")
+		c.report.Fail(pointer, api.CodeInvalid, "Write schema.table. A * may stand only at the end, as in dbo.* or dbo.Order*.")
 	}
 	return p
 }
@@ -183,7 +183,7 @@ func (c selectionCheck) entry(item *document.Node, pointer string) (*catalog.Ent
 		}
 	}
 	if slices.Contains(entry.SchemaPolicy, "") || len(entry.SchemaPolicy) > 1 && slices.Contains(entry.SchemaPolicy, catalog.PolicyLock) {
-		c.report.Fail(placeOf("/schemaPolicy"), "invalid", "schemaPolicy is lock, or a list of some of add, remove and upcast.")
+		c.report.Fail(placeOf("/schemaPolicy"), api.CodeInvalid, "schemaPolicy is lock, or a list of some of add, remove and upcast.")
 	}
 	merged.Remove("name", "filterColumn", "filterColumns", "schemaPolicy")
 	decode(merged, &entry.Template, c.report)
@@ -206,9 +206,9 @@ func (c selectionCheck) entry(item *document.Node, pointer string) (*catalog.Ent
 		c.report.Fail(placeOf(fault.Pointer), fault.Code, "%s", fault.Message)
 	}
 	for _, fault := range trial.Warnings {
-		if fault.Code == "unscheduled" {
+		if fault.Code == api.CodeUnscheduled {
 			c.report.Warn("/defaults", fault.Code, "%s", fault.Message)
-		} else if fault.Code != "ignored" {
+		} else if fault.Code != api.CodeIgnored {
 			c.report.Warn(placeOf(fault.Pointer), fault.Code, "%s", fault.Message)
 		}
 	}

@@ -8,9 +8,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"example.com/ame/internal/instruction"
-	"example.com/ame/internal/schedule"
-	"example.com/ame/internal/timetoken"
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/syntax/schedule"
+	"example.com/ame/internal/syntax/timetoken"
 )
 
 // example gives a template's text as some run would see it.
@@ -26,7 +27,7 @@ func (c definitionCheck) webAPI() {
 			c.apiPath(text)
 		case template.Place == instruction.InValue && len(template.Misfits) == 0 &&
 			strings.Contains(text, "{") && strings.Contains(text, "}") && !jsontext.Value(text).IsValid():
-			c.report.Fail(template.Pointer, "invalid", "Agents read a value with braces as JSON, and this is not valid JSON. Put names, text and time values in double quotes.")
+			c.report.Fail(template.Pointer, api.CodeInvalid, "Agents read a value with braces as JSON, and this is not valid JSON. Put names, text and time values in double quotes.")
 		}
 	}
 }
@@ -41,11 +42,11 @@ func (c definitionCheck) apiPath(path string) {
 	link, _ := url.Parse(route)
 	switch {
 	case strings.ContainsFunc(path, unicode.IsControl) || strings.ContainsAny(route, `\#`):
-		c.report.Fail("/apiPath", "invalid", `apiPath cannot hold a line break, a backslash or a #. Use / between its parts, and percent-encode the rest.`)
+		c.report.Fail("/apiPath", api.CodeInvalid, `apiPath cannot hold a line break, a backslash or a #. Use / between its parts, and percent-encode the rest.`)
 	case err != nil || appended.Host != home.Host || appended.User != nil || strings.HasPrefix(route, "//") || link != nil && link.Scheme != "" && link.Opaque == "":
-		c.report.Fail("/apiPath", "leaves_host", "Added to the connection's URL, this would change its scheme, host or port. Give only the route, starting with one /.")
+		c.report.Fail("/apiPath", api.CodeLeavesHost, "Added to the connection's URL, this would change its scheme, host or port. Give only the route, starting with one /.")
 	case route != "" && !strings.HasPrefix(route, "/") && !strings.HasSuffix(base, "/"):
-		c.report.Warn("/apiPath", "no_slash", "An agent that appends this to APIUrl runs the two together. Start it with /.")
+		c.report.Warn("/apiPath", api.CodeNoSlash, "An agent that appends this to APIUrl runs the two together. Start it with /.")
 	}
 	publicQuery(path, "/apiPath", c.report)
 }
@@ -58,7 +59,7 @@ func (c definitionCheck) fileWindow(now time.Time) {
 		}
 		_, readable := schedule.ParseTime(c.example(template), c.Zone)
 		if sound = sound && readable; !readable && !c.report.Failed(template.Pointer) {
-			c.report.Fail(template.Pointer, "invalid", "This must be an ISO time such as 2026-08-12T14:30:45, or a time value in the TIMESTAMP, DATETIME, DATE or ISO format.")
+			c.report.Fail(template.Pointer, api.CodeInvalid, "This must be an ISO time such as 2026-08-12T14:30:45, or a time value in the TIMESTAMP, DATETIME, DATE or ISO format.")
 		}
 	}
 	if !sound || c.FilterCondition["start_timestamp"] == "" {
@@ -68,6 +69,6 @@ func (c definitionCheck) fileWindow(now time.Time) {
 	slot := schedule.Wall(schedule.Clock(now.In(c.Zone)).Truncate(24*time.Hour).Add(23*time.Hour), c.Zone)
 	run := instruction.Run{Scheduled: slot, Execution: slot}
 	if window := c.Instruction(run).Window; window.Start.After(window.End) {
-		c.report.Fail("/filterCondition/start_timestamp", "conflict", "The window starts after it ends, so it selects no file. Swap start_timestamp and end_timestamp.")
+		c.report.Fail("/filterCondition/start_timestamp", api.CodeConflict, "The window starts after it ends, so it selects no file. Swap start_timestamp and end_timestamp.")
 	}
 }

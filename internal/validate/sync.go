@@ -5,28 +5,28 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/catalog"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
-	"example.com/ame/internal/instruction"
+	"example.com/ame/internal/core/catalog"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/sqltext"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
+	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/mask"
 )
 
 func (c definitionCheck) syncMode() {
 	switch mode := c.SyncMode; {
 	case mode == api.SyncIncremental && c.FilterColumn == "":
-		c.report.Fail("/syncMode", "conflict", "incremental needs a filterColumn. Name one, or use full.")
+		c.report.Fail("/syncMode", api.CodeConflict, "incremental needs a filterColumn. Name one, or use full.")
 	case c.FilterColumn != "" && (mode == api.SyncFull || mode.FollowsChanges()):
-		c.report.Fail("/syncMode", "conflict", "%s does not read by filterColumn. Remove one of the two.", mode)
+		c.report.Fail("/syncMode", api.CodeConflict, "%s does not read by filterColumn. Remove one of the two.", mode)
 	case (mode.FollowsChanges() || mode == api.SyncAuto) && (c.SQLOverride != "" || c.EnableCDC == 1 || c.StopAtRow > 0):
-		c.report.Fail("/syncMode", "conflict", "%s follows a whole table's change log, which rules out sqlOverride, enableCDC and stopAtRow. Remove them, or use full.", mode)
+		c.report.Fail("/syncMode", api.CodeConflict, "%s follows a whole table's change log, which rules out sqlOverride, enableCDC and stopAtRow. Remove them, or use full.", mode)
 	}
 	if c.FilterOverlap != "" && c.FilterColumn == "" {
-		c.report.Warn("/filterOverlap", "ignored", "filterOverlap is kept, but has no effect without a filterColumn.")
+		c.report.Warn("/filterOverlap", api.CodeIgnored, "filterOverlap is kept, but has no effect without a filterColumn.")
 	} else if fix := c.WatermarkType().OverlapFix(c.FilterOverlap); fix != "" {
-		c.report.Fail("/filterOverlap", "invalid", "filterOverlap %s", fix)
+		c.report.Fail("/filterOverlap", api.CodeInvalid, "filterOverlap %s", fix)
 	}
 }
 
@@ -36,17 +36,17 @@ func (c definitionCheck) masks() {
 		return
 	}
 	if c.Operator.Type != api.TypeDB || c.SQLOverride != "" {
-		c.report.Fail("/masks", "conflict", "Masks need a database export with no sqlOverride, so that AME knows which columns leave. Remove one of the two.")
+		c.report.Fail("/masks", api.CodeConflict, "Masks need a database export with no sqlOverride, so that AME knows which columns leave. Remove one of the two.")
 		return
 	}
 	masked := map[string]bool{}
 	for i, m := range c.Masks {
 		pointer := document.Index("/masks", i)
 		if _, err := mask.New(m); err != nil && m.Algorithm != "" {
-			c.report.Fail(pointer+"/param", "invalid", "%s.", err)
+			c.report.Fail(pointer+"/param", api.CodeInvalid, "%s.", err)
 		}
 		if masked[m.Column] {
-			c.report.Fail(pointer+"/column", "duplicate", "This column already has a mask. Keep one.")
+			c.report.Fail(pointer+"/column", api.CodeDuplicate, "This column already has a mask. Keep one.")
 		}
 		masked[m.Column] = true
 	}
@@ -62,16 +62,16 @@ func (c definitionCheck) masks() {
 	}
 	for i, text := range c.InclColumns {
 		if column, _ := c.Operator.Dialect.ReadColumn(text); reads(text) && !masked[catalog.Folded(column.Output)] {
-			c.report.Fail(document.Index("/inclColumns", i), "unmasked", "This lets a masked column out under another name. Select it as it is, or mask that name too.")
+			c.report.Fail(document.Index("/inclColumns", i), api.CodeUnmasked, "This lets a masked column out under another name. Select it as it is, or mask that name too.")
 		}
 	}
 	for i, substitution := range c.Substitutions {
 		if masked[catalog.Folded(substitution.Column)] {
-			c.report.Fail(document.Index("/substitutions", i), "unmasked", "A substitution could let this masked column out. Remove one of the two.")
+			c.report.Fail(document.Index("/substitutions", i), api.CodeUnmasked, "A substitution could let this masked column out. Remove one of the two.")
 		}
 	}
 	if reads(c.FilterColumn) {
-		c.report.Fail("/filterColumn", "unmasked", "The watermark would show this masked column's values. Filter on another column.")
+		c.report.Fail("/filterColumn", api.CodeUnmasked, "The watermark would show this masked column's values. Filter on another column.")
 	}
 }
 
@@ -101,7 +101,7 @@ func NamedColumns(checked *CheckedDefinition, t *catalog.Table, report *model.Re
 		if column, _ := export.Operator.Dialect.ReadColumn(text); !column.Star {
 			columns = append(columns, text)
 		} else if t == nil {
-			report.Fail("/inclColumns", "unmasked", "With *, a masked column that is renamed would leave unmasked. List the columns, or have an agent report the catalog first.")
+			report.Fail("/inclColumns", api.CodeUnmasked, "With *, a masked column that is renamed would leave unmasked. List the columns, or have an agent report the catalog first.")
 		} else {
 			for _, name := range t.ColumnNames() {
 				columns = append(columns, export.Operator.Dialect.QuoteExact(name))
@@ -118,7 +118,7 @@ func NamedColumns(checked *CheckedDefinition, t *catalog.Table, report *model.Re
 	}
 	for i, m := range export.Masks {
 		if !selected[catalog.Folded(m.Column)] && !report.Failed("/inclColumns") && (t == nil || !has(t, m.Column)) {
-			report.Fail(document.Index("/masks", i)+"/column", "unknown", "No such column is selected, so the one that is meant would leave unmasked. %s", field.Suggest(m.Column, columns))
+			report.Fail(document.Index("/masks", i)+"/column", api.CodeUnknown, "No such column is selected, so the one that is meant would leave unmasked. %s", field.Suggest(m.Column, columns))
 		}
 	}
 }
@@ -130,7 +130,7 @@ func has(t *catalog.Table, name string) bool {
 
 // NoColumn reports a name that a table lacks, with the nearest that it has.
 func NoColumn(t *catalog.Table, pointer, name string, report *model.Report) {
-	report.Fail(pointer, "not_in_catalog", "%s has no column %s. %s", t.FullName(), name, field.Suggest(name, t.ColumnNames()))
+	report.Fail(pointer, api.CodeNotInCatalog, "%s has no column %s. %s", t.FullName(), name, field.Suggest(name, t.ColumnNames()))
 }
 
 // Columns checks the names in a definition against its table.

@@ -6,9 +6,10 @@ import (
 	"time"
 	"unicode"
 
-	"example.com/ame/internal/instruction"
-	"example.com/ame/internal/sqltext"
-	"example.com/ame/internal/timetoken"
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/syntax/sqltext"
+	"example.com/ame/internal/syntax/timetoken"
 )
 
 func (c definitionCheck) tokens() {
@@ -17,7 +18,7 @@ func (c definitionCheck) tokens() {
 			if misfit.Fix == "" {
 				misfit.Fix = "Here it needs its underscores: write " + misfit.String() + "."
 			}
-			c.report.Fail(template.Pointer, "time_value", "%s is not a time value. %s", template.Text[misfit.Start:misfit.End], misfit.Fix)
+			c.report.Fail(template.Pointer, api.CodeTimeValue, "%s is not a time value. %s", template.Text[misfit.Start:misfit.End], misfit.Fix)
 		}
 		for _, token := range template.Tokens {
 			c.token(template, token)
@@ -25,7 +26,7 @@ func (c definitionCheck) tokens() {
 		c.respell(template)
 	}
 	if c.Windowed() && c.Source.ChosenZone(c.Definition) == "" && !c.report.Failed("/timezone") {
-		c.report.Warn("/timezone", "utc_assumed", "No time zone is set, so time values are in UTC. If the source keeps local time, set timezone here or on the connection.")
+		c.report.Warn("/timezone", api.CodeUTCAssumed, "No time zone is set, so time values are in UTC. If the source keeps local time, set timezone here or on the connection.")
 	}
 }
 
@@ -42,13 +43,13 @@ func (c definitionCheck) respell(template instruction.Template) {
 func (c definitionCheck) token(template instruction.Template, token timetoken.Token) {
 	written := template.Text[token.Start:token.End]
 	fail := func(format string, args ...any) {
-		c.report.Fail(template.Pointer, "time_value", written+" "+format, args...)
+		c.report.Fail(template.Pointer, api.CodeTimeValue, written+" "+format, args...)
 	}
 	if token.Older {
-		c.report.Warn(template.Pointer, "older_spelling", "%s is an older spelling. It resolves, but write %s.", written, token)
+		c.report.Warn(template.Pointer, api.CodeOlderSpelling, "%s is an older spelling. It resolves, but write %s.", written, token)
 	}
 	if template.Pointer == "/fromClause" || strings.HasPrefix(template.Pointer, "/inclColumns") {
-		c.report.Warn(template.Pointer, "claims_only", "%s resolves in the runs that AME hands out, but an agent that writes its own SQL may leave it. sqlOverride is safe for both.", written)
+		c.report.Warn(template.Pointer, api.CodeClaimsOnly, "%s resolves in the runs that AME hands out, but an agent that writes its own SQL may leave it. sqlOverride is safe for both.", written)
 	}
 	format, inSQL := token.FormatOr(c.Format()), template.Place == instruction.InSQL
 	switch {
@@ -75,11 +76,11 @@ func (c definitionCheck) suffix() {
 	example := c.example(c.Templates[0])
 	switch {
 	case strings.ContainsAny(example, `/\`) || strings.Contains(example, ".."):
-		c.report.Fail("/suffix", "invalid", `A suffix is part of a file name and cannot hold a path. Remove / \ and .. from it and from the dateTimeFormat that it uses.`)
+		c.report.Fail("/suffix", api.CodeInvalid, `A suffix is part of a file name and cannot hold a path. Remove / \ and .. from it and from the dateTimeFormat that it uses.`)
 	case strings.ContainsFunc(example, unicode.IsControl):
-		c.report.Fail("/suffix", "invalid", "A suffix is part of a file name. Remove the line break or control character.")
+		c.report.Fail("/suffix", api.CodeInvalid, "A suffix is part of a file name. Remove the line break or control character.")
 	case len(c.Alias)+len(example) > maxFileNameStem:
-		c.report.Fail("/suffix", "too_long", "The alias and the suffix together exceed %d bytes, too long for a file name. Shorten one.", maxFileNameStem)
+		c.report.Fail("/suffix", api.CodeTooLong, "The alias and the suffix together exceed %d bytes, too long for a file name. Shorten one.", maxFileNameStem)
 	}
 }
 
@@ -102,7 +103,7 @@ func (c definitionCheck) lookBack() {
 		}
 	}
 	if gap := c.Schedule.LongestGap(); pointer != "" && longest.LookBack() < gap {
-		c.report.Warn(pointer, "short_look_back",
+		c.report.Warn(pointer, api.CodeShortLookBack,
 			"%s looks back less than the %g hours that can lie between two runs, so some data is never read. Look back further, or use [__LASTEXECUTION__].",
 			longest, gap.Round(time.Minute).Hours())
 	}
@@ -127,7 +128,7 @@ func (c definitionCheck) distinctNames(now time.Time) {
 	for i, slot := range others {
 		name := c.suffixAt(slot)
 		if slices.Contains(names, name) && !slices.ContainsFunc(others[:i], slot.Equal) {
-			c.report.Warn("/suffix", "repeats", "Several runs get the same suffix, so an agent that names its own files overwrites them. Use [__SCHEDULEDTIME__].")
+			c.report.Warn("/suffix", api.CodeRepeats, "Several runs get the same suffix, so an agent that names its own files overwrites them. Use [__SCHEDULEDTIME__].")
 			return
 		}
 		names = append(names, name)
@@ -142,10 +143,10 @@ func (c definitionCheck) suffixAt(slot time.Time) string {
 // offered warns of a cycle or a format that is not among the operator's.
 func (c definitionCheck) offered() {
 	if written := c.WrittenFormat(); written != c.OutputFormat {
-		c.report.Warn("/outputFormat", "ignored", "outputFormat is kept, but %s does not write %s, so the files are %s.", c.Operator.Title, c.OutputFormat, written)
+		c.report.Warn("/outputFormat", api.CodeIgnored, "outputFormat is kept, but %s does not write %s, so the files are %s.", c.Operator.Title, c.OutputFormat, written)
 	}
 	if !slices.Contains(c.Operator.Cycles, c.ScheduleCycle) {
-		c.report.Warn("/scheduleCycle", "unusual_cycle", "The cycle is kept, but agents for %s usually offer only %s. Check that yours runs it.",
+		c.report.Warn("/scheduleCycle", api.CodeUnusualCycle, "The cycle is kept, but agents for %s usually offer only %s. Check that yours runs it.",
 			c.Operator.Title, strings.Join(c.Operator.Cycles, ", "))
 	}
 }

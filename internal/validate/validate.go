@@ -4,9 +4,10 @@
 package validate
 
 import (
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 // Request reads the body of a request that is not stored as a document.
@@ -31,7 +32,7 @@ func read[T any](typed *document.Node, fields field.List) (request T, err error)
 // matchName checks a name that the body repeats from the path.
 func matchName(typed *document.Node, pointer string, want model.Name, report *model.Report) {
 	if text := typed.Value(); text != "" && model.NameKey(text) != want.Key {
-		report.Fail(pointer, "mismatch", "%s differs from the name in the path, %s. Make them the same, or leave it out.", typed.Key, want.Text)
+		report.Fail(pointer, api.CodeMismatch, "%s differs from the name in the path, %s. Make them the same, or leave it out.", typed.Key, want.Text)
 	}
 }
 
@@ -39,6 +40,6 @@ func matchName(typed *document.Node, pointer string, want model.Name, report *mo
 // that type's shape.
 func decode(stored *document.Node, target any, report *model.Report) {
 	if err := stored.Decode(target); err != nil {
-		report.Fail("", "type", "The document does not have the shape that its operator reads.")
+		report.Fail("", api.CodeType, "The document does not have the shape that its operator reads.")
 	}
 }

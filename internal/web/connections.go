@@ -9,10 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 

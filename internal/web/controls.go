@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
-	"example.com/ame/internal/field"
+	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
-	"example.com/ame/internal/repo"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 )
 
 // control is one field of a form. Its Name says how draft reads it back.

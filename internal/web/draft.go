@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/cli/repo"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/repo"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 

@@ -10,13 +10,13 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/handlers"
-	"example.com/ame/internal/operator"
-	"example.com/ame/internal/repo"
-	"example.com/ame/internal/schedule"
 	"example.com/ame/internal/service"
-	"example.com/ame/internal/timetoken"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/schedule"
+	"example.com/ame/internal/syntax/timetoken"
 	"example.com/ame/internal/validate"
 )
 
@@ -174,7 +174,7 @@ func (s *site) renderExport(v *visit, e exportView, d *document.Node) (err error
 	}
 	e.meet(v, e.History)
 	e.show(d)
-	e.AskWatermark = v.Problem != nil && slices.ContainsFunc(v.Problem.Errors, func(f api.Fault) bool { return f.Code == "watermark_exists" })
+	e.AskWatermark = v.Problem != nil && slices.ContainsFunc(v.Problem.Errors, func(f api.Fault) bool { return f.Code == api.CodeWatermarkExists })
 	e.Units, e.Formats = timetoken.Units, append(slices.Clone(timetoken.Formats), "HIVE", "HIVE_PADDED", "HIVE_HOUR", "HIVE_HOUR_PADDED")
 
 	m := newFormMaker(v, d)

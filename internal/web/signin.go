@@ -13,11 +13,12 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"example.com/ame/internal/auth"
+	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/handlers"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
-	"example.com/ame/internal/settings"
 )
 
 const (
@@ -126,10 +127,10 @@ func (s *site) signOut(v *visit) error {
 	return v.redirect("/signin")
 }
 
-var errNoProvider = model.Errorf(model.NotFound, "no_provider", "Single sign-on is not set up here. Sign in with a token.")
+var errNoProvider = model.Errorf(model.NotFound, api.CodeNoProvider, "Single sign-on is not set up here. Sign in with a token.")
 
-func (s *site) login(v *visit, state, verifier string) auth.Login {
-	return auth.Login{RedirectURL: s.origin(v.r).String() + "/signin/callback", State: state, Verifier: verifier}
+func (s *site) login(v *visit, state, verifier string) access.Login {
+	return access.Login{RedirectURL: s.origin(v.r).String() + "/signin/callback", State: state, Verifier: verifier}
 }
 
 func (s *site) goToProvider(v *visit) error {
@@ -152,9 +153,9 @@ func (s *site) returnFromProvider(v *visit) error {
 	case !s.use.OIDC.OffersLogin():
 		return errNoProvider
 	case kept.Get("state") == "" || kept.Get("state") != v.Value("state"):
-		return s.signIn(v, nil, model.Errorf(model.Unauthenticated, "login", "This sign-in did not start in this browser, or took too long. Try again."), "")
+		return s.signIn(v, nil, model.Errorf(model.Unauthenticated, api.CodeLogin, "This sign-in did not start in this browser, or took too long. Try again."), "")
 	case v.Value("error") != "":
-		return s.signIn(v, nil, auth.LoginRefused(v.Value("error")), "")
+		return s.signIn(v, nil, access.LoginRefused(v.Value("error")), "")
 	}
 	principal, err := s.use.OIDC.FinishLogin(v.ctx, s.login(v, kept.Get("state"), kept.Get("verifier")), v.Value("code"))
 	return s.signIn(v, &service.Caller{Principal: principal}, err, kept.Get("next"))

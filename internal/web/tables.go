@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/catalog"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/repo"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/syntax/document"
 )
 
 const firstSelection = `{"schemaRefresh":"1D","defaults":{"scheduleCycle":"daily","scheduleDoNotStartBeforeTime":"02:00:00"},"tables":[],"views":[],"exclude":[]}`

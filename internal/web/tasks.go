@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/schedule"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/syntax/schedule"
 )
 
 type tasksView struct {

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/document"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/operator"
+	"example.com/ame/internal/syntax/document"
 )
 
 // templates holds each page together with the shared parts.

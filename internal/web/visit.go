@@ -10,7 +10,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/auth"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/handlers"
 	"example.com/ame/internal/service"
 )
@@ -60,9 +60,9 @@ func (v *visit) With(namesAndValues ...string) string {
 }
 
 // MayEdit and MayAdminister decide what is offered. The use cases decide what is allowed.
-func (v *visit) MayEdit() bool { return v.Caller.May(auth.Edit) == nil }
+func (v *visit) MayEdit() bool { return v.Caller.May(access.Edit) == nil }
 
-func (v *visit) MayAdminister() bool { return v.Caller.May(auth.Administer) == nil }
+func (v *visit) MayAdminister() bool { return v.Caller.May(access.Administer) == nil }
 
 func (v *visit) redirect(to string) error {
 	http.Redirect(v.w, v.r, to, http.StatusSeeOther)

@@ -13,9 +13,10 @@ import (
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
 
-	"example.com/ame/internal/document"
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/syntax/document"
 )
 
 //go:embed templates static
@@ -108,7 +109,7 @@ func (s *site) open(serve page) http.HandlerFunc {
 	}
 }
 
-var errForeignForm = model.Errorf(model.Forbidden, "foreign_form", "This form did not come from your present sign-in to AME. Go back, reload the page and try again.")
+var errForeignForm = model.Errorf(model.Forbidden, api.CodeForeignForm, "This form did not come from your present sign-in to AME. Go back, reload the page and try again.")
 
 func (v *visit) readForm() error {
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
@@ -122,7 +123,7 @@ func (v *visit) readForm() error {
 		}
 	}
 	if err != nil {
-		return model.Errorf(model.Unreadable, "form", "The address or the form cannot be read as UTF-8 text. Go back and try again.")
+		return model.Errorf(model.Unreadable, api.CodeForm, "The address or the form cannot be read as UTF-8 text. Go back and try again.")
 	}
 	return nil
 }

@@ -1,0 +1,163 @@
+package catalog
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/field"
+	"example.com/ame/internal/syntax/sqltext"
+)
+
+// What a schemaPolicy lets flow without a review.
+const (
+	PolicyLock   = "lock"
+	PolicyAdd    = "add"
+	PolicyRemove = "remove"
+	PolicyUpcast = "upcast"
+)
+
+// MostCandidates bounds the names that one drift offers.
+const MostCandidates = 20
+
+func (e *Entry) allows(change string) bool {
+	return len(e.SchemaPolicy) == 0 || slices.Contains(e.SchemaPolicy, change)
+}
+
+// Flag adds a drift to the table. Its id has the system, and holds only for this very change.
+func (t *Table) Flag(systemKey string, kind api.DriftKind, column string, candidates []string, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	t.Drift = append(t.Drift, api.Drift{
+		ID:   base64.RawURLEncoding.EncodeToString([]byte(systemKey)) + "." + digest(Key(t.Table)+"\n"+message),
+		Kind: kind, Alias: t.Alias, Table: t.FullName(), Column: column, Message: message, Candidates: candidates,
+	})
+}
+
+// SystemOf gives the system that a drift's id names.
+func SystemOf(id string) (model.Name, bool) {
+	encoded, _, _ := strings.Cut(id, ".")
+	decoded, decodeErr := base64.RawURLEncoding.DecodeString(encoded)
+	name, err := model.SystemName(string(decoded))
+	return name, decodeErr == nil && err == nil
+}
+
+// Review flags the changes to the columns that need one, and gives those that
+// may flow. key is the one that the export last ran with.
+func (t *Table) Review(systemKey string, dialect *sqltext.Dialect, entry *Entry, g Generated, key []string) (flowed []string) {
+	const orAccept = " Map it to its new name, or accept that it is gone."
+	before := map[string]string{}
+	for _, column := range t.Reviewed {
+		before[column.Name] = column.Type
+	}
+	var added []string
+	for _, column := range t.Columns {
+		was, known := before[column.Name]
+		delete(before, column.Name)
+		switch {
+		case t.Reviewed == nil || known && strings.EqualFold(was, column.Type):
+		case !known:
+			added = append(added, column.Name)
+			if flowed = append(flowed, column.Name+" added"); !entry.allows(PolicyAdd) {
+				t.Flag(systemKey, api.ColumnAdded, column.Name, nil, "The column %s is new, and schemaPolicy lacks add.", column.Name)
+			}
+		case entry.allows(PolicyUpcast) && Widens(dialect, was, column.Type):
+			flowed = append(flowed, column.Name+" widened to "+column.Type)
+		default:
+			t.Flag(systemKey, api.TypeChanged, column.Name, nil, "The column %s changed from %s to %s, which schemaPolicy does not let through.", column.Name, was, column.Type)
+		}
+	}
+	missing, added := slices.Clone(g.Missing), added[:min(len(added), MostCandidates)]
+	for _, column := range t.Reviewed {
+		if _, removed := before[column.Name]; !removed {
+			continue
+		}
+		missing = slices.DeleteFunc(missing, func(name string) bool { return strings.EqualFold(name, column.Name) })
+		if flowed = append(flowed, column.Name+" removed"); g.relied[Folded(column.Name)] || !entry.allows(PolicyRemove) || slices.Contains(key, column.Name) {
+			t.Flag(systemKey, api.ColumnRemoved, column.Name, added, "The column %s is missing."+orAccept, column.Name)
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(missing))) {
+		t.Flag(systemKey, api.ColumnRemoved, name, added, "The selection names the column %s, which is missing."+orAccept, name)
+	}
+	if len(t.Drift) > 0 {
+		return nil
+	}
+	return flowed
+}
+
+// ReviewMasks flags a column that had a mask and would now leave without one.
+func (t *Table) ReviewMasks(systemKey string, had []api.Mask, g Generated) {
+	for _, m := range had {
+		column, found := t.Column(cmp.Or(t.Renamed[Folded(m.Column)], m.Column))
+		if found && !t.unmasked && !slices.ContainsFunc(g.Masks, func(other api.Mask) bool { return other.Column == column.Name }) {
+			t.Flag(systemKey, api.MaskLost, column.Name, nil, "Another entry now selects this table, and has no mask for %s. Add one, or accept that it leaves unmasked.", column.Name)
+			return
+		}
+	}
+}
+
+// Accept takes a drift as it is.
+func (t *Table) Accept(drift api.Drift) {
+	switch drift.Kind {
+	case api.TableRemoved:
+		t.Dismissed = true
+	case api.TableAdded:
+		t.Suspect = false
+	case api.MaskLost:
+		t.unmasked = true
+	case api.ColumnRemoved:
+		t.rename(drift.Column, "")
+	default:
+		column, _ := t.Column(drift.Column)
+		t.Reviewed = append(t.without(drift.Column), column)
+	}
+}
+
+func (t *Table) without(name string) []api.Column {
+	return slices.DeleteFunc(slices.Clone(t.reviewed()), func(c api.Column) bool { return c.Name == name })
+}
+
+func (t *Table) rename(old, present string) {
+	if t.Reviewed = t.without(old); t.Renamed == nil {
+		t.Renamed = map[string]string{}
+	}
+	for earlier, name := range t.Renamed {
+		if name == old {
+			t.Renamed[earlier] = present
+		}
+	}
+	t.Renamed[Folded(old)] = present
+}
+
+// MapColumn records that a missing column has a new name.
+func (t *Table) MapColumn(old, to string) error {
+	column, found := t.Column(to)
+	if !found {
+		return model.ErrorAt(model.Invalid, "/to", api.CodeUnknown, "%s has no such column. %s", t.FullName(), field.Suggest(to, t.ColumnNames()))
+	}
+	if was, known := find(t.reviewed(), old); known {
+		column.Type = was.Type // so that a new type is still reviewed
+	}
+	t.rename(old, column.Name)
+	t.Reviewed = append(t.without(column.Name), column)
+	return nil
+}
+
+// Succeed makes t the table that old was renamed to: it takes its alias and its reviews.
+func (t *Table) Succeed(old *Table) {
+	t.Alias, t.Reviewed, t.Renamed, t.Former, t.Suspect = old.Alias, old.reviewed(), old.Renamed, cmp.Or(old.Former, old.FullName()), false
+	old.Alias, old.Dismissed = "", true
+}
+
+// Continues reports whether a watermark still means the same: its table and
+// its column are those of before, under the names that a review has given them.
+func (t *Table) Continues(before *api.Definition, mode api.SyncMode, g Generated, dialect *sqltext.Dialect) bool {
+	old, _ := dialect.ReadColumn(before.FilterColumn)
+	next, _ := dialect.ReadColumn(g.FilterColumn)
+	return mode == g.Resolution.SyncMode && before.FilterType == g.FilterType &&
+		(old.Source.Name == next.Source.Name || t.Renamed[Folded(old.Source.Name)] == next.Source.Name)
+}

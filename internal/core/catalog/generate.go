@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/syntax/sqltext"
+)
+
+// Generated is the export of one selected table.
+type Generated struct {
+	api.Definition
+	Resolution api.Resolution
+	// Missing are columns that the entry names and the table lacks.
+	Missing []string
+	// relied are the folded names that may not vanish without a review.
+	relied map[string]bool
+}
+
+// Generate writes the definition that an entry gives a table.
+func Generate(dialect *sqltext.Dialect, entry *Entry, t *Table) Generated {
+	g := Generated{Definition: entry.Template, relied: map[string]bool{}}
+	g.FromClause = dialect.QuoteExact(t.Schema) + "." + dialect.QuoteExact(t.Name)
+	g.PrimaryKey = nil
+	for _, name := range entry.Template.PrimaryKey {
+		if column, found := g.need(t, name, true); found {
+			g.PrimaryKey = append(g.PrimaryKey, column.Name)
+		}
+	}
+	g.masks(entry, t)
+	g.filter(dialect, entry, t)
+	g.Resolution, _ = Resolve(&g.Definition, t)
+	if g.Resolution.Selected = true; g.SyncMode != "" {
+		g.SyncMode = g.Resolution.SyncMode
+	}
+	if g.Resolution.SyncMode != api.SyncIncremental {
+		g.FilterColumn, g.FilterType, g.FilterOverlap = "", "", ""
+	}
+	g.columns(dialect, entry, t)
+	return g
+}
+
+// need finds the column that the selection means by a name.
+func (g *Generated) need(t *Table, name string, required bool) (api.Column, bool) {
+	present, reviewed := t.Renamed[Folded(name)]
+	name = cmp.Or(present, name)
+	column, found := t.Column(name)
+	g.relied[Folded(name)] = true
+	if !found && required && (present != "" || !reviewed) {
+		g.Missing = append(g.Missing, name)
+	}
+	return column, found
+}
+
+// masks covers each column that could be meant: in any letter case, and under
+// both its names if it was renamed.
+func (g *Generated) masks(entry *Entry, t *Table) {
+	g.Masks = nil
+	for _, m := range entry.Template.Masks {
+		missing := len(g.Missing)
+		if g.need(t, m.Column, true); len(g.Missing) > missing {
+			g.Masks = append(g.Masks, m)
+		}
+		for _, column := range t.Columns {
+			meant := strings.EqualFold(column.Name, m.Column) || column.Name == t.Renamed[Folded(m.Column)]
+			if meant && !slices.ContainsFunc(g.Masks, func(other api.Mask) bool { return other.Column == column.Name }) {
+				g.Masks = append(g.Masks, api.Mask{Column: column.Name, Algorithm: m.Algorithm, Param: m.Param})
+			}
+		}
+	}
+}
+
+func (g *Generated) filter(dialect *sqltext.Dialect, entry *Entry, t *Table) {
+	g.FilterColumn = ""
+	for _, name := range entry.FilterColumns {
+		if column, found := g.need(t, name, entry.NeedsFilter); found {
+			g.FilterColumn, g.FilterType = dialect.QuoteExact(column.Name), cmp.Or(g.FilterType, string(filterTypeOf(dialect, column.Type)))
+			return
+		}
+	}
+}
+
+// columns names them all wherever * could let out one that nobody has seen.
+func (g *Generated) columns(dialect *sqltext.Dialect, entry *Entry, t *Table) {
+	listed, dropped := g.InclColumns, map[string]bool{}
+	for _, name := range g.ExclColumns {
+		column, _ := g.need(t, name, false)
+		dropped[Folded(name)], dropped[Folded(column.Name)] = true, true
+	}
+	if len(listed) == 0 {
+		listed = []string{"*"}
+	}
+	if slices.Equal(listed, []string{"*"}) && len(entry.Template.Masks)+len(dropped) == 0 && entry.allows(PolicyAdd) {
+		return
+	}
+	g.InclColumns, g.ExclColumns = nil, nil
+	for _, item := range listed {
+		var columns []api.Column
+		switch read, _ := dialect.ReadColumn(item); {
+		case read.Star:
+			columns = t.Columns
+		case read.Source.Name == "" || read.Output != read.Source.Name:
+			g.InclColumns = append(g.InclColumns, item)
+		default:
+			if column, found := g.need(t, read.Source.Name, true); found {
+				columns = []api.Column{column}
+			}
+		}
+		for _, column := range columns {
+			if !dropped[Folded(column.Name)] {
+				g.InclColumns = append(g.InclColumns, dialect.QuoteExact(column.Name))
+			}
+		}
+	}
+	if len(g.InclColumns) == 0 {
+		g.InclColumns = []string{"NULL AS no_columns"} // an empty list would mean all of them
+	}
+}

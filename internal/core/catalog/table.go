@@ -1,0 +1,123 @@
+// Package catalog decides what a source's tables mean for its exports: which
+// are selected, how they sync, and which changes need a review. It does no I/O.
+package catalog
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"unicode"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
+)
+
+// Table is a source's table with what AME remembers of it. It is stored as
+// JSON, so the names of its fields are a stored format.
+type Table struct {
+	api.Table
+	// Gone is set if the last catalog lacked it, and Dismissed once that was accepted.
+	Gone      bool `json:"gone,omitzero"`
+	Dismissed bool `json:"dismissed,omitzero"`
+	// Suspect is set for a table that came while one with masks was missing.
+	Suspect bool `json:"suspect,omitzero"`
+	// Selected is set while the selection keeps an export for it.
+	Selected bool `json:"selected,omitzero"`
+	// Alias is given once, when the table is first selected.
+	Alias string `json:"alias,omitzero"`
+	// Reviewed are the columns that its export last ran with, while they differ from Columns.
+	Reviewed []api.Column `json:"reviewed,omitempty"`
+	// Former is the name by which the selection knows a renamed table.
+	Former string `json:"former,omitzero"`
+	// Renamed gives a column's present name by a folded earlier one. It gives
+	// "" for one whose absence was accepted.
+	Renamed map[string]string `json:"renamed,omitempty"`
+	Drift   []api.Drift       `json:"drift,omitempty"`
+
+	// unmasked is set when the loss of a mask has just been accepted.
+	unmasked bool
+}
+
+// Key tells tables apart, also where their names have dots.
+func Key(t api.Table) string { return t.Schema + "\n" + t.Name }
+
+// FullName is the table's name as a selection has it.
+func (t *Table) FullName() string { return t.Schema + "." + t.Name }
+
+// Folded is the same for every letter case of a name.
+func Folded(name string) string { return strings.ToLower(name) }
+
+// Merge brings the known tables in line with a report, and gives them all.
+func Merge(known []*Table, reported []api.Table) []*Table {
+	byKey := make(map[string]*Table, len(known))
+	for _, t := range known {
+		byKey[Key(t.Table)], t.Gone = t, true
+	}
+	for _, table := range reported {
+		t := byKey[Key(table)]
+		if t == nil {
+			t = &Table{Table: table}
+			known = append(known, t)
+		}
+		t.Reviewed = t.reviewed()
+		t.Table, t.Gone, t.Dismissed = table, false, false
+	}
+	return known
+}
+
+func (t *Table) reviewed() []api.Column {
+	if t.Reviewed == nil {
+		return t.Columns
+	}
+	return t.Reviewed
+}
+
+// Column finds a column by its exact name, or else in any letter case.
+func (t *Table) Column(name string) (api.Column, bool) { return find(t.Columns, name) }
+
+func find(columns []api.Column, name string) (api.Column, bool) {
+	i := slices.IndexFunc(columns, func(c api.Column) bool { return c.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(columns, func(c api.Column) bool { return strings.EqualFold(c.Name, name) })
+	}
+	if i < 0 {
+		return api.Column{}, false
+	}
+	return columns[i], true
+}
+
+// ColumnNames lists the columns in their order.
+func (t *Table) ColumnNames() []string {
+	names := make([]string, len(t.Columns))
+	for i, column := range t.Columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// GiveAlias names the table's export, and adds that name's key to taken. A name
+// that an alias cannot spell, or that is taken, gets a digest of the exact one.
+func (t *Table) GiveAlias(system string, taken map[string]bool) {
+	const room = 180
+	plain := system + "." + t.FullName()
+	name, err := model.AliasName(plain)
+	if t.Alias = name.Text; err != nil || name.Text != plain || strings.Count(plain, ".") != 2 || taken[name.Key] {
+		t.Alias = strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(". -", r) {
+				return r
+			}
+			return '_'
+		}, document.Shorten(plain, room)) + "~" + digest(Key(t.Table))[:8]
+		for taken[model.NameKey(t.Alias)] {
+			t.Alias += "~"
+		}
+	}
+	taken[model.NameKey(t.Alias)] = true
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}

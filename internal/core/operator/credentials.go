@@ -1,0 +1,70 @@
+package operator
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/ame/internal/syntax/document"
+)
+
+var (
+	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[^A-Za-z0-9]+`)
+
+	credentialPart = regexp.MustCompile(`passw|passphrase|pwd|secret|token|credential|authoriz|authoris|signature|assertion|cookie|` +
+		`accessid|connectionstring|(api|access|private|subscription|account|auth|app)key`)
+	credentialWord = regexp.MustCompile(` (pass|pw|auth|bearer|sig|sas|jwt|key|session|sessionid|dsn) `)
+	// Keys that say how data is ordered, paged or limited, and open no door. A page token is not
+	// among them: at some services that is a page's access token.
+	harmlessKey = regexp.MustCompile(` (sort|order|partition|primary|group|row|date|cache|idempotency) key | (next page|continuation|pagination) token | max (\w+ )?tokens | token type | secretar(y|ies|iat) `)
+
+	destinationWord = regexp.MustCompile(` (host|hostname|port|url|uri|endpoint|server|address|proxy|proxies|ssl|tls|verify) `)
+)
+
+// words splits a name in any style into lower-case words, each between spaces.
+func words(name string) string {
+	return " " + strings.ToLower(wordBreak.ReplaceAllString(name, "$1 $2")) + " "
+}
+
+// NamesCredential reports whether a key's name suggests that its value is one.
+func NamesCredential(key string) bool {
+	spaced := harmlessKey.ReplaceAllString(words(key), " ")
+	return credentialPart.MatchString(strings.ReplaceAll(spaced, " ", "")) || credentialWord.MatchString(spaced)
+}
+
+// NamesDestination reports whether a key that no operator knows may still
+// decide where secrets are sent. Envelopes are bound to the values of such keys.
+func NamesDestination(key string) bool { return destinationWord.MatchString(words(key)) }
+
+// connectionKeys holds, by lower-case name, whether some operator calls a field secret.
+var connectionKeys = sync.OnceValue(func() map[string]bool {
+	keys := map[string]bool{}
+	for _, o := range All {
+		for _, f := range describeFields(o.Connection(), "") {
+			keys[strings.ToLower(f.Name)] = keys[strings.ToLower(f.Name)] || f.Secret
+		}
+	}
+	return keys
+})
+
+// Known reports whether any operator's connection has a field of this name.
+func Known(key string) bool {
+	_, known := connectionKeys()[strings.ToLower(key)]
+	return known
+}
+
+// SecretSomewhere reports whether any operator's connection has a secret of this name.
+func SecretSomewhere(key string) bool { return connectionKeys()[strings.ToLower(key)] }
+
+// HoldsPairs reports whether a field of this name holds headers, properties or conditions.
+func HoldsPairs(key string) bool {
+	return slices.ContainsFunc([]string{"APIHeader", "APIConnectionProperties", storageProperties, customProperties, "filterCondition"},
+		func(name string) bool { return document.SameKey(key, name) })
+}
+
+// MayBeSecret reports whether a pointer is one at which some document has a secret.
+func MayBeSecret(pointer string) bool {
+	steps := strings.Split(pointer, "/")
+	return len(steps) >= 3 && steps[1] != "metadata" && (SecretSomewhere(steps[2]) || HoldsPairs(steps[len(steps)-2]))
+}

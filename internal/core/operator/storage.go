@@ -1,0 +1,158 @@
+package operator
+
+import (
+	"net/netip"
+	"regexp"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/syntax/field"
+	"example.com/ame/internal/syntax/schedule"
+	"example.com/ame/internal/syntax/timetoken"
+)
+
+const (
+	storageProperties = "StorageConnectionProperties"
+	sftpMethod        = storageProperties + "/connection_method"
+	sftpKeyPath       = storageProperties + "/private_ssh_id_path"
+	byPassword        = "user/pass"
+	byPrivateKey      = "private_ssh_id"
+)
+
+var storageType = field.Field{Name: "StorageType", Kind: field.Keyword, Use: field.Required, Choices: []string{"LOCAL", "S3", "ADLS", "SFTP"},
+	Help: "The operator: LOCAL, S3, ADLS or SFTP."}
+
+var storageSection = section(
+	storageType,
+	field.Field{Name: "StorageName", Kind: field.Text, Help: "A label for people."},
+	field.Field{Name: "StorageRegion", Kind: field.Text},
+	field.Field{Name: "StorageServerAddr", Kind: field.Text},
+	field.Field{Name: "StorageServerPort", Kind: field.IntegerText, Min: 1, Max: 65535},
+	field.Field{Name: "StorageUsr", Kind: field.Text},
+	secret("StorageUsrPwd", ""),
+	field.Field{Name: "StorageBasePath", Kind: field.Text},
+	field.Field{Name: storageProperties, Kind: field.Pairs, Open: true, Help: "Settings for the agent, such as its tuning."},
+)
+
+var (
+	noRegion = ignored("Only S3 has a region.")
+	noServer = ignored("Only SFTP has a server.")
+)
+
+var fileSystems = []*Operator{
+	fileSystem(&Operator{
+		ID: "local", Title: "Local file system", Summary: "Reads files from a directory that the agent can see.",
+		Section: storageSection.With(required("The root directory, as the agent sees it.", nil), "StorageBasePath").
+			With(noRegion, "StorageRegion").With(noServer, "StorageServerAddr", "StorageServerPort").
+			With(ignored("A local path needs no credentials."), "StorageUsr", "StorageUsrPwd"),
+		Presets: []Preset{{ID: "local", Title: "Local file system", Values: []Entry{{"StorageType", "LOCAL"}}, StillNeeded: left("StorageBasePath")}},
+	}),
+	fileSystem(&Operator{
+		ID: "s3", Title: "Amazon S3", Summary: "Reads objects from an S3 bucket.",
+		Section: storageSection.With(required("The bucket's name alone, without s3://.", nil), "StorageName").
+			With(required("The bucket's AWS region.", tidyRegion), "StorageRegion").With(noServer, "StorageServerAddr", "StorageServerPort").
+			With(required("The access key's id.", nil), "StorageUsr").With(required("The secret access key.", nil), "StorageUsrPwd").
+			With(helped("The prefix of the keys to read."), "StorageBasePath"),
+		Rules:       bucketRules,
+		Destination: []string{"StorageRegion"},
+		Presets: []Preset{{ID: "s3", Title: "Amazon S3", Values: []Entry{{"StorageType", "S3"}},
+			StillNeeded: left("StorageName StorageRegion StorageUsr StorageUsrPwd")}},
+	}),
+	fileSystem(&Operator{
+		ID: "adls", Title: "Azure Data Lake Gen2", Summary: "Reads files from a Data Lake Storage Gen2 file system.",
+		Section: storageSection.
+			With(required("The storage account's name.", matching(`^[a-z0-9]{3,24}$`, "must be the account's name alone: 3 to 24 lower-case letters and digits.")), "StorageName").
+			With(noRegion, "StorageRegion").With(noServer, "StorageServerAddr", "StorageServerPort").
+			With(required("Any text: agents build no client without it, but never use it.", nil), "StorageUsr").
+			With(required("The account key, or a SAS token.", nil), "StorageUsrPwd").
+			With(required("The name of the file system (container).", tidyFileSystem), "StorageBasePath"),
+		Destination: []string{"StorageName"},
+		Presets: []Preset{{ID: "adls", Title: "Azure Data Lake Gen2", Values: []Entry{{"StorageType", "ADLS"}, {"StorageUsr", "unused"}},
+			StillNeeded: left("StorageName StorageBasePath StorageUsrPwd")}},
+	}),
+	fileSystem(&Operator{
+		ID: "sftp", Title: "SFTP", Summary: "Reads files from an SFTP server.",
+		Section: storageSection.With(noRegion, "StorageRegion").
+			With(required("The server's host name or IP address.", hostBeside("StorageServerPort")), "StorageServerAddr").
+			With(func(f *field.Field) { f.Default, f.Help = "22", "The server's port." }, "StorageServerPort").
+			With(required("The user to sign in as.", nil), "StorageUsr").
+			With(helped("The user's password, or the private key's passphrase."), "StorageUsrPwd").
+			With(helped("The directory to start from."), "StorageBasePath").
+			With(keys(
+				field.Field{Name: "connection_method", Kind: field.Keyword, Use: field.Required, Choices: []string{byPassword, byPrivateKey},
+					Help: "Use user/pass for a password, or private_ssh_id for a key."},
+				field.Field{Name: "private_ssh_id_path", Kind: field.Text, Tidy: tidyKeyPath, Help: "The path of the private key, on the agent."},
+			), storageProperties),
+		Rules: []Rule{
+			needs("with user/pass", is(sftpMethod, byPassword), "StorageUsrPwd"),
+			needs("with private_ssh_id", is(sftpMethod, byPrivateKey), sftpKeyPath),
+		},
+		Destination: []string{"StorageServerAddr", "StorageServerPort", sftpMethod},
+		Presets: []Preset{
+			{ID: "sftp-password", Title: "SFTP with a password", Values: sftpValues(byPassword), StillNeeded: left("StorageServerAddr StorageUsr StorageUsrPwd")},
+			{ID: "sftp-private-key", Title: "SFTP with a private key", Values: sftpValues(byPrivateKey), StillNeeded: left("StorageServerAddr StorageUsr " + sftpKeyPath)},
+		},
+	}),
+}
+
+func sftpValues(method string) []Entry {
+	return []Entry{{"StorageType", "SFTP"}, {"StorageServerPort", "22"}, {sftpMethod, method}}
+}
+
+// fileSystem adds what all file operators share.
+func fileSystem(o *Operator) *Operator {
+	conditions := fileConditions
+	if o.ID != "s3" {
+		conditions = conditions.With(ignored("Only S3 lists partitions."), "find_partitions")
+	}
+	o.Type, o.Destination = api.TypeFile, append([]string{"StorageType"}, o.Destination...)
+	o.Export, o.ExportRules = export(fileExport.With(keys(conditions...), "filterCondition"), timetoken.Timestamp), fileRules
+	o.Cycles, o.Formats, o.RowUnit = schedule.Cycles, everyFormat, "rows, or whole files with the binary format"
+	return o
+}
+
+var (
+	tidyRegion = matching(`^[a-z]{2,4}(-[a-z]+){1,2}-\d{1,2}$`, "must be an AWS region's code, such as eu-north-1.")
+
+	bucketName      = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
+	olderBucketName = regexp.MustCompile(`^[\w.-]{3,255}$`)
+	reservedStart   = regexp.MustCompile(`^(xn--|sthree-|amzn-s3-demo-)`)
+	reservedEnd     = regexp.MustCompile(`(-s3alias|--ol-s3|\.mrap|--x-s3|--table-s3)$`)
+	fileSystemName  = regexp.MustCompile(`^[a-z0-9](-?[a-z0-9])+$`)
+)
+
+func isBucketName(name string) bool {
+	_, notAnAddress := netip.ParseAddr(name)
+	return bucketName.MatchString(name) && !strings.Contains(name, "..") && notAnAddress != nil
+}
+
+// isOlderBucket reports a name that us-east-1 allowed until March 2018.
+func isOlderBucket(v Values) bool {
+	name := v.Get("StorageName")
+	return v.Get("StorageRegion") == "us-east-1" && olderBucketName.MatchString(name) && !bucketName.MatchString(name)
+}
+
+var bucketRules = onlyIf(isSet("StorageName"),
+	refuses("StorageName", func(v Values) bool { return !isBucketName(v.Get("StorageName")) && !isOlderBucket(v) },
+		"A bucket's name is 3 to 63 lower-case letters, digits, dots and hyphens, ends in neither, and is no IP address. Leave out s3://, and put a prefix in StorageBasePath."),
+	warns("StorageName", isOlderBucket, "Only buckets made before March 2018 have such a name. Check its spelling."),
+	refuses("StorageName", func(v Values) bool { return reservedStart.MatchString(v.Get("StorageName")) },
+		"AWS reserves names that start like this, so no such bucket exists. Enter your own bucket's name."),
+	warns("StorageName", func(v Values) bool { return reservedEnd.MatchString(v.Get("StorageName")) },
+		"AWS reserves this ending for access points and special buckets. Check that your agent can read one."),
+)
+
+func tidyFileSystem(text string) (stored, fix string) {
+	name, _, _ := strings.Cut(text, "/")
+	if len(name) < 3 || len(name) > 63 || !fileSystemName.MatchString(name) {
+		return "", "must start with the file system's name: 3 to 63 lower-case letters, digits and single hyphens between them."
+	}
+	return text, ""
+}
+
+func tidyKeyPath(text string) (stored, fix string) {
+	if strings.Contains(text, "PRIVATE KEY") {
+		return "", "is the path of a file on the agent, and is not stored as a secret. Put the key in that file."
+	}
+	return text, ""
+}
