@@ -50,4 +50,7 @@ type AuditEntry struct {
 	Alias     string          `json:"alias,omitzero"`
 	Detail    json.RawMessage `json:"detail"`
 	RequestID string          `json:"requestId,omitzero"`
+	// Count and LastAt are set for an entry that stands for an hour's reads of one secret.
+	Count  int64     `json:"count,omitzero"`
+	LastAt time.Time `json:"lastAt,omitzero"`
 }

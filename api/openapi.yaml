@@ -1828,6 +1828,11 @@ components:
         alias: { type: string }
         detail: { type: object }
         requestId: { type: string }
+        count:
+          type: integer
+          format: int64
+          description: For a read of secrets, how often this token read this revision within the hour. `at` and `requestId` are those of the first read.
+        lastAt: { $ref: "#/components/schemas/Time" }
 
     Slots:
       type: array

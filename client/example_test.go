@@ -11,10 +11,10 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server"
 	"example.com/ame/internal/server/settings"
-	"example.com/ame/internal/service"
 	"example.com/ame/internal/store/testdb"
 )
 
@@ -27,10 +27,12 @@ func TestMain(m *testing.M) {
 		config.Listen, config.DatabaseURL, config.Keys = "127.0.0.1:0", url, crypto.GenerateKey()
 		ame := must(server.Start(ctx, config, zerolog.Nop()))
 		defer func() { must(0, ame.Stop()) }()
-		token := func(request string) string {
-			return must(ame.Service.CreateToken(ctx, service.LocalAdmin("example"), []byte(request))).Token
+		token := func(request api.TokenRequest) string {
+			return must(ame.Service.CreateToken(ctx, access.LocalAdmin("example"), request)).Token
 		}
-		address, adminToken, agentToken = ame.URL, token(`{"name":"a","role":"admin"}`), token(`{"name":"b","role":"agent","systems":"Shop"}`)
+		address = ame.URL
+		adminToken = token(api.TokenRequest{Name: "a", Role: api.RoleAdmin})
+		agentToken = token(api.TokenRequest{Name: "b", Role: api.RoleAgent, Systems: []string{"Shop"}})
 		must(client.New(address, adminToken).SaveConnection(ctx, "Shop", must(os.ReadFile("../examples/config/Shop/connection.json"))))
 		return m.Run()
 	}))

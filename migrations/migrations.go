@@ -1,6 +1,6 @@
 // Package migrations holds the database schema, as goose migrations.
-// A released migration never changes: add a new one. It must rewrite no table,
-// which a running replica's snapshot would then see as empty.
+// A released migration never changes: add a new one, and test it on the
+// databases in test/released.
 package migrations
 
 import "embed"

@@ -102,7 +102,7 @@ func TestSyncModesComeFromTheCatalog(t *testing.T) {
 	equal(t, "the first run", first.Instruction.SyncMode, api.SyncFull)
 	agent.report(first, "complete", object{"lastFilterValue": "41"}).is(200)
 	second := next()
-	equal(t, "the second run", []any{second.Instruction.SyncMode, second.Instruction.ChangePointer, second.Instruction.PrimaryKey}, []any{"ct", 41, "[id]"})
+	equal(t, "the second run", []any{second.Instruction.SyncMode, second.Instruction.ChangePointer, second.Instruction.PrimaryKey}, []any{api.SyncCT, "41", []string{"id"}})
 	agent.report(second, "fail", object{"error": "too old", "pointerExpired": true}).is(200)
 	third := agent.claim("ct")
 	equal(t, "the run after the pointer expired", []any{third.Instruction.SyncMode, third.FirstRun}, []any{"full", true})

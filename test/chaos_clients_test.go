@@ -55,14 +55,14 @@ func (c *cluster) call(token, method, path string, body any) (*answer, error) {
 func (c *cluster) edit(export int) {
 	path, value, called := fmt.Sprint(shopExports, "/e", export), c.counter.Add(1), time.Now()
 	_, err := c.call(c.admin, http.MethodPost, path, dbExport(object{"metadata": object{"value": value}}))
-	c.history.add(access{fmt.Sprint("definition ", export), sets, value}, called, !c.unanswered(err))
+	c.history.add(keyAccess{fmt.Sprint("definition ", export), sets, value}, called, !c.unanswered(err))
 }
 
 func (c *cluster) advance(export int) {
 	value, called := c.counter.Add(1), time.Now()
 	_, err := c.call(c.agent, http.MethodPost, fmt.Sprint(ingest, "/watermark/for/Shop/e", export), at(int(value)))
 	if client.StatusOf(err) != http.StatusConflict { // a higher value came first
-		c.history.add(access{fmt.Sprint("watermark ", export), advances, value}, called, !c.unanswered(err))
+		c.history.add(keyAccess{fmt.Sprint("watermark ", export), advances, value}, called, !c.unanswered(err))
 	}
 }
 
@@ -77,7 +77,7 @@ func (c *cluster) read(export int) (answered bool) {
 		return false
 	}
 	for key, field := range map[string]string{"definition ": "metadata/value", "watermark ": "lastFilterValue"} {
-		c.history.add(access{fmt.Sprint(key, export), reads, must(strconv.ParseInt(got.text(within+field), 10, 64))}, called, true)
+		c.history.add(keyAccess{fmt.Sprint(key, export), reads, must(strconv.ParseInt(got.text(within+field), 10, 64))}, called, true)
 	}
 	return true
 }
@@ -92,7 +92,7 @@ func (c *cluster) revoke(int) {
 		for range 3 {
 			called := time.Now()
 			if _, err := c.call(token.Token, http.MethodGet, shopConnection, nil); !c.unanswered(err, http.StatusUnauthorized) {
-				c.history.add(access{token.ID, reads, map[bool]int64{true: 1}[err != nil]}, called, true)
+				c.history.add(keyAccess{token.ID, reads, map[bool]int64{true: 1}[err != nil]}, called, true)
 			}
 		}
 	}
@@ -101,7 +101,7 @@ func (c *cluster) revoke(int) {
 	defer meanwhile.Wait()
 	meanwhile.Go(use)
 	called := time.Now()
-	c.history.add(access{token.ID, sets, 1}, called, !c.unanswered(c.as(c.admin).RevokeToken(context.Background(), token.ID)))
+	c.history.add(keyAccess{token.ID, sets, 1}, called, !c.unanswered(c.as(c.admin).RevokeToken(context.Background(), token.ID)))
 	use()
 }
 
@@ -121,7 +121,7 @@ func (c *cluster) work(int) {
 		_, err = c.call(c.agent, http.MethodPost, ingest+"/run/"+id+"/complete", with(at(int(value)), object{"lease": claimed.text("runs/0/lease")}))
 		c.unanswered(err, http.StatusConflict)
 	}
-	c.history.add(access{"leased watermark", advances, value}, called, err == nil)
+	c.history.add(keyAccess{"leased watermark", advances, value}, called, err == nil)
 	if attempt := claimed.text("runs/0/attempt"); err == nil {
 		if earlier, twice := c.completed.LoadOrStore(id, attempt); twice {
 			c.t.Errorf("run %s was completed by attempts %s and %s", id, earlier, attempt)
@@ -129,6 +129,6 @@ func (c *cluster) work(int) {
 	}
 	called = time.Now()
 	if mark, err := c.call(c.agent, http.MethodGet, ingest+"/watermark/for/Shop/leased", nil); !c.unanswered(err) {
-		c.history.add(access{"leased watermark", reads, must(strconv.ParseInt(mark.text("lastFilterValue"), 10, 64))}, called, true)
+		c.history.add(keyAccess{"leased watermark", reads, must(strconv.ParseInt(mark.text("lastFilterValue"), 10, 64))}, called, true)
 	}
 }

@@ -20,8 +20,8 @@ const (
 	advances
 )
 
-// access is one request to one key, whose value starts at 0.
-type access struct {
+// keyAccess is one request to one key, whose value starts at 0.
+type keyAccess struct {
 	key   string
 	kind  accessKind
 	value int64
@@ -35,8 +35,8 @@ type history struct {
 	known, inDoubt []porcupine.Operation
 }
 
-// add records an access that ends now. One in doubt may take effect at any later time, or never.
-func (h *history) add(a access, called time.Time, answered bool) {
+// add records a keyAccess that ends now. One in doubt may take effect at any later time, or never.
+func (h *history) add(a keyAccess, called time.Time, answered bool) {
 	operation := porcupine.Operation{Input: a, Call: int64(called.Sub(h.began)), Return: int64(time.Since(h.began))}
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -49,14 +49,14 @@ func (h *history) add(a access, called time.Time, answered bool) {
 }
 
 func (h *history) check() porcupine.CheckResult {
-	seen, byKey := map[access]bool{}, map[string][]porcupine.Operation{}
+	seen, byKey := map[keyAccess]bool{}, map[string][]porcupine.Operation{}
 	for _, operation := range h.known {
-		a := operation.Input.(access)
+		a := operation.Input.(keyAccess)
 		seen[a], byKey[a.key] = true, append(byKey[a.key], operation)
 	}
 	// Values are unique, so a write in doubt that nobody read can be taken never to have happened.
 	for _, operation := range h.inDoubt {
-		if a := operation.Input.(access); seen[access{a.key, reads, a.value}] {
+		if a := operation.Input.(keyAccess); seen[keyAccess{a.key, reads, a.value}] {
 			byKey[a.key] = append(byKey[a.key], operation)
 		}
 	}
@@ -64,7 +64,7 @@ func (h *history) check() porcupine.CheckResult {
 		Partition: func([]porcupine.Operation) [][]porcupine.Operation { return slices.Collect(maps.Values(byKey)) },
 		Init:      func() any { return int64(0) },
 		Step: func(state, input, _ any) (bool, any) {
-			a, value := input.(access), state.(int64)
+			a, value := input.(keyAccess), state.(int64)
 			return a.kind == sets || a.kind == reads && a.value == value || a.kind == advances && a.value >= value, a.value
 		},
 	}, h.known, 2*time.Minute)

@@ -162,7 +162,7 @@ func TestChaosLosesNothing(t *testing.T) {
 // The binary under test here serves cached answers without comparing their stamps.
 func TestChaosNoticesABrokenBarrier(t *testing.T) {
 	t.Parallel()
-	const comparison = " && answer.stamp == stamp"
+	const comparison = " && s.isCurrent(key, answer, stamps.Config)"
 	original, directory := must(filepath.Abs("../internal/service/cache.go")), t.TempDir()
 	holds(t, "the cache's source", readFile(t, original), comparison)
 	broken, overlay := filepath.Join(directory, "cache.go"), filepath.Join(directory, "overlay.json")

@@ -2,6 +2,7 @@
 package test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,6 +18,11 @@ var binDir string
 func TestMain(m *testing.M) { os.Exit(run(m)) }
 
 func run(m *testing.M) int {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("SKIP: every test of this package needs PostgreSQL or the built programs, which -short leaves out")
+		return 0
+	}
 	var err error
 	if binDir, err = os.MkdirTemp("", "ame-bin-"); err == nil {
 		defer os.RemoveAll(binDir)

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server"
 	"example.com/ame/internal/server/settings"
-	"example.com/ame/internal/service"
 	"example.com/ame/internal/store/testdb"
 )
 
@@ -64,7 +64,7 @@ func TestKeyRotationAcrossARollingRestart(t *testing.T) {
 	w.admin.on(replicas[0]).post(exportOf("Web0", "Keyed"), apiExport(object{"api_key": "marker"})).is(200)
 
 	ctx, interrupt := context.WithCancel(t.Context())
-	partly, err := replicas[0].Service.RotateKeys(ctx, service.LocalAdmin("test"), func(int, int) { interrupt() })
+	partly, err := replicas[0].Service.RotateKeys(ctx, access.LocalAdmin("test"), func(int, int) { interrupt() })
 	equal(t, "the interrupted rotation", []any{partly.Count, err != nil}, []any{1, true})
 	var readers sync.WaitGroup
 	readers.Go(func() {

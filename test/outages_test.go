@@ -54,11 +54,12 @@ func TestAFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 	t.Parallel()
 	w, agent := newShop(t)
 	testdb.Exec(t, w.settings.DatabaseURL, `CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
-		CREATE TRIGGER no_room BEFORE INSERT ON audit EXECUTE FUNCTION no_room()`)
+		CREATE TRIGGER no_room BEFORE INSERT ON audit EXECUTE FUNCTION no_room();
+		CREATE TRIGGER no_room BEFORE INSERT ON watermark_moves EXECUTE FUNCTION no_room()`)
 	agent.post(ordersMark, at(5)).is(503)
 	agent.get("/readyz").is(503)
 	agent.get(ordersMark).has("lastFilterValue", 0)
-	testdb.Exec(t, w.settings.DatabaseURL, `DROP TRIGGER no_room ON audit`)
+	testdb.Exec(t, w.settings.DatabaseURL, `DROP FUNCTION no_room CASCADE`)
 	agent.get("/readyz").is(200)
 	agent.post(ordersMark, at(5)).is(200)
 }
@@ -68,10 +69,12 @@ func TestNoReplicaServesItsCacheAfterARestore(t *testing.T) {
 	w, agent := newShop(t)
 	elsewhere := agent.on(w.replica())
 	each := func(sql string) {
-		for _, table := range []string{"systems", "definitions", "export_states", "tokens"} {
+		for _, table := range []string{"systems", "definitions", "export_states", "watermark_moves", "tokens"} {
 			testdb.Exec(t, w.settings.DatabaseURL, strings.ReplaceAll(sql, "?", table))
 		}
 	}
+	// As in a dump, the computed column is data like any other.
+	testdb.Exec(t, w.settings.DatabaseURL, `ALTER TABLE definitions ALTER sealed DROP EXPRESSION`)
 	each(`CREATE TABLE ?_backup AS TABLE ?`)
 	later := w.as(api.RoleViewer)
 	agent.post(ordersMark, at(9)).is(200)

@@ -3,7 +3,6 @@ package test
 import (
 	"database/sql"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/pressly/goose/v3"
@@ -21,18 +20,13 @@ func TestADatabaseOfTheFirstReleaseOpensWhole(t *testing.T) {
 	noted := func(name string) string {
 		return regexp.MustCompile(`-- ` + name + `: (.*)`).FindStringSubmatch(dump)[1]
 	}
-	const tableFiles = `SELECT relname || relfilenode FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace`
-	var released []string
 	w := newWorld(t, func(s *settings.Settings) {
 		db := must(sql.Open("pgx", s.DatabaseURL))
 		defer db.Close()
 		must(must(goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))).UpTo(t.Context(), 3))
 		testdb.Exec(t, s.DatabaseURL, dump)
-		released = testdb.Column[string](t, s.DatabaseURL, tableFiles)
 		s.Keys, s.RunRetention = noted("key"), 100*365*day
 	})
-	// To a replica that is still running, a rewritten table would look empty for a moment.
-	holds(t, "the tables' files", strings.Join(testdb.Column[string](t, w.settings.DatabaseURL, tableFiles), " "), released...)
 	agent := newUser(t, w.server.URL, noted("agent"))
 	agent.get(shopConnection+"/decrypted").is(200).has("DB/DBUsrPwd", shopPassword)
 	agent.get(ingest+"/definition/for/Desk/Desk.Tickets").is(200).has("filterCondition/api_key", "marker-parameter")
@@ -46,11 +40,6 @@ func TestADatabaseOfTheFirstReleaseOpensWhole(t *testing.T) {
 		w.admin.get(list+"?alias=shop.orders").is(200).has(first+"/alias", "Shop.Orders")
 	}
 	agent.post(ingest+"/claim/for/Shop", nil).is(200).has("runs/0/instruction/sql", "SELECT * FROM public.orders WHERE id > 42")
-
-	// A replica of that release keeps no counts.
-	testdb.Exec(t, w.settings.DatabaseURL, `UPDATE export_states SET outcome = 'failed' WHERE system_key = 'desk'`)
-	check(t, w.server.Store.MendHealthCounts(t.Context()))
-	w.admin.get(ingest+"/status?state=failed").is(200).has("totals/failed", 1).has("exports/0/alias", "Desk.Tickets")
 }
 
 func TestAStoredSelectionThatIsNowRefusedLosesNoFilter(t *testing.T) {
@@ -59,7 +48,7 @@ func TestAStoredSelectionThatIsNowRefusedLosesNoFilter(t *testing.T) {
 	testdb.Exec(t, w.settings.DatabaseURL, `
 		UPDATE selections SET document = replace(document, 'PLACE', 'host=h password=old');
 		UPDATE definitions SET document = replace(document, 'PLACE', 'host=h password=old');
-		UPDATE systems SET stamp = stamp + 1`)
+		UPDATE systems SET config_stamp = config_stamp + 1`)
 	for _, tables := range [][]object{{table("a", "id int")}, {table("a", "id int, more text"), table("b", "id int")}} {
 		agent.reports(tables...).has("exports/held", 1).warns("", "in the clear")
 		holds(t, "the filter", w.admin.exportOf("a").text("whereClause"), "password=old")

@@ -103,8 +103,8 @@ func TestARunIsOfferedAgainIfItsClientHasGone(t *testing.T) {
 	id := w.admin.runNow()
 
 	// Here the client goes after the run has been leased to it.
-	caller := must(w.server.Service.Authenticate(t.Context(), agent.token, "Shop"))
-	w.server.Service.Release(t.Context(), caller, must(w.server.Service.Claim(t.Context(), caller, "Shop", []byte(`{"waitSeconds":60}`))))
+	caller := must(w.server.Service.Gate.Authenticate(t.Context(), agent.token, "Shop"))
+	w.server.Service.Release(t.Context(), caller, must(w.server.Service.Claim(t.Context(), caller, "Shop", api.Claim{Max: 1, LeaseSeconds: 60, WaitSeconds: 60})))
 	equal(t, "the run", agent.claim().ID, id)
 }
 

@@ -3,8 +3,6 @@ package test
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -13,14 +11,16 @@ import (
 	"testing"
 	"time"
 
+	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/jackc/pgx/v5"
 	"github.com/rs/zerolog"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server"
 	"example.com/ame/internal/server/settings"
-	"example.com/ame/internal/service"
 	"example.com/ame/internal/store/testdb"
 )
 
@@ -75,7 +75,7 @@ func (w *world) as(role api.Role, systems ...string) *user {
 
 func (w *world) holder(request api.TokenRequest) *user {
 	w.t.Helper()
-	token, err := w.server.Service.CreateToken(w.t.Context(), service.LocalAdmin("test"), must(json.Marshal(request)))
+	token, err := w.server.Service.CreateToken(w.t.Context(), access.LocalAdmin("test"), request)
 	check(w.t, err)
 	u := newUser(w.t, w.server.URL, token.Token)
 	u.tokenID = token.ID
@@ -97,8 +97,8 @@ func (w *world) checkHealthCounts() {
 	equal(w.t, "what the health counts are off by", testdb.Column[string](w.t, w.settings.DatabaseURL, `
 		SELECT concat_ws(' ', system_key, health, sum(exports)) FROM (
 			SELECT system_key, health, exports FROM health_counts
-			UNION ALL SELECT system_key, coalesce(stopped, outcome, CASE WHEN next_slot IS NULL THEN 'unscheduled' ELSE 'onTime' END), -1 FROM export_states) both_sides
-		WHERE health <> 'gone' GROUP BY system_key, health HAVING sum(exports) <> 0`, pgx.QueryExecModeSimpleProtocol), nil)
+			UNION ALL SELECT system_key, health, -1 FROM export_states) both_sides
+		WHERE health IS NOT NULL GROUP BY system_key, health HAVING sum(exports) <> 0`, pgx.QueryExecModeSimpleProtocol), nil)
 }
 
 // holdsNo fails if the database or the log has any of the secrets.
@@ -186,8 +186,8 @@ func check(t testing.TB, err error) {
 
 func equal[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		t.Fatalf("%s is %v, want %v", what, got, want)
+	if diff := gocmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateErrors(), gocmp.AllowUnexported(claimResult{})); diff != "" {
+		t.Fatalf("%s differs (-want +got):\n%s", what, diff)
 	}
 }
 

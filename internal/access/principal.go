@@ -1,4 +1,4 @@
-// Package access issues and verifies tokens, and says what each role may do.
+// Package access turns a token or a session into a caller, and says what each caller may do.
 package access
 
 import (

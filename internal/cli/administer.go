@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"os"
 	"slices"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/server"
 	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
@@ -44,15 +44,11 @@ func (a throughAPI) Rotate(ctx context.Context, _ func(int, int)) (api.Count, er
 
 type onDatabase struct {
 	use    *service.Service
-	caller *service.Caller
+	caller *access.Caller
 }
 
 func (d onDatabase) CreateToken(ctx context.Context, request api.TokenRequest) (api.Token, error) {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return api.Token{}, err
-	}
-	return d.use.CreateToken(ctx, d.caller, body)
+	return d.use.CreateToken(ctx, d.caller, request)
 }
 
 func (d onDatabase) AllTokens(ctx context.Context) ([]api.Token, error) {
@@ -97,7 +93,7 @@ func administering(command *cobra.Command, run func(*cobra.Command, administrati
 			return err
 		}
 		defer backend.Close()
-		return run(command, onDatabase{backend.Service, service.LocalAdmin("command line")}, args)
+		return run(command, onDatabase{backend.Service, access.LocalAdmin("command line")}, args)
 	}
 	return command
 }

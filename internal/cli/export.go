@@ -15,6 +15,7 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/client"
 	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/syntax/document"
 )
 
@@ -128,7 +129,7 @@ func (e exporter) system(ctx context.Context, system api.System) error {
 	if tree, err = document.ParseList(served); err == nil {
 		for _, definition := range tree.Items {
 			if definition.Get("state").Get("selected") == nil { // the selection makes the others
-				e.add(system, api.DefinitionDocument, repo.WithoutState(definition))
+				e.add(system, api.DefinitionDocument, operator.WithoutState(definition))
 			}
 		}
 	}
@@ -140,7 +141,7 @@ func (e exporter) system(ctx context.Context, system api.System) error {
 		return nil
 	}
 	if err == nil {
-		e.files[filepath.Join(system.System, string(api.SelectionDocument)+".json")] = repo.Format(selection)
+		e.files[filepath.Join(system.System, string(api.SelectionDocument)+".json")] = document.Indent(selection)
 	}
 	return err
 }

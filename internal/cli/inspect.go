@@ -10,7 +10,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
-	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/schedule"
 )
 
@@ -42,7 +42,7 @@ func getCommand() *cobra.Command {
 				served, err = ame.DefinitionJSON(ctx, args[0], optional(args, 1))
 			}
 			if err == nil {
-				_, err = command.OutOrStdout().Write(repo.Format(served))
+				_, err = command.OutOrStdout().Write(document.Indent(served))
 			}
 			return err
 		}),

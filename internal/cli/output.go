@@ -15,6 +15,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/syntax/document"
 )
 
 // The output formats. Only commands that print findings take github.
@@ -47,7 +48,7 @@ func show[T any](command *cobra.Command, result T, human func()) error {
 	}
 	encoded, err := json.Marshal(result, json.Deterministic(true))
 	if err == nil {
-		_, err = command.OutOrStdout().Write(repo.Format(encoded))
+		_, err = command.OutOrStdout().Write(document.Indent(encoded))
 	}
 	return err
 }

@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-
-	"example.com/ame/internal/store"
 )
 
 const (
@@ -20,26 +18,50 @@ const (
 	sendTimeout  = 10 * time.Second
 )
 
+// Delivery is what became of an event.
+type Delivery int
+
+// The outcomes of a delivery.
+const (
+	Delivered Delivery = iota
+	// Rejected puts the event aside for an hour, and goes on with the next.
+	Rejected
+	// Postponed leaves it and those after it for later.
+	Postponed
+)
+
+// Outbox holds the events that have been committed and not yet delivered.
+type Outbox interface {
+	// DeliverEvents hands the oldest to deliver, in order, and gives how many it dealt with.
+	DeliverEvents(ctx context.Context, deliver func(event string) Delivery) (int, error)
+}
+
 // Sender moves events from the outbox to a receiver.
 type Sender struct {
 	// URL is the receiver's address, with or without /api/v1/lineage.
 	URL    string
 	APIKey string
-	Store  *store.Store
+	Outbox Outbox
 	Log    zerolog.Logger
 }
 
 // Run sends events until ctx ends.
 func (s Sender) Run(ctx context.Context) {
-	for pause := time.Duration(0); store.Pause(ctx, pause); {
-		away := false
-		done, err := s.Store.DeliverEvents(ctx, func(event string) store.Delivery {
+	var pause time.Duration
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		receiverDown := false
+		done, err := s.Outbox.DeliverEvents(ctx, func(event string) Delivery {
 			outcome := s.send(ctx, event)
-			away = outcome == store.Postponed
+			receiverDown = outcome == Postponed
 			return outcome
 		})
 		switch {
-		case away || err != nil:
+		case receiverDown || err != nil:
 			pause = min(max(2*pause, idlePause), longestPause)
 		case done > 0:
 			pause = 0
@@ -52,10 +74,10 @@ func (s Sender) Run(ctx context.Context) {
 // A redirect would turn the POST into a GET that seems to succeed.
 var httpClient = &http.Client{Timeout: sendTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-func (s Sender) send(ctx context.Context, event string) store.Delivery {
+func (s Sender) send(ctx context.Context, event string) Delivery {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, strings.NewReader(event))
 	if err != nil {
-		return store.Postponed
+		return Postponed
 	}
 	if !strings.HasSuffix(strings.TrimRight(request.URL.Path, "/"), "/lineage") {
 		request.URL.Path = strings.TrimRight(request.URL.Path, "/") + "/api/v1/lineage"
@@ -67,18 +89,18 @@ func (s Sender) send(ctx context.Context, event string) store.Delivery {
 	response, err := httpClient.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		s.Log.Warn().Err(failure.Err).Msg("the lineage receiver does not answer; events are kept") // the URL may hold a key
-		return store.Postponed
+		return Postponed
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // only so that the connection can be used again
 	if response.StatusCode < http.StatusMultipleChoices {
-		return store.Delivered
+		return Delivered
 	}
 	s.Log.Warn().Int("status", response.StatusCode).Msg("the lineage receiver did not take an event; it is kept")
 	switch response.StatusCode {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-		return store.Rejected
+		return Rejected
 	default:
-		return store.Postponed
+		return Postponed
 	}
 }

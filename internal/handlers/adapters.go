@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/service"
 )
 
 // Use cases come in a few shapes. Each adapter makes a handler of one shape;
-// subject picks what the path names.
+// subject picks what the path names, and read makes a typed request of the body.
 
 type handler = func(*call) (reply, error)
 
@@ -21,15 +22,15 @@ func byExport(c *call) service.ExportRef {
 	return service.ExportRef{System: c.system(), Alias: c.path("alias")}
 }
 
-func read[S any](subject func(*call) S, use func(context.Context, *service.Caller, S) (*service.Answer, error)) handler {
+func read[S any](subject func(*call) S, use func(context.Context, *access.Caller, S) (*service.Answer, error)) handler {
 	return func(c *call) (reply, error) { return tagged(use(c.ctx, c.caller, subject(c))) }
 }
 
-func done[S, T any](subject func(*call) S, use func(context.Context, *service.Caller, S) (T, error)) handler {
+func done[S, T any](subject func(*call) S, use func(context.Context, *access.Caller, S) (T, error)) handler {
 	return func(c *call) (reply, error) { return encoded(use(c.ctx, c.caller, subject(c))) }
 }
 
-func listed[Q, T any](use func(context.Context, *service.Caller, Q) (T, error)) handler {
+func listed[Q, T any](use func(context.Context, *access.Caller, Q) (T, error)) handler {
 	return func(c *call) (reply, error) {
 		query, err := queryOf[Q](c)
 		if err != nil {
@@ -39,7 +40,7 @@ func listed[Q, T any](use func(context.Context, *service.Caller, Q) (T, error)) 
 	}
 }
 
-func queried[S, Q, T any](subject func(*call) S, use func(context.Context, *service.Caller, S, Q) (T, error)) handler {
+func queried[S, Q, T any](subject func(*call) S, use func(context.Context, *access.Caller, S, Q) (T, error)) handler {
 	return func(c *call) (reply, error) {
 		query, err := queryOf[Q](c)
 		if err != nil {
@@ -49,23 +50,27 @@ func queried[S, Q, T any](subject func(*call) S, use func(context.Context, *serv
 	}
 }
 
-func posted[S, T any](subject func(*call) S, use func(context.Context, *service.Caller, S, []byte) (T, error)) handler {
+func posted[S, R, T any](subject func(*call) S, permission access.Permission, read func([]byte) (R, error),
+	use func(context.Context, *access.Caller, S, R) (T, error),
+) handler {
 	return func(c *call) (reply, error) {
-		body, err := c.body()
+		request, err := requestOf(c, permission, read)
 		if err != nil {
 			return reply{}, err
 		}
-		return encoded(use(c.ctx, c.caller, subject(c), body))
+		return encoded(use(c.ctx, c.caller, subject(c), request))
 	}
 }
 
-func saved[S any](subject func(*call) S, use func(context.Context, *service.Caller, S, []byte, service.WriteOptions) (api.SaveResult, error)) handler {
+func saved[S, R any](subject func(*call) S, read func([]byte) (R, error),
+	use func(context.Context, *access.Caller, S, R, service.WriteOptions) (api.SaveResult, error),
+) handler {
 	return func(c *call) (reply, error) {
-		options, body, err := optionsAndBody(c)
+		options, request, err := editOf(c, read)
 		if err != nil {
 			return reply{}, err
 		}
-		result, err := use(c.ctx, c.caller, subject(c), body, options)
+		result, err := use(c.ctx, c.caller, subject(c), request, options)
 		answer, err := encoded(result, err)
 		if !options.DryRun {
 			answer.etag = `"` + strconv.FormatInt(result.Revision, 10) + `"`
@@ -77,7 +82,7 @@ func saved[S any](subject func(*call) S, use func(context.Context, *service.Call
 	}
 }
 
-func deleted[S any](subject func(*call) S, use func(context.Context, *service.Caller, S, service.WriteOptions) error) handler {
+func deleted[S any](subject func(*call) S, use func(context.Context, *access.Caller, S, service.WriteOptions) error) handler {
 	return func(c *call) (reply, error) {
 		options, err := writeOptions(c)
 		if err != nil {
@@ -94,9 +99,11 @@ func writeOptions(c *call) (service.WriteOptions, error) {
 	return options, err
 }
 
-func optionsAndBody(c *call) (options service.WriteOptions, body []byte, err error) {
-	if options, err = writeOptions(c); err == nil {
-		body, err = c.body()
+// editOf reads an editor's request with its options.
+func editOf[R any](c *call, read func([]byte) (R, error)) (options service.WriteOptions, request R, err error) {
+	if options, err = writeOptions(c); err != nil {
+		return options, request, err
 	}
-	return options, body, err
+	request, err = requestOf(c, access.Edit, read)
+	return options, request, err
 }

@@ -11,6 +11,7 @@ import (
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
 	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/validate"
 )
 
 // minBulkRate, in bytes a second, is how slowly a large body may come.
@@ -18,17 +19,17 @@ const minBulkRate = 256 << 10
 
 // bulk adapts a use case whose body may be large. Only a few such bodies are
 // in memory at once, and only those of callers who may send them.
-func bulk[T any](permission access.Permission, h *handlers, use func(context.Context, *service.Caller, []byte, service.WriteOptions) (T, error)) handler {
-	return bulkIn(permission, h, func(ctx context.Context, caller *service.Caller, _ string, body []byte, options service.WriteOptions) (T, error) {
+func bulk[T any](permission access.Permission, h *handlers, use func(context.Context, *access.Caller, []byte, service.WriteOptions) (T, error)) handler {
+	return bulkIn(permission, h, func(ctx context.Context, caller *access.Caller, _ string, body []byte, options service.WriteOptions) (T, error) {
 		return use(ctx, caller, body, options)
 	})
 }
 
 // bulkIn is bulk for a path that names a system.
-func bulkIn[T any](permission access.Permission, h *handlers, use func(context.Context, *service.Caller, string, []byte, service.WriteOptions) (T, error)) handler {
+func bulkIn[T any](permission access.Permission, h *handlers, use func(context.Context, *access.Caller, string, []byte, service.WriteOptions) (T, error)) handler {
 	return func(c *call) (reply, error) {
 		options, err := writeOptions(c)
-		if err := cmp.Or(h.service.Confirm(c.caller), c.caller.May(permission), err); err != nil {
+		if err := cmp.Or(h.service.Gate.Confirm(c.caller), c.caller.May(permission), err); err != nil {
 			return reply{}, err
 		}
 		size := c.r.ContentLength
@@ -52,4 +53,12 @@ func bulkIn[T any](permission access.Permission, h *handlers, use func(context.C
 		}
 		return encoded(use(c.ctx, c.caller, c.system(), body, options))
 	}
+}
+
+func (h *handlers) loadWatermarks(ctx context.Context, caller *access.Caller, body []byte, options service.WriteOptions) (api.Count, error) {
+	load, err := validate.Load(body)
+	if err != nil {
+		return api.Count{}, err
+	}
+	return h.service.LoadWatermarks(ctx, caller, load, options)
 }

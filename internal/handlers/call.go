@@ -16,10 +16,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/service"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
+	"example.com/ame/internal/validate"
 )
 
 // call is one authenticated request.
@@ -27,10 +28,10 @@ type call struct {
 	w      http.ResponseWriter
 	r      *http.Request
 	ctx    context.Context
-	caller *service.Caller
+	caller *access.Caller
 
-	// share is its caller's, of which it holds cost until it leaves.
-	share *semaphore.Weighted
+	// quota limits one token's concurrent requests. This one takes up cost of it.
+	quota *semaphore.Weighted
 	cost  int64
 
 	parameters field.List
@@ -46,6 +47,32 @@ func (c *call) path(name string) string {
 func (c *call) system() string { return c.path("system") }
 
 func (c *call) body() ([]byte, error) { return c.bodyUpTo(document.MaxBytes) }
+
+// requestOf reads a call's body as a typed request. A caller who lacks the
+// permission is told that, and not what is wrong with the body.
+func requestOf[R any](c *call, permission access.Permission, read func([]byte) (R, error)) (request R, err error) {
+	if c.system() == "" {
+		err = c.caller.May(permission)
+	} else {
+		_, err = c.caller.System(c.system(), permission)
+	}
+	if err != nil {
+		return request, err
+	}
+	body, err := c.body()
+	if err != nil {
+		return request, err
+	}
+	return read(body)
+}
+
+// fieldsOf reads a body by a list of fields.
+func fieldsOf[R any](fields field.List) func([]byte) (R, error) {
+	return func(body []byte) (R, error) { return validate.Request[R](body, fields) }
+}
+
+// asDocument leaves a document as it was typed, for the use case to check.
+func asDocument(body []byte) ([]byte, error) { return body, nil }
 
 // bodyUpTo reads the body, whatever its Content-Type says.
 func (c *call) bodyUpTo(limit int64) ([]byte, error) {
@@ -77,7 +104,8 @@ func (c *call) readQuery() error {
 	}
 	typed := &document.Node{Kind: document.Object}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		value, i := strings.Join(values[name], ","), c.parameters.Find(name)
+		value := strings.Join(values[name], ",")
+		i := c.parameters.Find(name)
 		if i >= 0 && value == "" && c.parameters[i].Kind == field.Bool {
 			value = "true"
 		}

@@ -15,6 +15,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/server/middleware"
 	"example.com/ame/internal/service"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
@@ -25,7 +26,7 @@ type handlers struct {
 	metrics *prometheus.Registry
 	// bulkBytes bounds the large bodies that are in memory together.
 	bulkBytes *semaphore.Weighted
-	shares    shares
+	quotas    quotas
 }
 
 // route is one operation of api/openapi.yaml.
@@ -37,16 +38,16 @@ type route struct {
 
 // New makes the router for every route of the API.
 func New(useCases *service.Service, log zerolog.Logger) *chi.Mux {
-	h := &handlers{service: useCases, metrics: newRegistry(), shares: newShares(), bulkBytes: semaphore.NewWeighted(document.MaxFrameBytes + 8*document.MaxBytes)}
+	h := &handlers{service: useCases, metrics: newRegistry(), quotas: newQuotas(), bulkBytes: semaphore.NewWeighted(document.MaxFrameBytes + 8*document.MaxBytes)}
 	router := chi.NewRouter()
-	router.Use(observe(log, h.metrics), routeByEscapedPath)
+	router.Use(middleware.Observe(log, h.metrics), routeByEscapedPath)
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
-		writeProblem(w, model.Errorf(model.NotFound, api.CodeNoRoute, "There is no such route. See /docs for the list."))
+		middleware.WriteProblem(w, model.Errorf(model.NotFound, api.CodeNoRoute, "There is no such route. See /docs for the list."))
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		allowed := allowedMethods(router, r)
 		w.Header().Set("Allow", allowed)
-		writeProblem(w, model.Errorf(model.WrongMethod, api.CodeMethod, "This route does not take this method. Use one of: %s.", allowed))
+		middleware.WriteProblem(w, model.Errorf(model.WrongMethod, api.CodeMethod, "This route does not take this method. Use one of: %s.", allowed))
 	})
 
 	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) { healthy.write(w, r) })
@@ -65,7 +66,7 @@ var healthy = reply{status: http.StatusOK, contentType: jsonType, body: []byte(`
 
 func (h *handlers) ready(w http.ResponseWriter, r *http.Request) {
 	if err := h.service.Ready(r.Context()); err != nil {
-		writeProblem(w, err)
+		middleware.WriteProblem(w, err)
 		return
 	}
 	healthy.write(w, r)
@@ -77,7 +78,7 @@ func (h *handlers) serve(route route) http.HandlerFunc {
 		c := &call{w: w, r: r, ctx: r.Context(), parameters: route.query}
 		answer, err := h.authenticateAndHandle(c, route)
 		if err != nil {
-			writeProblem(w, err)
+			middleware.WriteProblem(w, err)
 			return
 		}
 		answer.write(w, r)
@@ -89,29 +90,30 @@ var errNoToken = model.Errorf(model.Unauthenticated, api.CodeNoToken,
 
 func (h *handlers) authenticateAndHandle(c *call, route route) (answer reply, err error) {
 	scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+	token = strings.TrimSpace(token)
+	if token == "" || !strings.EqualFold(scheme, "Bearer") {
 		return answer, errNoToken
 	}
 	if route.method == http.MethodGet {
-		c.caller, err = h.service.Authenticate(c.ctx, token, c.system())
+		c.caller, err = h.service.Gate.Authenticate(c.ctx, token, c.system())
 	} else {
-		c.caller, err = h.service.Recognize(c.ctx, token)
+		c.caller, err = h.service.Gate.Recognize(c.ctx, token)
 	}
 	if err != nil {
 		return answer, err
 	}
-	Identify(c.w, c.caller)
-	if err := h.shares.admit(c); err != nil {
+	middleware.Identify(c.w, c.caller)
+	if err := h.quotas.admit(c); err != nil {
 		return answer, err
 	}
-	defer c.leave()
+	defer c.releaseQuota()
 	if err = c.readQuery(); err == nil {
 		answer, err = route.handle(c)
 	}
 	if model.KindOf(err) == model.Unavailable {
 		return answer, err // asking the database again would only double the wait
 	}
-	return answer, cmp.Or(h.service.Confirm(c.caller), err)
+	return answer, cmp.Or(h.service.Gate.Confirm(c.caller), err)
 }
 
 // routeByEscapedPath makes chi give every parameter escaped. Left alone it

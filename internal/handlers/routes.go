@@ -6,6 +6,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/validate"
 )
@@ -60,60 +61,61 @@ func (h *handlers) routes() []route {
 		tokens      = "/api/v3/auth/token"
 	)
 	s := h.service
+	readRollback := fieldsOf[api.Rollback](validate.RollbackFields)
 	return []route{
 		{post, "/api/v3/encrypt", nil, h.encrypt},
 
 		{get, systems, append(texts("search"), paging...), listed(s.Systems)},
 		{get, systems + "/{system}", nil, read(bySystem, s.System)},
-		{post, systems + "/{system}", dryRun, saved(bySystem, s.SaveSystem)},
+		{post, systems + "/{system}", dryRun, h.saveSystem},
 		{remove, systems + "/{system}", dryRun, deleted(bySystem, s.DeleteSystem)},
 
 		{get, "/api/v3/ingest/operator", nil, read(byID, s.Operator)},
 		{get, "/api/v3/ingest/operator/{id}", nil, read(byID, s.Operator)},
 
 		{get, connection, nil, read(bySystem, s.Connection)},
-		{post, connection, dryRun, saved(bySystem, s.SaveConnection)},
+		{post, connection, dryRun, saved(bySystem, asDocument, s.SaveConnection)},
 		{remove, connection, dryRun, deleted(bySystem, s.DeleteConnection)},
 		{get, connection + "/decrypted", nil, read(bySystem, s.DecryptedConnection)},
-		{post, connection + "/refresh-token", nil, posted(bySystem, s.RotateRefreshToken)},
-		{post, connection + "/rollback", dryRun, saved(bySystem, s.RollBackConnection)},
+		{post, connection + "/refresh-token", nil, posted(bySystem, access.Execute, fieldsOf[api.RefreshToken](validate.RefreshTokenFields), s.RotateRefreshToken)},
+		{post, connection + "/rollback", dryRun, saved(bySystem, readRollback, s.RollBackConnection)},
 		{get, connection + "/history", paging, queried(bySystem, s.ConnectionHistory)},
 
 		{get, definitions, polling, h.definitions},
 		{get, definition, texts("supports"), h.definition},
-		{post, definition, saving, saved(byExport, s.SaveDefinition)},
+		{post, definition, saving, saved(byExport, asDocument, s.SaveDefinition)},
 		{remove, definition, dryRun, deleted(byExport, s.DeleteDefinition)},
 		{get, definition + "/preview", previewing, queried(byExport, s.Preview)},
-		{post, definition + "/rollback", append(dryRun, validate.WatermarkChoice), saved(byExport, s.RollBackDefinition)},
+		{post, definition + "/rollback", append(dryRun, validate.WatermarkChoice), saved(byExport, readRollback, s.RollBackDefinition)},
 		{post, ingest + "/apply", dryRun, bulk(access.Edit, h, s.Apply)},
 		{get, definition + "/history", paging, queried(byExport, s.DefinitionHistory)},
 
 		{get, watermark, nil, read(byExport, s.Watermark)},
-		{post, watermark, nil, posted(byExport, s.AdvanceWatermark)},
-		{put, watermark, nil, posted(byExport, s.SetWatermark)},
+		{post, watermark, nil, posted(byExport, access.Execute, fieldsOf[api.WatermarkAdvance](validate.AdvanceFields), s.AdvanceWatermark)},
+		{put, watermark, nil, posted(byExport, access.Edit, fieldsOf[api.WatermarkOverride](validate.OverrideFields), s.SetWatermark)},
 		{remove, watermark, texts("reason"), queried(byExport, s.ResetWatermark)},
-		{put, ingest + "/watermark", dryRun, bulk(access.Edit, h, s.LoadWatermarks)},
+		{put, ingest + "/watermark", dryRun, bulk(access.Edit, h, h.loadWatermarks)},
 		{get, watermark + "/history", paging, queried(byExport, s.WatermarkHistory)},
 
 		{post, catalog, dryRun, bulkIn(access.Execute, h, s.SaveCatalog)},
 		{get, catalog, nil, done(bySystem, s.Catalog)},
 		{get, selection, nil, read(bySystem, s.Selection)},
-		{post, selection, append(dryRun, validate.WatermarkChoice), saved(bySystem, s.SaveSelection)},
+		{post, selection, append(dryRun, validate.WatermarkChoice), saved(bySystem, asDocument, s.SaveSelection)},
 		{remove, selection, dryRun, deleted(bySystem, s.DeleteSelection)},
 		{get, ingest + "/drift/for/{system}", paging, queried(bySystem, s.Drift)},
-		{post, ingest + "/drift/{id}/resolve", nil, posted(byID, s.ResolveDrift)},
+		{post, ingest + "/drift/{id}/resolve", nil, posted(byID, access.Edit, fieldsOf[api.DriftDecision](validate.DecisionFields), s.ResolveDrift)},
 
 		{post, ingest + "/claim/for/{system}", nil, h.claim},
-		{post, run + "/heartbeat", nil, posted(byID, s.Heartbeat)},
-		{post, run + "/complete", nil, posted(byID, s.Complete)},
-		{post, run + "/fail", nil, posted(byID, s.Fail)},
+		{post, run + "/heartbeat", nil, posted(byID, access.Execute, validate.Heartbeat, s.Heartbeat)},
+		{post, run + "/complete", nil, posted(byID, access.Execute, validate.Completion, s.Complete)},
+		{post, run + "/fail", nil, posted(byID, access.Execute, fieldsOf[api.Failure](validate.FailureFields), s.Fail)},
 
 		{get, runs, listingRuns, listed(s.Runs)},
 		{get, run, nil, done(byID, s.Run)},
 		{post, run + "/retry", nil, done(byID, s.Retry)},
 		{post, run + "/cancel", nil, done(byID, s.Cancel)},
-		{post, runs + "/for/{system}", dryRun, triggered(bySystem, s.TriggerSystem)},
-		{post, runs + "/for/{system}/{alias}", dryRun, triggered(byExport, s.Trigger)},
+		{post, runs + "/for/{system}", dryRun, triggered(bySystem, validate.SystemRunKind, s.TriggerSystem)},
+		{post, runs + "/for/{system}/{alias}", dryRun, triggered(byExport, validate.RunRequest, s.Trigger)},
 		{post, pause, nil, queried(byExport, s.Pause)},
 		{remove, pause, field.List{{Name: "all", Kind: field.Bool}}, queried(byExport, s.Resume)},
 		{post, pause + "/{alias}", nil, queried(byExport, s.Pause)},
@@ -131,19 +133,25 @@ func (h *handlers) routes() []route {
 }
 
 func (h *handlers) encrypt(c *call) (reply, error) {
-	body, err := c.body()
+	request, err := requestOf(c, access.Edit, fieldsOf[api.EncryptRequest](validate.EncryptFields))
 	if err != nil {
 		return reply{}, err
 	}
-	return encoded(h.service.Encrypt(c.caller, body))
+	return encoded(h.service.Encrypt(c.caller, request))
+}
+
+func (h *handlers) saveSystem(c *call) (reply, error) {
+	name, _ := model.SystemName(c.system()) // a bad one is refused before the body is read
+	readDescription := func(body []byte) (string, error) { return validate.SystemDescription(body, name) }
+	return saved(bySystem, readDescription, h.service.SaveSystem)(c)
 }
 
 func (h *handlers) createToken(c *call) (reply, error) {
-	body, err := c.body()
+	request, err := requestOf(c, access.Administer, validate.TokenRequest)
 	if err != nil {
 		return reply{}, err
 	}
-	answer, err := encoded(h.service.CreateToken(c.ctx, c.caller, body))
+	answer, err := encoded(h.service.CreateToken(c.ctx, c.caller, request))
 	answer.status = http.StatusCreated
 	return answer, err
 }

@@ -6,29 +6,31 @@ import (
 	"time"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/server/middleware"
 	"example.com/ame/internal/service"
 	"example.com/ame/internal/validate"
 )
 
 // mayWait lifts the server's write timeout for a request that can be held, which
-// then no longer counts against its caller's share.
+// then no longer counts against its token's quota.
 func (c *call) mayWait() {
-	c.leave()
+	c.releaseQuota()
 	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add((validate.MaxWaitSeconds + 60) * time.Second)) // fails only on a closed connection
 }
 
 func (h *handlers) claim(c *call) (reply, error) {
-	body, err := c.body()
+	claim, err := requestOf(c, access.Execute, validate.Claim)
 	if err != nil {
 		return reply{}, err
 	}
 	c.mayWait()
-	claimed, err := h.service.Claim(c.ctx, c.caller, c.system(), body)
+	claimed, err := h.service.Claim(c.ctx, c.caller, c.system(), claim)
 	answer, err := encoded(claimed, err)
 	if len(claimed.Runs) > 0 {
 		answer.undelivered = func() { h.service.Release(c.ctx, c.caller, claimed) }
-	} else if record, ok := c.w.(*recorder); ok {
-		record.idle = true
+	} else {
+		middleware.MarkIdle(c.w)
 	}
 	return answer, err
 }
@@ -38,7 +40,8 @@ func (h *handlers) definitions(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if query.IfNoneMatch = c.r.Header.Get("If-None-Match"); query.Wait > 0 {
+	query.IfNoneMatch = c.r.Header.Get("If-None-Match")
+	if query.Wait > 0 {
 		c.mayWait()
 	}
 	return tagged(h.service.Definitions(c.ctx, c.caller, c.system(), query))
@@ -52,13 +55,15 @@ func (h *handlers) definition(c *call) (reply, error) {
 	return tagged(h.service.Definition(c.ctx, c.caller, byExport(c), query))
 }
 
-func triggered[S any](subject func(*call) S, use func(context.Context, *service.Caller, S, []byte, service.WriteOptions) (api.Runs, error)) handler {
+func triggered[S, R any](subject func(*call) S, read func([]byte) (R, error),
+	use func(context.Context, *access.Caller, S, R, service.WriteOptions) (api.Runs, error),
+) handler {
 	return func(c *call) (reply, error) {
-		options, body, err := optionsAndBody(c)
+		options, request, err := editOf(c, read)
 		if err != nil {
 			return reply{}, err
 		}
-		answer, err := encoded(use(c.ctx, c.caller, subject(c), body, options))
+		answer, err := encoded(use(c.ctx, c.caller, subject(c), request, options))
 		if !options.DryRun {
 			answer.status = http.StatusCreated
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/server/localdb"
 	"example.com/ame/internal/server/settings"
@@ -56,7 +57,7 @@ func Restore(ctx context.Context, config settings.Settings, log zerolog.Logger, 
 		return nil, err
 	}
 	defer backend.Close()
-	operator := service.LocalAdmin("restore")
+	operator := access.LocalAdmin("restore")
 	systems, err := backend.Service.Systems(ctx, operator, service.SystemQuery{})
 	switch {
 	case err != nil:
@@ -84,7 +85,7 @@ func Restore(ctx context.Context, config settings.Settings, log zerolog.Logger, 
 
 func checkRestored(ctx context.Context, config settings.Settings, backend *Backend) (notes []string, err error) {
 	if token, unreadable := settings.ReadSecretFile(tokenPath(config)); unreadable == nil {
-		if _, refused := backend.Service.Authenticate(ctx, token, ""); model.KindOf(refused) == model.Unauthenticated {
+		if _, refused := backend.Service.Gate.Authenticate(ctx, token, ""); model.KindOf(refused) == model.Unauthenticated {
 			notes, err = append(notes, "The backup does not know admin.token, so the next start makes a new one."), os.Remove(tokenPath(config))
 		}
 	}

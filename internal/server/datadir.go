@@ -10,9 +10,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server/settings"
-	"example.com/ame/internal/service"
 )
 
 func keyPath(config settings.Settings) string { return filepath.Join(config.DataDir, settings.KeyFile) }
@@ -62,7 +63,7 @@ func (s *Server) announce(ctx context.Context, config settings.Settings, log zer
 		return nil
 	}
 	if !exists(tokenPath(config)) {
-		admin, err := s.Service.CreateToken(ctx, service.LocalAdmin("first start"), []byte(`{"name":"admin","role":"admin"}`))
+		admin, err := s.Service.CreateToken(ctx, access.LocalAdmin("first start"), api.TokenRequest{Name: "admin", Role: api.RoleAdmin})
 		if err != nil {
 			return err
 		}
@@ -84,7 +85,7 @@ func (s *Server) SignInLink(ctx context.Context, config settings.Settings) (stri
 	if err != nil {
 		return "", err
 	}
-	admin, err := s.Service.Authenticate(ctx, token, "")
+	admin, err := s.Service.Gate.Authenticate(ctx, token, "")
 	if err != nil {
 		return "", err
 	}

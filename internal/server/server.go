@@ -66,7 +66,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		return nil, err
 	}
 	s.http = &http.Server{
-		Handler: s.Router, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize, ConnState: sendHeld,
+		Handler: s.Router, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: handlers.BodyTimeout, WriteTimeout: handlers.AnswerTimeout, IdleTimeout: idleTimeout,
 	}
 	s.startBackground(config, log)
@@ -74,7 +74,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		if tlsConfig != nil {
 			s.failed <- s.http.ServeTLS(listener, "", "")
 		} else {
-			s.failed <- s.http.Serve(joiningListener{listener})
+			s.failed <- s.http.Serve(listener)
 		}
 	}()
 	return s, nil
@@ -87,7 +87,7 @@ func (s *Server) startBackground(config settings.Settings, log zerolog.Logger) {
 	loops.Go(func() { s.Service.KeepUp(ctx, log) })
 	if config.OpenLineageURL != "" {
 		loops.Go(func() {
-			events.Sender{URL: config.OpenLineageURL, APIKey: config.OpenLineageAPIKey, Store: s.Store, Log: log}.Run(ctx)
+			events.Sender{URL: config.OpenLineageURL, APIKey: config.OpenLineageAPIKey, Outbox: s.Store, Log: log}.Run(ctx)
 		})
 	}
 	s.stopBackground = func() {

@@ -7,23 +7,22 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
-	"strings"
-	"time"
+	"slices"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/crypto/sealing"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
-// undecided marks, in a dry run, a watermark that needs keep or reset.
-const undecided = "undecided"
-
 // Apply saves many documents in one transaction: all of them, or none. A dry
 // run goes the same way and then takes it back, so its plan cannot differ.
-func (s *Service) Apply(ctx context.Context, caller *Caller, body []byte, options WriteOptions) (plan api.Plan, err error) {
+func (s *Service) Apply(ctx context.Context, caller *access.Caller, body []byte, options WriteOptions) (plan api.Plan, err error) {
 	if err := caller.May(access.Edit); err != nil {
 		return plan, err
 	}
@@ -31,39 +30,44 @@ func (s *Service) Apply(ctx context.Context, caller *Caller, body []byte, option
 	if err != nil {
 		return plan, err
 	}
-	scope := store.Scope{Alone: true}
+	scope := store.Scope{OwnTransaction: true}
 	for _, system := range systems {
 		if err := caller.MayIn(system.Name, access.Edit); err != nil {
 			return plan, err
 		}
 		scope.Systems = append(scope.Systems, system.Name.Key)
-		for _, d := range system.Documents {
-			if d.Kind == api.DefinitionDocument {
-				scope.Exports = append(scope.Exports, target{system.Name, d.Alias}.key())
-			}
-		}
+		scope.Queues = append(scope.Queues, bundledExports(system)...)
 	}
-	err = s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) error {
-		a := &applier{Service: s, tx: tx, caller: caller, bundle: bundle, dryRun: options.DryRun, digest: sha256.New()}
+	choice := export.Choice(bundle.Watermark)
+	if choice == "" && options.DryRun {
+		choice = export.Undecided
+	}
+	err = s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) (err error) {
+		a := &applier{writer: w, bundle: bundle, choice: choice, digest: sha256.New()}
 		for _, system := range systems {
-			a.system(system)
+			a.applySystem(system)
 		}
-		plan = a.plan
-		plan.ID, plan.DryRun, plan.Warnings = hex.EncodeToString(a.digest.Sum(nil)[:8]), options.DryRun, a.faults.Warnings
-		if err := a.faults.err(); err != nil || bundle.Plan == "" || bundle.Plan == plan.ID {
-			return err
-		}
-		return model.ErrorAt(model.StaleRevision, "/plan", api.CodeStale, "The server or the documents have changed since plan %s was made, so nothing was applied. Review the new plan.", bundle.Plan)
+		plan, err = a.finish()
+		return err
 	})
+	plan.DryRun = options.DryRun
 	return plan, err
 }
 
+func bundledExports(system validate.BundledSystem) (keys []dispatch.Key) {
+	for _, d := range system.Documents {
+		if d.Kind == api.DefinitionDocument {
+			keys = append(keys, dispatch.ExportKey(system.Name.Key, d.Alias.Key))
+		}
+	}
+	return keys
+}
+
+// applier goes on after a document is refused, so that all faults are told at once.
 type applier struct {
-	*Service
-	tx     *store.Tx
-	caller *Caller
+	*writer
 	bundle api.Bundle
-	dryRun bool
+	choice export.Choice
 
 	plan   api.Plan
 	faults faults
@@ -71,12 +75,26 @@ type applier struct {
 	digest hash.Hash
 }
 
-func (a *applier) system(system validate.BundledSystem) {
+func (a *applier) finish() (api.Plan, error) {
+	a.plan.ID = hex.EncodeToString(a.digest.Sum(nil)[:8])
+	a.plan.Warnings = a.faults.Warnings
+	if err := a.faults.err(); err != nil {
+		return a.plan, err
+	}
+	if a.bundle.Plan != "" && a.bundle.Plan != a.plan.ID {
+		return a.plan, model.ErrorAt(model.StaleRevision, "/plan", api.CodeStale,
+			"The server or the documents have changed since plan %s was made, so nothing was applied. Review the new plan.", a.bundle.Plan)
+	}
+	return a.plan, nil
+}
+
+func (a *applier) applySystem(system validate.BundledSystem) {
 	before := a.tx.System(system.Name.Key)
+	a.faults.add("", a.tx.Preload(bundledExports(system))) // an earlier system's selection may have crowded them out
 	for _, d := range system.Documents {
 		pointer := document.BundlePointer(system.Name.Text, d.Kind, d.Alias.Text)
-		sound := a.faults.add(pointer, a.tx.Try(func(*store.Tx) error { return a.document(target{system.Name, d.Alias}, d, pointer) }))
-		if !sound && d.Kind == api.ConnectionDocument && before.Connection == "" {
+		accepted := a.faults.add(pointer, a.applyDocument(target{system.Name, d.Alias}, d, pointer))
+		if !accepted && d.Kind == api.ConnectionDocument && before.Connection == "" {
 			return // its exports have no contract to be checked against
 		}
 	}
@@ -84,14 +102,14 @@ func (a *applier) system(system validate.BundledSystem) {
 		a.faults.add("", a.prune(system))
 	}
 	if a.faults.err() == nil {
-		var followed model.Report
 		pointer := document.BundlePointer(system.Name.Text, api.ConnectionDocument, "")
-		a.faults.add(pointer, a.followConnection(a.tx, before, &followed.Warnings))
-		a.faults.Include(pointer, followed)
+		warnings, err := a.followConnection(before)
+		a.faults.add(pointer, err)
+		a.faults.Include(pointer, model.Report{Warnings: warnings})
 	}
 }
 
-func (a *applier) document(t target, d validate.Bundled, pointer string) error {
+func (a *applier) applyDocument(t target, d validate.Bundled, pointer string) error {
 	typed, err := document.ParsePart(d.Text)
 	if err != nil {
 		return err
@@ -103,102 +121,93 @@ func (a *applier) document(t target, d validate.Bundled, pointer string) error {
 	case api.SystemDocument:
 		var report model.Report
 		stored = validate.System(typed, t.system, &report)
-		result, err = putSystem(a.tx, a.caller, t.system, stored), report.Err()
+		result = a.putSystem(t.system, stored)
+		err = report.Err()
 	case api.ConnectionDocument:
-		result, err = a.putConnection(a.tx, a.caller, t.system, typed, WriteOptions{})
+		result, err = a.putConnection(t.system, typed, WriteOptions{})
 		stored = a.tx.System(t.system.Key).Connection
 	case api.SelectionDocument:
-		result, stored, err = a.selection(t, typed)
+		result, stored, err = a.applySelection(t, typed)
 	default:
-		result, err = a.definition(t, typed, &step)
-		stored = a.tx.Export(t.key()).Document
+		result, stored, err = a.applyDefinition(t, typed, &step)
 	}
-	if err == nil {
-		a.faults.Include(pointer, model.Report{Warnings: result.Warnings})
-		step.Result, step.Revision, step.Changes = result.Result, result.Revision, result.Changes
-		a.record(step, stored)
-	}
-	return err
-}
-
-func (a *applier) definition(t target, typed *document.Node, step *api.Step) (api.SaveResult, error) {
-	before := a.tx.Export(t.key())
-	export, result, err := a.putDefinition(a.tx, a.caller, t, typed, WriteOptions{Watermark: a.choice()})
 	if err != nil {
-		return result, err
+		return err
 	}
-	if result.Result == api.Created && a.bundle.Paused {
-		export.setPaused(a.caller, true)
-		export.queue.Settle()
-	}
-	switch {
-	case result.Result == api.Created && position(export.Export) != "":
-		step.Watermark, step.Position = "seeded", position(export.Export)
-	case result.Result == api.Updated && position(before) != "":
-		step.Watermark, step.Position = cmp.Or(result.Watermark, "kept"), position(before)
-	}
-	return result, nil
+	a.faults.Include(pointer, model.Report{Warnings: result.Warnings})
+	a.record(withResult(step, result), stored)
+	return nil
 }
 
-func (a *applier) selection(t target, typed *document.Node) (result api.SaveResult, stored string, err error) {
-	x, err := a.expansionIn(a.tx, a.caller, t.system)
+func withResult(step api.Step, result api.SaveResult) api.Step {
+	step.Result = result.Result
+	step.Revision = result.Revision
+	step.Changes = result.Changes
+	return step
+}
+
+// applyDefinition also tells step what becomes of the watermark.
+func (a *applier) applyDefinition(t target, typed *document.Node, step *api.Step) (result api.SaveResult, stored string, err error) {
+	err = a.onQueue(t.key(), func(q *dispatch.Queue) (err error) {
+		reached := q.Export.Reached()
+		result, err = a.putDefinition(t.system, q, &definitionSave{alias: t.alias, typed: typed, options: WriteOptions{Watermark: a.choice}})
+		if err != nil {
+			return err
+		}
+		stored = q.Export.Document
+		if result.Result == api.Created && a.bundle.Paused {
+			a.setPaused(q, true)
+		}
+		switch {
+		case result.Result == api.Created && q.Export.Reached() != "":
+			step.Watermark = "seeded"
+			step.Position = q.Export.Reached()
+		case result.Result == api.Updated && reached != "":
+			step.Watermark = cmp.Or(result.Watermark, "kept")
+			step.Position = reached
+		}
+		return nil
+	})
+	return result, stored, err
+}
+
+func (a *applier) applySelection(t target, typed *document.Node) (result api.SaveResult, stored string, err error) {
+	x, err := a.openExpansion(t.system)
 	if err != nil {
 		return result, "", err
 	}
-	if result, err = x.putSelection(typed, WriteOptions{Watermark: a.choice()}); err != nil {
-		return result, "", err
-	}
-	for _, step := range x.steps {
-		if step.Result != api.Unchanged {
-			a.record(step, "")
-		}
-		if step.Result == api.Created && a.bundle.Paused {
-			export := x.exports[model.NameKey(step.Alias)]
-			export.setPaused(a.caller, true)
-			export.queue.Settle()
-		}
-	}
-	return result, x.stored.Selection, nil
+	x.startPaused = a.bundle.Paused
+	x.onChange = func(step api.Step) { a.record(step, "") }
+	result, err = x.putSelection(typed, WriteOptions{Watermark: a.choice})
+	return result, x.stored.Selection, err
 }
 
-func (a *applier) choice() string {
-	if a.bundle.Watermark == "" && a.dryRun {
-		return undecided
-	}
-	return a.bundle.Watermark
-}
-
-// position says how far an export has read, or gives "".
-func position(export store.Export) string {
-	if export.Watermark == "" && !export.LastExecution.IsZero() {
-		return export.LastExecution.Format(time.RFC3339)
-	}
-	return export.Watermark
-}
-
+// prune deletes the posted exports of a system that the bundle lacks.
 func (a *applier) prune(system validate.BundledSystem) error {
 	wanted := map[string]bool{}
 	for _, d := range system.Documents {
 		wanted[d.Alias.Key] = true
 	}
-	exports, err := a.tx.AllExports(system.Name.Key)
-	for _, stored := range exports {
-		if wanted[stored.AliasKey] || err != nil || a.selected(stored) {
-			continue
-		}
-		step := api.Step{Kind: api.DefinitionDocument, System: system.Name.Text, Alias: stored.Alias, Result: api.Deleted, Revision: stored.Revision + 1}
-		if step.Position = position(stored); step.Position != "" {
-			step.Watermark = "deleted"
-		}
-		a.record(step, "")
-		err = a.onQueue(a.tx, stored.ExportKey, func(export *liveExport) error { return export.remove(a.caller) })
+	keys, err := a.tx.ExportKeys(system.Name.Key)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func (a *applier) selected(stored store.Export) bool {
-	export, err := a.read(a.tx.System(stored.SystemKey), stored)
-	return a.faults.add("", err) && export.selected()
+	keys = slices.DeleteFunc(keys, func(key dispatch.Key) bool { return wanted[key.AliasKey] })
+	return a.eachLoaded(keys, func(key dispatch.Key) error {
+		return a.onWholeQueue(key, func(q *dispatch.Queue) error {
+			if q.Export.Selected() {
+				return nil
+			}
+			step := api.Step{Kind: api.DefinitionDocument, System: system.Name.Text, Alias: q.Export.Alias, Result: api.Deleted, Position: q.Export.Reached()}
+			if step.Position != "" {
+				step.Watermark = "deleted"
+			}
+			a.deleteExport(q)
+			step.Revision = q.Export.Revision
+			a.record(step, "")
+			return nil
+		})
+	})
 }
 
 func (a *applier) record(step api.Step, stored string) {
@@ -207,10 +216,7 @@ func (a *applier) record(step api.Step, stored string) {
 		a.plan.Unchanged++
 		return
 	}
-	if strings.Contains(stored, model.EnvelopePrefix) {
-		stored = envelopePattern.ReplaceAllLiteralString(stored, model.Mask)
-	}
-	fmt.Fprintln(a.digest, stored)
+	fmt.Fprintln(a.digest, sealing.Mask(stored))
 	for _, change := range step.Changes {
 		fmt.Fprintln(a.digest, change.Pointer, change.Note)
 	}

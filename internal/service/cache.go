@@ -9,10 +9,13 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
 )
 
@@ -23,18 +26,28 @@ type Answer struct {
 	// Secret is set if Body holds opened secrets.
 	Secret bool
 
-	// stamp is that of the system when the answer was read.
-	stamp int64
+	revision int64
 	// sealed is set if Body holds an envelope.
 	sealed bool
+	// stamp is a configuration stamp under which a cached answer is known to be right.
+	stamp atomic.Int64
 }
 
 // newAnswer tags a document with its revision, which If-Match compares, and
 // with its content, which If-None-Match compares too.
-func newAnswer(body []byte, revision, stamp int64) *Answer {
+func newAnswer(body []byte, revision int64) *Answer {
 	digest := sha256.Sum256(body)
-	tag := `"` + strconv.FormatInt(revision, 10) + "." + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`
-	return &Answer{Body: append(body, '\n'), ETag: tag, stamp: stamp, sealed: bytes.Contains(body, []byte(model.EnvelopePrefix))}
+	return &Answer{
+		Body:     append(body, '\n'),
+		ETag:     `"` + strconv.FormatInt(revision, 10) + "." + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`,
+		revision: revision,
+		sealed:   bytes.Contains(body, []byte(model.EnvelopePrefix)),
+	}
+}
+
+// HasTag reports whether an If-None-Match header lists etag.
+func HasTag(header, etag string) bool {
+	return header == "*" || strings.Contains(header, strings.Trim(etag, `"`))
 }
 
 type answerKind uint8
@@ -50,7 +63,7 @@ const (
 type answerKey struct {
 	kind                answerKind
 	systemKey, aliasKey string
-	audience
+	audience            export.Audience
 }
 
 // entryOverhead is roughly what an entry costs besides its body.
@@ -68,28 +81,43 @@ func newAnswerCache(maxBytes uint64) *answerCache {
 	})}
 }
 
-// loader reads an answer that is no older than its system's stamp.
-type loader func(ctx context.Context, stamp int64) (*Answer, error)
+// loader reads an answer from the database, and gives the stamps that its system had then.
+type loader func(context.Context) (*Answer, model.Stamps, error)
 
-// cached gives an answer that is no older than the caller's request. An entry
-// is used only while its stamp is the system's present one.
-func (s *Service) cached(ctx context.Context, caller *Caller, key answerKey, load loader) (*Answer, error) {
-	stamp, err := s.stamp(caller, key.systemKey)
+// cached gives an answer that is no older than the caller's request.
+func (s *Service) cached(ctx context.Context, caller *access.Caller, key answerKey, load loader) (*Answer, error) {
+	stamps, err := s.Gate.Stamps(caller, key.systemKey)
 	if err != nil {
 		return nil, err
 	}
-	if answer, found := s.answers.entries.GetIfPresent(key); found && answer.stamp == stamp {
+	if answer, found := s.answers.entries.GetIfPresent(key); found && s.isCurrent(key, answer, stamps.Config) {
 		return answer, nil
 	}
-	return aside(func() (*Answer, error) { return s.answers.load(ctx, key, stamp, load) })
+	return model.OnOwnStack(func() (*Answer, error) { return s.answers.load(ctx, key, stamps.Config, load) })
+}
+
+// isCurrent reports whether a cached answer is right under a stamp: because it was read
+// under that one, or because only other exports are known to have changed since.
+func (s *Service) isCurrent(key answerKey, answer *Answer, stamp int64) bool {
+	known := answer.stamp.Load()
+	if known == stamp {
+		return true
+	}
+	if key.kind == definitionsAnswer || !s.store.Unchanged(key.systemKey, key.aliasKey, known, stamp) {
+		return false
+	}
+	answer.stamp.Store(stamp)
+	return true
 }
 
 func (c *answerCache) load(ctx context.Context, key answerKey, stamp int64, load loader) (*Answer, error) {
 	// Sharing is safe only because the stamp is part of the name: a load that
 	// began after that stamp was seen cannot give anything older.
-	loaded, err, _ := c.loads.Do(fmt.Sprint(stamp, key.kind, key.agent, int32(key.supports))+"/"+key.systemKey+"/"+key.aliasKey, func() (any, error) {
-		answer, err := load(context.WithoutCancel(ctx), stamp)
+	name := fmt.Sprint(stamp, key.kind, key.audience.Agent, int32(key.audience.Supports)) + "/" + key.systemKey + "/" + key.aliasKey
+	loaded, err, _ := c.loads.Do(name, func() (any, error) {
+		answer, stamps, err := load(context.WithoutCancel(ctx))
 		if err == nil {
+			answer.stamp.Store(stamps.Config)
 			c.entries.Set(key, answer)
 		}
 		return answer, err
@@ -98,9 +126,4 @@ func (c *answerCache) load(ctx context.Context, key answerKey, stamp int64, load
 		return nil, err
 	}
 	return loaded.(*Answer), nil
-}
-
-// HasTag reports whether an If-None-Match header lists etag.
-func HasTag(header, etag string) bool {
-	return header == "*" || strings.Contains(header, strings.Trim(etag, `"`))
 }

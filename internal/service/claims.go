@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 	"strings"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
-	"example.com/ame/internal/validate"
 )
 
 // Claimed answers a claim.
@@ -25,126 +23,150 @@ type Claimed struct {
 type ClaimedRun struct {
 	api.ClaimedRun
 	Definition json.RawMessage `json:"definition,omitzero"`
+}
 
-	run *store.Run
-	// parameters are the instruction's, opened.
-	parameters map[string]string
+// grant is a leased run until its commit, which may yet give its file another name.
+type grant struct {
+	dispatch.Grant
+	definition []byte
+	// sealed is set if its instruction may hold envelopes.
+	sealed bool
+}
+
+// claimRound is what one look at a system's due queues has found.
+type claimRound struct {
+	grants []*grant
+	// anyDue is set if there were due queues, even if they had nothing to hand out.
+	anyDue bool
+	// nextDue is the time until another falls due, or 0.
+	nextDue time.Duration
 }
 
 // Claim leases the runs that are due, and waits for some if it is asked to.
-func (s *Service) Claim(ctx context.Context, caller *Caller, system string, body []byte) (claimed Claimed, err error) {
-	t, err := caller.system(system, access.Execute)
+// The claim is as validate.Claim gives it.
+func (s *Service) Claim(ctx context.Context, caller *access.Caller, system string, claim api.Claim) (Claimed, error) {
+	t, err := authoriseSystem(caller, system, access.Execute)
 	if err != nil {
-		return claimed, err
+		return Claimed{}, err
 	}
-	claim, err := validate.Request[api.Claim](validate.OrEmpty(body), validate.ClaimFields)
-	if err != nil {
-		return claimed, err
-	}
-	claim.Agent = cmp.Or(claim.Agent, caller.Name)
-	due := store.Due{SystemKey: t.system.Key, Supports: model.FeaturesNamed(claim.Supports...), Limit: claim.Max, Waits: claim.WaitSeconds > 0}
-	err = s.await(ctx, caller, t, claim.WaitSeconds, func() (done bool, again time.Duration, err error) {
-		// A due export may turn out to have nothing to hand out, and hide others that have.
-		for more := true; more && len(claimed.Runs) == 0 && err == nil; {
-			claimed.Runs, more, again, err = s.claimOnce(ctx, caller, t, claim, due)
+	claimant := dispatch.Claimant{Agent: cmp.Or(claim.Agent, caller.Name), Supports: model.FeaturesNamed(claim.Supports...), LeaseSeconds: claim.LeaseSeconds}
+	due := store.Due{SystemKey: t.system.Key, Supports: claimant.Supports, Limit: claim.Max, Waits: claim.WaitSeconds > 0}
+	scope := t.scope()
+	scope.Due = []store.Due{due}
+
+	var round claimRound
+	err = s.await(ctx, caller, store.WatchRuns, t, claim.WaitSeconds, func() (done bool, again time.Duration, err error) {
+		// A due queue may turn out to have nothing to hand out, and hide others that have.
+		for more := true; more; more = round.anyDue && len(round.grants) == 0 {
+			err := s.write(ctx, caller, scope, func(w *writer) (err error) {
+				round, err = w.claimDue(t, due, claimant)
+				return err
+			})
+			if err != nil {
+				return false, 0, err
+			}
 		}
-		if err == nil {
-			s.sightings.note(t.system.Key, claim.Agent, &due.Supports, s.store.Now())
-		}
-		return len(claimed.Runs) > 0, again, err
+		s.visits.note(t.system.Key, claimant.Agent, &claimant.Supports, s.Now())
+		return len(round.grants) > 0, round.nextDue, nil
 	})
 	if err != nil {
 		return Claimed{}, err
 	}
-	for i := range claimed.Runs {
-		claimed.Runs[i].finish()
+	var claimed Claimed
+	for _, g := range round.grants {
+		claimed.Runs = append(claimed.Runs, s.describeGrant(g))
 	}
 	return claimed, nil
 }
 
-func (s *Service) claimOnce(ctx context.Context, caller *Caller, t target, claim api.Claim, due store.Due) (runs []ClaimedRun, more bool, again time.Duration, err error) {
-	scope := t.scope()
-	scope.Due = []store.Due{due}
-	err = s.write(ctx, caller, scope, false, func(tx *store.Tx) error {
-		if runs = nil; !tx.System(t.system.Key).Exists() {
-			return t.notFound()
+func (w *writer) claimDue(t target, due store.Due, claimant dispatch.Claimant) (round claimRound, err error) {
+	if !w.tx.System(t.system.Key).Exists() {
+		return round, t.notFound()
+	}
+	keys, next := w.tx.Due(due)
+	round.anyDue = len(keys) > 0
+	if !next.IsZero() {
+		round.nextDue = max(next.Sub(w.tx.Now), time.Millisecond)
+	}
+	for _, key := range keys {
+		if len(round.grants) == due.Limit {
+			break
 		}
-		keys, next := tx.Due(due)
-		if more, again = len(keys) > 0, 0; !next.IsZero() {
-			again = max(next.Sub(tx.Now), time.Millisecond)
+		// An earlier write of the same commit may have taken it.
+		if stored, _ := w.tx.Queue(key); stored.DueAt.IsZero() || stored.DueAt.After(w.tx.Now) {
+			continue
 		}
-		for _, key := range keys {
-			if stored := tx.Export(key); len(runs) == claim.Max || stored.DueAt.IsZero() || stored.DueAt.After(tx.Now) {
-				continue
+		err := w.onQueue(key, func(q *dispatch.Queue) error {
+			g, err := w.lease(q, claimant)
+			if g != nil {
+				round.grants = append(round.grants, g)
 			}
-			export, err := s.queueIn(tx, key)
-			if err != nil {
-				return err
-			}
-			if export.queue.Tidy(); due.Supports.Covers(export.queue.Needs()) {
-				if runs, err = s.appendClaimed(runs, caller, export, claim); err != nil {
-					return err
-				}
-			}
-			export.queue.Settle()
+			return err
+		})
+		if err != nil {
+			return round, err
 		}
-		return nil
-	})
-	return runs, more, again, err
+	}
+	return round, nil
 }
 
-func (s *Service) appendClaimed(runs []ClaimedRun, caller *Caller, export *liveExport, claim api.Claim) (_ []ClaimedRun, err error) {
-	claimed := ClaimedRun{run: export.queue.Claim(claim.Agent, claim.LeaseSeconds)}
-	if claimed.run == nil {
-		return runs, nil
+// lease gives a queue's due run with its definition, or nil.
+func (w *writer) lease(q *dispatch.Queue, claimant dispatch.Claimant) (_ *grant, err error) {
+	leased, found := q.Claim(claimant)
+	if !found {
+		return nil, nil
 	}
-	s.runKeys.Set(claimed.run.ID, export.ExportKey)
-	if export.plan == nil {
-		return append(runs, claimed), nil
+	g := &grant{Grant: leased, sealed: strings.Contains(q.Export.Document, model.EnvelopePrefix)}
+	w.runKeys.Set(g.ID, q.Key)
+	if !q.Export.Exists() {
+		return g, nil
 	}
-	tx := export.queue.Tx
-	if claimed.Definition, err = appendDefinition(nil, tx.System(export.SystemKey), export); err != nil {
+	system := w.tx.System(q.SystemKey)
+	if g.definition, err = q.Export.AppendServed(nil, system.ConnectionRevision, system.Paused); err != nil {
 		return nil, err
 	}
-	if !strings.Contains(export.Document, model.EnvelopePrefix) {
-		return append(runs, claimed), nil
-	}
-	if claimed.Definition, err = s.reveal(export.SystemKey, string(claimed.Definition)); err != nil {
-		// A missing key fails this export's attempt, and leaves the others to run.
-		export.queue.Fail(tx.Run(claimed.run.ID), err.Error(), true)
-		return runs, nil
-	}
-	claimed.parameters = maps.Clone(claimed.run.Instruction.Parameters)
-	for key, value := range claimed.parameters {
-		if secret, err := s.Keys.Open(export.SystemKey, value); err == nil {
-			claimed.parameters[key] = secret.Value
+	if g.sealed {
+		if g.definition, err = w.sealer(q.SystemKey).Reveal(g.definition); err != nil {
+			// A missing key fails this export's attempt, and leaves the others to run.
+			_, err = q.Fail(g.Run, w.caller.Name, api.Failure{Lease: g.Lease, Error: err.Error()})
+			return nil, err
 		}
+		w.auditRead(store.DefinitionDecrypted, queueTarget(q), q.Export.Revision)
 	}
-	audit(tx, caller, definitionDecrypted, export.target, runDetail{claimed.run.ID})
-	return append(runs, claimed), nil
+	w.tx.ReserveFileName(q.Key, g.Instruction.OutputFileName, g.NameDate, func() {
+		run, _, _ := w.tx.Run(g.ID) // it has been put, so nothing is loaded
+		run = run.WithUniqueFileName()
+		w.tx.PutRun(run)
+		g.Instruction = run.Instruction
+	})
+	return g, nil
 }
 
-// finish fills in the answer, once the commit has settled the file's name.
-func (c *ClaimedRun) finish() {
-	run := c.run
-	c.ClaimedRun = api.ClaimedRun{
-		ID: run.ID, Kind: run.Kind, Trigger: run.Trigger, Lease: run.Lease, LeaseExpiresAt: run.LeaseExpiresAt, Attempt: dispatch.Attempts(*run),
-		Alias: run.Alias, ScheduledTime: run.ScheduledTime, FirstRun: run.FirstRun, Instruction: run.Instruction,
+func (s *Service) describeGrant(g *grant) ClaimedRun {
+	claimed := ClaimedRun{Definition: g.definition, ClaimedRun: api.ClaimedRun{
+		ID:             g.ID,
+		Kind:           g.Kind,
+		Trigger:        g.Trigger,
+		Lease:          g.Lease,
+		LeaseExpiresAt: g.LeaseExpiresAt,
+		Attempt:        g.LastAttempt().Attempt,
+		Alias:          g.Alias,
+		ScheduledTime:  g.ScheduledTime,
+		FirstRun:       g.FirstRun,
+		Instruction:    g.Instruction,
+	}}
+	if g.sealed {
+		claimed.Instruction = s.sealer(g.Key.SystemKey).RevealInstruction(g.Instruction)
 	}
-	if c.parameters != nil {
-		c.Instruction = new(*run.Instruction)
-		c.Instruction.Parameters = c.parameters
-	}
+	return claimed
 }
 
 // Release offers again the runs of an answer that did not reach its agent.
 // Where this fails too, their leases expire.
-func (s *Service) Release(ctx context.Context, caller *Caller, claimed Claimed) {
+func (s *Service) Release(ctx context.Context, caller *access.Caller, claimed Claimed) {
 	for _, c := range claimed.Runs {
-		_ = s.onRun(context.WithoutCancel(ctx), caller, c.ID, access.Execute, func(export *liveExport, run store.Run) error {
-			if export.queue.Leased(run) && run.Lease == c.Lease {
-				export.queue.Release(run)
-			}
+		_ = s.onRun(context.WithoutCancel(ctx), caller, c.ID, access.Execute, func(_ *writer, q *dispatch.Queue, run dispatch.Run) error {
+			q.Release(run, c.Lease)
 			return nil
 		})
 	}

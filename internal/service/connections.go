@@ -6,6 +6,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
@@ -18,45 +19,55 @@ func noConnection(kind model.Kind, system model.Name) error {
 }
 
 // Connection gives a connection with its secrets in envelopes.
-func (s *Service) Connection(ctx context.Context, caller *Caller, system string) (*Answer, error) {
-	t, err := caller.system(system, access.View)
+func (s *Service) Connection(ctx context.Context, caller *access.Caller, system string) (*Answer, error) {
+	t, err := authoriseSystem(caller, system, access.View)
 	if err != nil {
 		return nil, err
 	}
-	return s.cached(ctx, caller, answerKey{kind: connectionAnswer, systemKey: t.system.Key}, func(ctx context.Context, _ int64) (*Answer, error) {
-		view, err := s.store.ViewSystem(ctx, t.system.Key)
-		if err == nil && view.System.Connection == "" {
+	return s.sealedConnection(ctx, caller, t)
+}
+
+func (s *Service) sealedConnection(ctx context.Context, caller *access.Caller, t target) (*Answer, error) {
+	key := answerKey{kind: connectionAnswer, systemKey: t.system.Key}
+	return s.cached(ctx, caller, key, func(ctx context.Context) (*Answer, model.Stamps, error) {
+		system, err := s.store.ViewSystem(ctx, t.system.Key)
+		if err == nil && system.Connection == "" {
 			err = noConnection(model.NotFound, t.system)
 		}
-		return newAnswer([]byte(view.System.Connection), view.System.ConnectionRevision, view.System.Stamp), err
+		return newAnswer([]byte(system.Connection), system.ConnectionRevision), system.Stamps, err
 	})
 }
 
-// DecryptedConnection gives an agent its connection with the secrets open. The
-// read is in the audit log before the agent has it.
-func (s *Service) DecryptedConnection(ctx context.Context, caller *Caller, name string) (answer *Answer, err error) {
-	t, err := caller.system(name, access.Execute)
+// DecryptedConnection gives an agent its connection with the secrets open.
+func (s *Service) DecryptedConnection(ctx context.Context, caller *access.Caller, system string) (*Answer, error) {
+	t, err := authoriseSystem(caller, system, access.Execute)
 	if err != nil {
 		return nil, err
 	}
-	err = s.write(ctx, caller, t.scope(), false, func(tx *store.Tx) (err error) {
-		system := tx.System(t.system.Key)
-		if system.Connection == "" {
-			return noConnection(model.NotFound, t.system)
-		}
-		// The tag is made from the sealed text, so it tells nothing of a password.
-		answer = newAnswer([]byte(system.Connection), system.ConnectionRevision, system.Stamp)
-		answer.Secret = true
-		answer.Body, err = s.reveal(system.Key, system.Connection)
-		audit(tx, caller, "connection.decrypted", targetOf(system, store.Export{}), revisionDetail{Revision: system.ConnectionRevision})
-		return err
+	sealed, err := s.sealedConnection(ctx, caller, t)
+	if err != nil {
+		return nil, err
+	}
+	return s.reveal(ctx, caller, store.ConnectionDecrypted, t, sealed, sealed.revision)
+}
+
+// reveal opens an agent's copy of an answer. The read is in the audit log before the agent has it.
+func (s *Service) reveal(ctx context.Context, caller *access.Caller, action store.ActivityAction, t target, sealed *Answer, revision int64) (*Answer, error) {
+	body, err := s.sealer(t.system.Key).Reveal(sealed.Body)
+	if err != nil {
+		return nil, err
+	}
+	err = s.write(ctx, caller, store.Scope{}, func(w *writer) error {
+		w.auditRead(action, t, revision)
+		return nil
 	})
-	return answer, err
+	// The tag is made from the sealed text, so it tells nothing of a password.
+	return &Answer{Body: body, ETag: sealed.ETag, Secret: true}, err
 }
 
 // SaveConnection replaces a system's connection, creating the system if need be.
-func (s *Service) SaveConnection(ctx context.Context, caller *Caller, system string, body []byte, options WriteOptions) (result api.SaveResult, err error) {
-	t, err := caller.system(system, access.Edit)
+func (s *Service) SaveConnection(ctx context.Context, caller *access.Caller, system string, body []byte, options WriteOptions) (result api.SaveResult, err error) {
+	t, err := authoriseSystem(caller, system, access.Edit)
 	if err != nil {
 		return result, err
 	}
@@ -64,81 +75,113 @@ func (s *Service) SaveConnection(ctx context.Context, caller *Caller, system str
 	if err != nil {
 		return result, err
 	}
-	scope := t.scope()
-	scope.Alone = true // it may check every export
-	err = s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) (err error) {
-		before := tx.System(t.system.Key)
-		if result, err = s.putConnection(tx, caller, t.system, typed, options); err != nil {
-			return err
-		}
-		return s.followConnection(tx, before, &result.Warnings)
+	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) (err error) {
+		result, err = w.saveConnection(t.system, typed, options)
+		return err
 	})
 	return result, err
 }
 
-func (s *Service) putConnection(tx *store.Tx, caller *Caller, name model.Name, typed *document.Node, options WriteOptions) (result api.SaveResult, err error) {
-	if !tx.System(name.Key).Exists() {
-		putSystem(tx, caller, name, "")
-	}
-	system := tx.System(name.Key)
-	t, existed := targetOf(system, store.Export{}), system.Connection != ""
-	if err := options.check(existed, system.ConnectionRevision); err != nil {
+func (w *writer) saveConnection(name model.Name, typed *document.Node, options WriteOptions) (api.SaveResult, error) {
+	before := w.tx.System(name.Key)
+	result, err := w.putConnection(name, typed, options)
+	if err != nil {
 		return result, err
 	}
-	if posted, known := operator.TypeField.Choose(typed.Get("Type").Value()); existed && known {
-		if stored := operator.ByID(system.Operator).Type; string(stored) != posted {
-			return result, model.ErrorAt(model.Conflict, "/Type", api.CodeTypeFixed,
-				"%s has a %s connection, and Type never changes. Use another system, or delete this one's exports and connection first.", system.Name, stored)
-		}
+	warnings, err := w.followConnection(before)
+	result.Warnings = append(result.Warnings, warnings...)
+	return result, err
+}
+
+// putConnection stores a connection. Its exports must then follow it.
+func (w *writer) putConnection(name model.Name, typed *document.Node, options WriteOptions) (result api.SaveResult, err error) {
+	if !w.tx.System(name.Key).Exists() {
+		w.putSystem(name, "")
 	}
+	system := w.tx.System(name.Key)
+	existed := system.Connection != ""
+	if err := cmp.Or(options.checkRevision(existed, system.ConnectionRevision), checkSameType(system, typed)); err != nil {
+		return result, err
+	}
+	sealer := w.sealer(system.Key)
 	var report model.Report
-	checked := validate.Connection(typed, t.system, s.opener(system.Key), tx.Now, &report)
+	checked := validate.Connection(typed, systemTarget(system).system, sealer.Open, w.tx.Now, &report)
 	if checked != nil {
-		err = s.keepRotatedToken(tx, system, checked.Secrets, &report)
+		err = w.keepRotatedToken(system, checked.Secrets, &report)
 	}
 	if err := cmp.Or(err, report.Err()); err != nil {
 		return result, err
 	}
-	sealed, err := s.seal(system.Key, checked.Document, checked.Secrets, system.Connection)
+	sealed, err := sealer.Seal(checked.Document, checked.Secrets, system.Connection)
 	if err != nil {
 		return result, err
 	}
-	result = recordSave(tx, caller, api.ConnectionDocument, t, existed, &system.ConnectionRevision, sealed)
-	result.Warnings, result.DryRun = report.Warnings, options.DryRun
-	result.Operator, result.OperatorSource = checked.Operator.ID, checked.OperatorSource
-	if sealed.stored != system.Connection {
-		system.Operator, system.Connection = checked.Operator.ID, sealed.stored
-		tx.PutSystem(system)
+	// Earlier releases left a deleted connection's runs queued.
+	if !existed && system.ConnectionRevision > 0 {
+		err = w.abandonSystemRuns(system.Key)
 	}
-	return result, nil
+	result = w.recordSave(api.ConnectionDocument, systemTarget(system), existed, system.ConnectionRevision, sealed)
+	system.ConnectionRevision = result.Revision
+	system.Operator = checked.Operator.ID
+	system.Connection = sealed.Stored
+	w.tx.PutSystem(system)
+
+	result.Operator = checked.Operator.ID
+	result.OperatorSource = checked.OperatorSource
+	result.Warnings = report.Warnings
+	result.DryRun = options.DryRun
+	return result, err
+}
+
+func checkSameType(system store.System, typed *document.Node) error {
+	posted, known := operator.TypeField.Choose(typed.Get("Type").Value())
+	if !known || system.Connection == "" {
+		return nil
+	}
+	if stored := operator.ByID(system.Operator).Type; string(stored) != posted {
+		return model.ErrorAt(model.Conflict, "/Type", api.CodeTypeFixed,
+			"%s has a %s connection, and Type never changes. Use another system, or delete this one's exports and connection first.", system.Name, stored)
+	}
+	return nil
 }
 
 // DeleteConnection deletes the connection of a system that has no exports.
-func (s *Service) DeleteConnection(ctx context.Context, caller *Caller, name string, options WriteOptions) error {
-	t, err := caller.system(name, access.Edit)
+func (s *Service) DeleteConnection(ctx context.Context, caller *access.Caller, name string, options WriteOptions) error {
+	t, err := authoriseSystem(caller, name, access.Edit)
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, caller, t.scope(), options.DryRun, func(tx *store.Tx) error {
-		system := tx.System(t.system.Key)
+	return s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
+		system := w.tx.System(t.system.Key)
 		if system.Connection == "" {
 			return noConnection(model.NotFound, t.system)
 		}
-		if err := options.check(true, system.ConnectionRevision); err != nil {
+		if err := options.checkRevision(true, system.ConnectionRevision); err != nil {
 			return err
 		}
-		return removeConnection(tx, caller, system)
+		return w.deleteConnection(system)
 	})
 }
 
-func removeConnection(tx *store.Tx, caller *Caller, system store.System) error {
+func (w *writer) deleteConnection(system store.System) error {
 	if system.Exports > 0 {
 		return model.Errorf(model.Conflict, api.CodeHasExports, "%s still has exports (%d). Delete them first.", system.Name, system.Exports)
 	}
-	system.Operator, system.Connection, system.CatalogRevision, system.RefreshSeconds = "", "", 0, 0
-	tx.DropCatalog(system.Key)
+	system.Operator = ""
+	system.Connection = ""
 	system.ConnectionRevision++
-	tx.PutSystem(system)
-	recordRevision(tx, caller, api.ConnectionDocument, targetOf(system, store.Export{}), api.Deleted, system.ConnectionRevision, sealedDocument{})
-	return nil
+	system.CatalogRevision = 0
+	system.RefreshSeconds = 0
+	w.tx.PutSystem(system)
+	w.tx.DropCatalog(system.Key)
+	w.recordDeletion(api.ConnectionDocument, systemTarget(system), system.ConnectionRevision)
+	return w.abandonSystemRuns(system.Key)
+}
+
+// abandonSystemRuns cancels the probes and discoveries of a connection that is gone.
+func (w *writer) abandonSystemRuns(systemKey string) error {
+	return w.onSystemQueues(systemKey, func(q *dispatch.Queue) error {
+		q.Delete(w.caller.Name)
+		return nil
+	})
 }

@@ -5,55 +5,57 @@ import (
 	"slices"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/crypto/sealing"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
 )
 
-// followConnection brings a system's runs and exports in line with a changed
-// connection, and refuses one under which an export would break.
-func (s *Service) followConnection(tx *store.Tx, before store.System, warnings *[]api.Fault) error {
-	after := tx.System(before.Key)
+// followConnection brings a system's exports in line with a connection that may
+// have changed since before, and refuses one under which an export would break.
+func (w *writer) followConnection(before store.System) (warnings []api.Fault, err error) {
+	after := w.tx.System(before.Key)
 	if before.Connection == "" || after.ConnectionRevision == before.ConnectionRevision {
-		return nil
+		return nil, nil
 	}
-	old, oldErr := s.source(before)
-	source, err := s.source(after)
+	old, oldErr := w.sources.of(before)
+	source, err := w.sources.of(after)
 	if err := cmp.Or(oldErr, err); err != nil {
-		return err
+		return nil, err
 	}
-	s.rememberSecrets(tx, before.Key, before.Connection, after.Connection)
+	w.rememberSecrets(before.Key, before.Connection, after.Connection)
 	moved := old.Operator != source.Operator || !slices.Equal(validate.ParameterDestination(old), validate.ParameterDestination(source))
 	rezoned := old.Connection.Timezone != source.Connection.Timezone
 	if !moved && !rezoned {
-		return nil
+		return nil, nil
 	}
-	var broken model.Report
-	err = s.onEveryExport(tx, after.Key, func(export *liveExport) error {
-		if old.ZoneName(export.plan.Definition) != export.plan.Zone.String() {
-			export.reschedule(export.plan, export.NextSlot, "/timezone", &broken)
+	var report model.Report
+	err = w.onEveryExport(after.Key, func(q *dispatch.Queue) error {
+		if plan := q.Export.Plan; old.ZoneName(plan.Definition) != plan.Zone.String() {
+			q.Rezone(&report)
 		}
 		if !moved {
 			return nil
 		}
-		return s.recheck(export, &broken)
+		return w.recheck(q, &report)
 	})
-	*warnings = append(*warnings, broken.Warnings...)
-	return cmp.Or(err, broken.ErrOf(model.Conflict))
+	return report.Warnings, cmp.Or(err, report.ErrOf(model.Conflict))
 }
 
-func (s *Service) recheck(export *liveExport, broken *model.Report) error {
-	typed, err := parseStored(export.Document)
+// recheck reports each fault that a stored definition has under its system's new connection.
+func (w *writer) recheck(q *dispatch.Queue, broken *model.Report) error {
+	typed, err := sealing.ParseStored(q.Export.Document)
 	if err != nil {
 		return err
 	}
 	var report model.Report
-	validate.Definition(typed, export.alias, export.plan.Source, s.opener(export.SystemKey), export.queue.Tx.Now, &report)
+	validate.Definition(typed, queueTarget(q).alias, q.Export.Plan.Source, w.sealer(q.SystemKey).Open, w.tx.Now, &report)
 	for _, fault := range report.Errors {
 		if fault.Code == api.CodeEnvelopeBound {
 			fault.Message = "Its secret would be sent elsewhere. Remove it and add it again afterwards, or apply both documents together with the credential."
 		}
-		broken.Fail("", api.CodeBreaksExport, "This would break the export %s, at %s: %s", export.Alias, fault.Pointer, fault.Message)
+		broken.Fail("", api.CodeBreaksExport, "This would break the export %s, at %s: %s", q.Export.Alias, fault.Pointer, fault.Message)
 	}
 	return nil
 }

@@ -6,13 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
-	"example.com/ame/internal/syntax/document"
 )
 
 // ReadQuery qualifies a read of definitions.
@@ -24,171 +22,122 @@ type ReadQuery struct {
 	IfNoneMatch string `json:"-"`
 }
 
-// audience decides which exports a reader is shown.
-type audience struct {
-	agent    bool
-	supports model.Features
-}
-
-func (s *Service) audienceOf(caller *Caller, t target, query ReadQuery) audience {
+// audienceOf also notes an agent's visit.
+func (s *Service) audienceOf(caller *access.Caller, t target, query ReadQuery) export.Audience {
 	if caller.Role != api.RoleAgent {
-		return audience{}
+		return export.Audience{}
 	}
 	supports := model.FeaturesNamed(query.Supports)
-	s.sightings.note(t.system.Key, caller.Name, &supports, s.store.Now())
-	return audience{true, supports}
+	s.visits.note(t.system.Key, caller.Name, &supports, s.Now())
+	return export.Audience{Agent: true, Supports: supports}
 }
 
-// withholds says why an export is not for this reader to run, or gives "".
-func (a audience) withholds(export store.Export) string {
-	switch {
-	case !a.agent:
-		return ""
-	case export.Stopped == api.HealthPaused || export.Stopped == api.HealthHeld:
-		return "It is " + string(export.Stopped) + "."
-	case !a.supports.Covers(export.Needs):
-		return "It is for an agent that reads with ?supports=" + strings.Join(export.Needs.Names(), ",") + "."
-	default:
-		return ""
-	}
-}
-
-// Definition gives one export with its state.
-func (s *Service) Definition(ctx context.Context, caller *Caller, ref ExportRef, query ReadQuery) (*Answer, error) {
-	t, err := caller.export(ref, access.ReadExports)
+// Definition gives one export with its state. An agent gets its secrets open.
+func (s *Service) Definition(ctx context.Context, caller *access.Caller, ref ExportRef, query ReadQuery) (*Answer, error) {
+	t, err := authoriseExport(caller, ref, access.ReadExports)
 	if err != nil {
 		return nil, err
 	}
-	key := answerKey{definitionAnswer, t.system.Key, t.alias.Key, s.audienceOf(caller, t, query)}
-	answer, err := s.cached(ctx, caller, key, func(_ context.Context, stamp int64) (*Answer, error) {
-		export, system, err := s.viewExport(t, stamp)
-		if err != nil {
-			return nil, err
-		}
-		if reason := key.withholds(export.Export); reason != "" {
-			return nil, model.Errorf(model.NotFound, api.CodeWithheld, "%s is not served to this agent now. %s", export.Alias, reason)
-		}
-		body, err := appendDefinition(make([]byte, 0, len(export.Document)+servedExtra), system, export)
-		return newAnswer(body, export.Revision, system.Stamp), err
-	})
-	if err != nil {
-		return nil, err
+	audience := s.audienceOf(caller, t, query)
+	key := answerKey{kind: definitionAnswer, systemKey: t.system.Key, aliasKey: t.alias.Key, audience: audience}
+	answer, err := s.cached(ctx, caller, key, func(context.Context) (*Answer, model.Stamps, error) { return s.loadDefinition(t, audience) })
+	if err != nil || !answer.sealed || !audience.Agent {
+		return answer, err
 	}
-	return s.revealed(ctx, caller, t, answer)
+	return s.reveal(ctx, caller, store.DefinitionDecrypted, t, answer, answer.revision)
+}
+
+func (s *Service) loadDefinition(t target, audience export.Audience) (_ *Answer, stamps model.Stamps, err error) {
+	view, err := s.viewExport(t)
+	if err != nil {
+		return nil, stamps, err
+	}
+	if reason := audience.Withholds(view.State, view.stored.Needs, view.system.Paused); reason != "" {
+		return nil, stamps, model.Errorf(model.NotFound, api.CodeWithheld, "%s is not served to this agent now. %s", view.Alias, reason)
+	}
+	body, err := view.AppendServed(make([]byte, 0, len(view.Document)+export.ServedExtra), view.system.ConnectionRevision, view.system.Paused)
+	return newAnswer(body, view.Revision), view.system.Stamps, err
 }
 
 // Definitions gives all of a system's exports as one JSON array.
-func (s *Service) Definitions(ctx context.Context, caller *Caller, system string, query ReadQuery) (answer *Answer, err error) {
-	t, err := caller.system(system, access.ReadExports)
+func (s *Service) Definitions(ctx context.Context, caller *access.Caller, system string, query ReadQuery) (answer *Answer, err error) {
+	t, err := authoriseSystem(caller, system, access.ReadExports)
 	if err != nil {
 		return nil, err
 	}
-	key := answerKey{kind: definitionsAnswer, systemKey: t.system.Key, audience: s.audienceOf(caller, t, query)}
-	load := func(ctx context.Context, _ int64) (*Answer, error) {
-		view, err := s.store.ViewExports(ctx, t.system.Key)
-		if err != nil {
-			return nil, err
-		}
-		if !view.System.Exists() {
-			return nil, t.notFound()
-		}
-		view.Exports = slices.DeleteFunc(view.Exports, func(export store.Export) bool { return key.withholds(export) != "" })
-		body, err := s.encodeDefinitions(view)
-		list := newAnswer(body, view.System.ConnectionRevision, view.System.Stamp)
-		if list.sealed && key.agent { // the keys at hand decide which exports it is shown
-			list.ETag = strings.TrimSuffix(list.ETag, `"`) + "." + strings.Join(slices.Sorted(slices.Values(s.Keys.IDs())), "") + `"`
-		}
-		return list, err
-	}
-	err = s.await(ctx, caller, t, query.Wait, func() (changed bool, _ time.Duration, err error) {
+	audience := s.audienceOf(caller, t, query)
+	key := answerKey{kind: definitionsAnswer, systemKey: t.system.Key, audience: audience}
+	load := func(ctx context.Context) (*Answer, model.Stamps, error) { return s.loadDefinitions(ctx, t, audience) }
+	err = s.await(ctx, caller, store.WatchConfig, t, query.Wait, func() (changed bool, _ time.Duration, err error) {
 		if answer, err = s.cached(ctx, caller, key, load); err != nil {
 			return false, 0, err
 		}
-		if changed = !HasTag(query.IfNoneMatch, answer.ETag); !changed {
+		if HasTag(query.IfNoneMatch, answer.ETag) {
 			answer = &Answer{ETag: answer.ETag} // a waiting request keeps no body alive
+			return false, 0, nil
 		}
-		return changed, 0, nil
+		return true, 0, nil
 	})
+	if err != nil || !answer.sealed || !audience.Agent {
+		return answer, err
+	}
+	return s.reveal(ctx, caller, store.DefinitionDecrypted, t, answer, 0)
+}
+
+func (s *Service) loadDefinitions(ctx context.Context, t target, audience export.Audience) (_ *Answer, stamps model.Stamps, err error) {
+	system, exports, err := s.store.ViewExports(ctx, t.system.Key)
 	if err != nil {
-		return nil, err
+		return nil, stamps, err
 	}
-	return s.revealed(ctx, caller, t, answer)
+	if !system.Exists() {
+		return nil, stamps, t.notFound()
+	}
+	exports = slices.DeleteFunc(exports, func(e store.Queue) bool { return audience.Withholds(e.State, e.Needs, system.Paused) != "" })
+	body, err := s.encodeDefinitions(system, exports)
+	list := newAnswer(body, system.ConnectionRevision)
+	if list.sealed && audience.Agent { // the keys at hand decide which exports it is shown
+		keyIDs := strings.Join(slices.Sorted(slices.Values(s.Keys.IDs())), "")
+		list.ETag = strings.TrimSuffix(list.ETag, `"`) + "." + keyIDs + `"`
+	}
+	return list, system.Stamps, err
 }
 
-// revealed opens an agent's copy of a cached answer, and audits that.
-func (s *Service) revealed(ctx context.Context, caller *Caller, t target, answer *Answer) (_ *Answer, err error) {
-	if !answer.sealed || caller.Role != api.RoleAgent {
-		return answer, nil
-	}
-	opened := &Answer{ETag: answer.ETag, Secret: true}
-	if opened.Body, err = s.reveal(t.system.Key, string(answer.Body)); err != nil {
-		return nil, err
-	}
-	return opened, s.write(ctx, caller, store.Scope{}, false, func(tx *store.Tx) error {
-		audit(tx, caller, definitionDecrypted, t, struct{}{})
-		return nil
-	})
-}
-
-const definitionDecrypted = "definition.decrypted"
-
-// servedExtra is about what serving adds to a stored definition.
-const servedExtra = 256
-
-func (s *Service) encodeDefinitions(view store.View) ([]byte, error) {
-	size := 2
-	for _, export := range view.Exports {
-		size += len(export.Document) + servedExtra
+func (s *Service) encodeDefinitions(system store.System, exports []store.Queue) ([]byte, error) {
+	size := len("[]")
+	for _, stored := range exports {
+		size += len(stored.Document) + export.ServedExtra
 	}
 	body := append(make([]byte, 0, size), '[')
-	for _, stored := range view.Exports {
-		export, err := s.read(view.System, stored)
+	for i, stored := range exports {
+		e, err := s.readExport(system, stored)
 		if err != nil {
 			return nil, err
 		}
-		if len(body) > 1 {
+		if i > 0 {
 			body = append(body, ',')
 		}
-		if body, err = appendDefinition(body, view.System, export); err != nil {
+		if body, err = e.AppendServed(body, system.ConnectionRevision, system.Paused); err != nil {
 			return nil, err
 		}
 	}
 	return append(body, ']'), nil
 }
 
-// appendDefinition serves a stored document between the fields that come from
-// its names, its connection and its state.
-func appendDefinition(out []byte, system store.System, export *liveExport) ([]byte, error) {
-	mark := export.watermark()
-	state, err := json.Marshal(api.DefinitionState{
-		LastExecution: mark.LastExecution, StateVersion: mark.StateVersion,
-		Timezone: export.plan.Zone.String(), ConnectionRevision: system.ConnectionRevision,
-		Paused: export.Stopped == api.HealthPaused, Held: export.Held, Resolution: export.plan.Resolution,
-	})
-	out = document.AppendString(append(out, `{"sourceSystem":`...), system.Name)
-	out = document.AppendString(append(out, `,"alias":`...), export.Alias)
-	switch connection := export.plan.Source.Connection; connection.Type {
-	case api.TypeDB:
-		out = document.AppendString(append(out, `,"databaseName":`...), connection.DB.Database)
-	case api.TypeAPI:
-		out = document.AppendString(append(out, `,"apiUrl":`...), connection.API.URL)
-	}
-	out = append(append(out, ','), export.Document[1:len(export.Document)-1]...)
-	out = document.AppendString(append(out, `,"lastFilterValue":`...), mark.LastFilterValue)
-	return append(append(append(out, `,"state":`...), state...), '}'), err
+// PreviewQuery picks the slots of a preview: by default the next five.
+type PreviewQuery struct {
+	From  string `json:"from"`
+	Count int    `json:"count"`
 }
 
-// watermark gives the state as it is served.
-func (e *liveExport) watermark() api.Watermark {
-	mark := api.Watermark{LastFilterValue: e.Watermark, LastExecution: e.LastExecution, StateVersion: e.Version}
-	switch {
-	case !e.plan.KeepsWatermark():
-		mark.LastFilterValue = ""
-	case e.Watermark == "":
-		mark.LastFilterValue = e.plan.WatermarkType().Initial()
+// Preview shows an export's slots with their instructions. Secrets stay in their envelopes.
+func (s *Service) Preview(_ context.Context, caller *access.Caller, ref ExportRef, query PreviewQuery) (api.Preview, error) {
+	t, err := authoriseExport(caller, ref, access.View)
+	if err != nil {
+		return api.Preview{}, err
 	}
-	if mark.LastExecution.IsZero() {
-		mark.LastExecution = model.Beginning
+	view, err := s.viewExport(t)
+	if err != nil {
+		return api.Preview{}, err
 	}
-	return mark
+	return view.Preview(query.From, query.Count, s.Now())
 }

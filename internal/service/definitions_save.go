@@ -6,21 +6,39 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
-	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/validate"
 )
 
-// largeDocument is the size from which checking a document would hold up the
-// writes that share its commit.
+// largeDocument is the size from which storing a document would hold up the writes that share its commit.
 const largeDocument = 64 << 10
+
+// definitionSave is a definition on its way to being stored.
+type definitionSave struct {
+	alias   model.Name
+	typed   *document.Node
+	options WriteOptions
+	// generated is set if it is the selection that saves the definition.
+	generated *api.Resolution
+	// early, if set, is a check that was made before the lock was taken.
+	early *earlyCheck
+}
+
+// earlyCheck stands if the system turns out to have the connection that it was made against.
+type earlyCheck struct {
+	connection string
+	checked    *validate.CheckedDefinition
+	report     model.Report
+}
 
 // SaveDefinition replaces an export's definition. It never moves the state,
 // unless options ask for a reset.
-func (s *Service) SaveDefinition(ctx context.Context, caller *Caller, ref ExportRef, body []byte, options WriteOptions) (result api.SaveResult, err error) {
-	t, err := caller.export(ref, access.Edit)
+func (s *Service) SaveDefinition(ctx context.Context, caller *access.Caller, ref ExportRef, body []byte, options WriteOptions) (result api.SaveResult, err error) {
+	t, err := authoriseExport(caller, ref, access.Edit)
 	if err != nil {
 		return result, err
 	}
@@ -28,137 +46,186 @@ func (s *Service) SaveDefinition(ctx context.Context, caller *Caller, ref Export
 	if err != nil {
 		return result, err
 	}
+	save := &definitionSave{alias: t.alias, typed: typed, options: options, early: s.checkEarly(t, typed)}
 	scope := t.scope()
-	scope.Alone = len(body) > largeDocument
-	var saved *liveExport
-	err = s.write(ctx, caller, scope, options.DryRun, func(tx *store.Tx) (err error) {
-		saved, result, err = s.putDefinition(tx, caller, t, typed, options)
-		return err
+	scope.OwnTransaction = len(body) > largeDocument
+	var saved export.Export
+	err = s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) error {
+		return w.onQueue(t.key(), func(q *dispatch.Queue) (err error) {
+			result, err = w.putDefinition(t.system, q, save)
+			saved = q.Export
+			return err
+		})
 	})
 	if err != nil || !options.DryRun {
 		return result, err
 	}
 	// The stored form has envelopes where the checked one has masks.
-	if saved, err = s.read(saved.queue.Tx.System(t.system.Key), saved.Export); err != nil {
+	if saved, err = export.Read(saved.Definition, saved.State, saved.Plan.Source); err != nil {
 		return result, err
 	}
-	preview, err := saved.preview(options.PreviewQuery, s.store.Now())
+	preview, err := saved.Preview(options.From, options.Count, s.Now())
 	result.Preview = &preview
 	return result, err
 }
 
-func (s *Service) sourceIn(tx *store.Tx, name model.Name) (model.Source, error) {
-	system := tx.System(name.Key)
-	if system.Connection == "" {
-		return model.Source{}, noConnection(model.Conflict, name)
+// checkEarly checks a definition against the connection that its system last had, if that is
+// known, so that the writes which share its commit need not wait for the check.
+func (s *Service) checkEarly(t target, typed *document.Node) *earlyCheck {
+	source, known := s.sources.entries.GetIfPresent(t.system.Key)
+	if !known {
+		return nil
 	}
-	return s.source(system)
+	early := &earlyCheck{connection: source.connection}
+	early.checked = validate.Definition(typed, t.alias, source.Source, s.sealer(t.system.Key).Open, s.Now(), &early.report)
+	return early
 }
 
-func (s *Service) putDefinition(tx *store.Tx, caller *Caller, t target, typed *document.Node, options WriteOptions) (_ *liveExport, result api.SaveResult, err error) {
-	source, err := s.sourceIn(tx, t.system)
+// checkDefinition checks a definition against its system's connection.
+func (w *writer) checkDefinition(system store.System, alias model.Name, save *definitionSave) (*validate.CheckedDefinition, *model.Report, error) {
+	early := save.early
+	save.early = nil // sealing changes the checked document, so it serves only once
+	if early != nil && early.connection == system.Connection && alias == save.alias {
+		return early.checked, &early.report, nil
+	}
+	source, err := w.sources.of(system)
 	if err != nil {
-		return nil, result, err
+		return nil, nil, err
 	}
-	export, err := s.queueIn(tx, t.key())
+	report := new(model.Report)
+	return validate.Definition(save.typed, alias, source, w.sealer(system.Key).Open, w.tx.Now, report), report, nil
+}
+
+// putDefinition makes a document the definition of q's export. If it is refused,
+// nothing has been put, and q must not be stored.
+func (w *writer) putDefinition(systemName model.Name, q *dispatch.Queue, save *definitionSave) (result api.SaveResult, err error) {
+	system := w.tx.System(q.SystemKey)
+	if system.Connection == "" {
+		return result, noConnection(model.Conflict, systemName)
+	}
+	before := q.Export
+	if err := save.options.checkRevision(before.Exists(), before.Revision); err != nil {
+		return result, err
+	}
+	alias := save.alias
+	if before.Exists() {
+		alias.Text = before.Alias
+	}
+	checked, report, err := w.checkDefinition(system, alias, save)
 	if err != nil {
-		return nil, result, err
+		return result, err
 	}
-	before := export.plan
-	if before == nil {
-		export.alias = t.alias
+	if err := report.Err(); err != nil {
+		return result, err
 	}
-	if err := options.check(before != nil, export.Revision); err != nil {
-		return nil, result, err
+	edit := export.Edit{Actor: w.caller.Name, Now: w.tx.Now, Plan: checked.Export, Seed: checked.Seed, Choice: save.options.Watermark}
+	if save.generated != nil {
+		edit.Resolution = *save.generated
+	} else if edit.Resolution, err = w.admitPosted(q, checked, report); err != nil {
+		return result, err
 	}
-	var report model.Report
-	checked := validate.Definition(typed, export.alias, source, s.opener(t.system.Key), tx.Now, &report)
-	resolution := options.selected
-	if err = report.Err(); err == nil && resolution == nil {
-		resolution = new(api.Resolution)
-		*resolution, err = checkCatalog(tx, t.system.Key, checked, &report)
-		err = cmp.Or(err, report.Err(), checkCode(caller, before, checked.Export))
-		if export.Held = ""; export.selected() {
-			report.Warn("", api.CodeTakenOver, "The selection kept this definition, and from now on leaves it alone. Delete it to hand it back.")
-		}
-	}
+	sealed, err := w.sealer(system.Key).Seal(checked.Document, checked.Secrets, before.Document)
 	if err != nil {
-		return nil, result, err
+		return result, err
 	}
-	sealed, err := s.seal(t.system.Key, checked.Document, checked.Secrets, export.Document)
+	edit.Document = sealed.Stored
+	effects, err := q.Save(edit, report)
 	if err != nil {
-		return nil, result, err
+		return result, err
 	}
-	s.rememberSecrets(tx, t.system.Key, export.Document, sealed.stored)
-	export.Document, export.plan, export.queue.Plan = sealed.stored, checked.Export, checked.Export
-	export.resolve(*resolution)
-	result = recordSave(tx, caller, api.DefinitionDocument, export.target, before != nil, &export.Revision, sealed)
-	var otherSource bool
-	if version := export.Version; before == nil {
-		export.start(caller, checked.Seed)
-		otherSource, err = s.replacesOtherSource(export)
-	} else {
-		result.Watermark, err = export.carryState(caller, before, options.Watermark)
-		otherSource = export.Version != version
-		export.carrySchedule(before, &report)
-		export.warnOfSeed(checked.Seed, &report)
+	if err := w.guardState(q, before, effects); err != nil {
+		return result, err
 	}
-	if err == nil && otherSource && !export.Guarded {
-		export.Guarded, err = s.sightings.ever(tx, t.system.Key) // with no agent yet, no run can be under way
+
+	w.rememberSecrets(system.Key, before.Document, sealed.Stored)
+	result = w.recordSave(api.DefinitionDocument, queueTarget(q), before.Exists(), before.Revision, sealed)
+	q.Export.Revision = result.Revision
+	result.Watermark = string(effects.Choice)
+	result.Warnings = report.Warnings
+	result.DryRun = save.options.DryRun
+	return result, nil
+}
+
+// admitPosted makes the checks that only a person's definition needs, and resolves its sync mode.
+func (w *writer) admitPosted(q *dispatch.Queue, checked *validate.CheckedDefinition, report *model.Report) (api.Resolution, error) {
+	resolution, err := w.checkAgainstCatalog(q.SystemKey, checked, report)
+	if err := cmp.Or(err, report.Err()); err != nil {
+		return resolution, err
 	}
-	if err != nil {
-		return nil, result, err
+	var approved []api.Substitution
+	if q.Export.Exists() {
+		approved = q.Export.Plan.Substitutions
 	}
-	export.queue.Settle()
-	result.Warnings, result.DryRun = report.Warnings, options.DryRun
-	return export, result, nil
+	if err := w.checkCode(approved, checked.Export.Substitutions); err != nil {
+		return resolution, err
+	}
+	q.Export.TakeOver(report)
+	return resolution, nil
 }
 
 // checkCode lets only some tokens add or change what agents evaluate.
-func checkCode(caller *Caller, before, after *instruction.Export) error {
-	if caller.MayWriteCode() {
+func (w *writer) checkCode(before, after []api.Substitution) error {
+	if w.caller.MayWriteCode() {
 		return nil
 	}
-	approved := map[api.Substitution]int{}
-	if before != nil {
-		for _, substitution := range before.Substitutions {
-			approved[substitution]++
+	return export.RefuseNewCode(before, after)
+}
+
+// guardState has an agent with its own clock name the state's version in its next
+// report, if it may be at work on a source that the export no longer reads.
+func (w *writer) guardState(q *dispatch.Queue, before export.Export, effects export.Effects) (err error) {
+	if q.Export.Guarded {
+		return nil
+	}
+	otherSource := effects.NewVersion
+	if !before.Exists() {
+		if otherSource, err = w.replacesOtherSource(q, before.Revision); err != nil {
+			return err
 		}
 	}
-	var report model.Report
-	for i, substitution := range after.Substitutions {
-		if approved[substitution]--; substitution.Type == api.SubstitutionTransform && approved[substitution] < 0 {
-			report.Fail(document.Index("/substitutions", i), api.CodeCode,
-				"Agents run a transform as code, so adding or changing one needs an admin, or a token made with allowCode.")
-		}
+	if otherSource {
+		q.Export.Guarded, err = w.hasAgents(q.SystemKey) // with no agent yet, no run can be under way
 	}
-	return report.ErrOf(model.Forbidden)
+	return err
+}
+
+// replacesOtherSource reports whether a new export has the alias of one that read something else.
+// deletion is the revision that deleted that one, or 0.
+func (w *writer) replacesOtherSource(q *dispatch.Queue, deletion int64) (bool, error) {
+	plan := q.Export.Plan
+	if deletion == 0 || !plan.ReadsState() {
+		return false, nil
+	}
+	last, err := w.tx.RevisionDocument(q.SystemKey, q.AliasKey, deletion-1)
+	if err != nil || last == "" {
+		return true, err
+	}
+	predecessor, err := export.Read(export.Definition{Document: last}, export.State{}, plan.Source)
+	return err == nil && export.ChangedSource(predecessor.Plan, plan) != "", err
 }
 
 // DeleteDefinition deletes an export and its state. Its history stays.
-func (s *Service) DeleteDefinition(ctx context.Context, caller *Caller, ref ExportRef, options WriteOptions) error {
-	t, err := caller.export(ref, access.Edit)
+func (s *Service) DeleteDefinition(ctx context.Context, caller *access.Caller, ref ExportRef, options WriteOptions) error {
+	t, err := authoriseExport(caller, ref, access.Edit)
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, caller, t.scope(), options.DryRun, func(tx *store.Tx) error {
-		return s.onExport(tx, t, func(export *liveExport) error {
-			if err := options.check(true, export.Revision); err != nil {
+	return s.writeOrTry(ctx, caller, t.scope(), options.DryRun, func(w *writer) error {
+		return w.onWholeQueue(t.key(), func(q *dispatch.Queue) error {
+			if !q.Export.Exists() {
+				return t.notFound()
+			}
+			if err := cmp.Or(options.checkRevision(true, q.Export.Revision), q.Export.CheckDeletable()); err != nil {
 				return err
 			}
-			if export.selected() && export.Held != unselected {
-				return model.Errorf(model.Conflict, api.CodeSelected, "The selection keeps this export, and would make it again. Add its table to the selection's exclude, or if the table is gone, accept that drift.")
-			}
-			return export.remove(caller)
+			w.deleteExport(q)
+			return nil
 		})
 	})
 }
 
-func (e *liveExport) remove(caller *Caller) error {
-	_, err := e.queue.CancelAll("The export was deleted by "+caller.Name+".", func(store.Run) bool { return true })
-	e.Document, e.State, e.plan, e.queue.Plan = "", store.State{Version: e.Version, Guarded: e.Guarded}, nil, nil
-	e.Resolution = ""
-	e.Revision++
-	recordRevision(e.queue.Tx, caller, api.DefinitionDocument, e.target, api.Deleted, e.Revision, sealedDocument{})
-	return err
+// deleteExport needs a queue with all of its open runs.
+func (w *writer) deleteExport(q *dispatch.Queue) {
+	q.Delete(w.caller.Name)
+	w.recordDeletion(api.DefinitionDocument, queueTarget(q), q.Export.Revision)
 }

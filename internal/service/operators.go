@@ -23,15 +23,15 @@ var operatorAnswers = sync.OnceValues(func() (map[string]*Answer, error) {
 		if err != nil {
 			return nil, err
 		}
-		answers[o.ID] = newAnswer(body, 0, 0)
+		answers[o.ID] = newAnswer(body, 0)
 	}
 	body, err := json.Marshal(all)
-	answers[""] = newAnswer(body, 0, 0)
+	answers[""] = newAnswer(body, 0)
 	return answers, err
 })
 
 // Operator gives one operator's contract, or with no id all of them.
-func (s *Service) Operator(_ context.Context, caller *Caller, id string) (*Answer, error) {
+func (s *Service) Operator(_ context.Context, caller *access.Caller, id string) (*Answer, error) {
 	if err := caller.May(access.View); err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
-	"example.com/ame/internal/store"
+	"example.com/ame/internal/core/dispatch"
 )
 
 // PauseOptions qualify the resuming of a system.
@@ -16,13 +16,19 @@ type PauseOptions struct {
 
 // Pause stops an export, or with no alias a system, from handing out runs. One
 // that is under way may finish.
-func (s *Service) Pause(ctx context.Context, caller *Caller, ref ExportRef, options PauseOptions) (api.Pause, error) {
-	return s.setPaused(ctx, caller, ref, true, options)
+func (s *Service) Pause(ctx context.Context, caller *access.Caller, ref ExportRef, _ PauseOptions) (api.Pause, error) {
+	if ref.Alias == "" {
+		return s.setSystemPaused(ctx, caller, ref.System, true, PauseOptions{})
+	}
+	return s.setExportPaused(ctx, caller, ref, true)
 }
 
 // Resume undoes Pause. Slots that were missed meanwhile follow catchUp.
-func (s *Service) Resume(ctx context.Context, caller *Caller, ref ExportRef, options PauseOptions) (api.Pause, error) {
-	return s.setPaused(ctx, caller, ref, false, options)
+func (s *Service) Resume(ctx context.Context, caller *access.Caller, ref ExportRef, options PauseOptions) (api.Pause, error) {
+	if ref.Alias == "" {
+		return s.setSystemPaused(ctx, caller, ref.System, false, options)
+	}
+	return s.setExportPaused(ctx, caller, ref, false)
 }
 
 func pauseAction(subject string, paused bool) string {
@@ -32,54 +38,55 @@ func pauseAction(subject string, paused bool) string {
 	return subject + ".resumed"
 }
 
-func (s *Service) setPaused(ctx context.Context, caller *Caller, ref ExportRef, paused bool, options PauseOptions) (answer api.Pause, err error) {
-	if ref.Alias == "" {
-		return s.setSystemPaused(ctx, caller, ref.System, paused, options.All)
-	}
-	t, err := caller.export(ref, access.Edit)
+func (s *Service) setExportPaused(ctx context.Context, caller *access.Caller, ref ExportRef, paused bool) (answer api.Pause, err error) {
+	t, err := authoriseExport(caller, ref, access.Edit)
 	if err != nil {
 		return answer, err
 	}
-	err = s.write(ctx, caller, t.scope(), false, func(tx *store.Tx) error {
-		answer = api.Pause{Paused: paused}
-		if !paused && tx.System(t.system.Key).Paused {
-			answer = api.Pause{Paused: true, Warnings: []api.Fault{{Code: api.CodeSystemPaused, Message: "The whole system is paused too. Resume it for this export to run."}}}
-		}
-		return s.onExport(tx, t, func(export *liveExport) error {
-			export.setPaused(caller, paused)
+	err = s.write(ctx, caller, t.scope(), func(w *writer) error {
+		return w.onExport(t, func(q *dispatch.Queue) error {
+			w.setPaused(q, paused)
+			answer = api.Pause{Paused: paused || q.System.Paused}
+			if !paused && q.System.Paused {
+				answer.Warnings = []api.Fault{{Code: api.CodeSystemPaused, Message: "The whole system is paused too. Resume it for this export to run."}}
+			}
 			return nil
 		})
 	})
 	return answer, err
 }
 
-func (e *liveExport) setPaused(caller *Caller, paused bool) {
-	if e.Paused != paused {
-		e.Paused = paused
-		audit(e.queue.Tx, caller, pauseAction("export", paused), e.target, struct{}{})
+func (w *writer) setPaused(q *dispatch.Queue, paused bool) {
+	if q.Export.Paused != paused {
+		q.Export.Paused = paused
+		audit(w, pauseAction("export", paused), queueTarget(q), noDetail{})
 	}
 }
 
-func (s *Service) setSystemPaused(ctx context.Context, caller *Caller, name string, paused, all bool) (answer api.Pause, err error) {
-	t, err := caller.system(name, access.Edit)
+func (s *Service) setSystemPaused(ctx context.Context, caller *access.Caller, name string, paused bool, options PauseOptions) (answer api.Pause, err error) {
+	t, err := authoriseSystem(caller, name, access.Edit)
 	if err != nil {
 		return answer, err
 	}
-	err = s.write(ctx, caller, store.Scope{Systems: []string{t.system.Key}, Alone: true}, false, func(tx *store.Tx) error {
-		system := tx.System(t.system.Key)
-		if answer = (api.Pause{Paused: paused}); !system.Exists() {
+	err = s.write(ctx, caller, t.longScope(), func(w *writer) error {
+		answer = api.Pause{Paused: paused}
+		system := w.tx.System(t.system.Key)
+		if !system.Exists() {
 			return t.notFound()
 		}
 		if system.Paused != paused {
 			system.Paused = paused
-			tx.PutSystem(system)
-			audit(tx, caller, pauseAction("system", paused), targetOf(system, store.Export{}), struct{}{})
+			w.tx.PutSystem(system)
+			audit(w, pauseAction("system", paused), systemTarget(system), noDetail{})
 		}
-		return s.onEveryExport(tx, system.Key, func(export *liveExport) error {
-			if all && !paused {
-				export.setPaused(caller, false)
+		if err := w.onSystemQueues(system.Key, settleOnly); err != nil {
+			return err
+		}
+		return w.onEveryExport(system.Key, func(q *dispatch.Queue) error {
+			if options.All {
+				w.setPaused(q, false)
 			}
-			if export.Paused && !paused {
+			if q.Export.Paused && !paused {
 				answer.Warnings = []api.Fault{{Code: api.CodeExportsPaused, Message: "Some exports are paused one by one, and stay so. Add ?all=true to resume them too."}}
 			}
 			return nil

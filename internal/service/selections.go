@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -9,7 +8,6 @@ import (
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/dispatch"
-	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/syntax/document"
@@ -21,21 +19,21 @@ func noSelection(t target) error {
 }
 
 // Selection gives a system's selection.
-func (s *Service) Selection(ctx context.Context, caller *Caller, system string) (*Answer, error) {
-	t, err := caller.system(system, access.View)
+func (s *Service) Selection(ctx context.Context, caller *access.Caller, name string) (*Answer, error) {
+	t, err := authoriseSystem(caller, name, access.View)
 	if err != nil {
 		return nil, err
 	}
-	selection, stored, err := s.store.Selection(ctx, t.system.Key)
+	selection, system, err := s.store.Selection(ctx, t.system.Key)
 	if err == nil && selection == "" {
 		err = noSelection(t)
 	}
-	return newAnswer([]byte(selection), stored.SelectionRevision, stored.Stamp), err
+	return newAnswer([]byte(selection), system.SelectionRevision), err
 }
 
 // SaveSelection replaces a selection, and answers once the definitions are up to date.
-func (s *Service) SaveSelection(ctx context.Context, caller *Caller, system string, body []byte, options WriteOptions) (result api.SaveResult, err error) {
-	t, err := caller.system(system, access.Edit)
+func (s *Service) SaveSelection(ctx context.Context, caller *access.Caller, system string, body []byte, options WriteOptions) (result api.SaveResult, err error) {
+	t, err := authoriseSystem(caller, system, access.Edit)
 	if err != nil {
 		return result, err
 	}
@@ -51,56 +49,52 @@ func (s *Service) SaveSelection(ctx context.Context, caller *Caller, system stri
 }
 
 func (x *expansion) putSelection(typed *document.Node, options WriteOptions) (result api.SaveResult, err error) {
-	system := x.tx.System(x.system.Key)
-	if err := options.check(x.stored.Selection != "", system.SelectionRevision); err != nil {
+	system := x.tx.System(x.planner.System.Key)
+	existed := x.stored.Selection != ""
+	if err := options.checkRevision(existed, system.SelectionRevision); err != nil {
 		return result, err
 	}
-	stored, selection := validate.Selection(typed, x.source, x.tx.Now, &x.report)
-	if err := cmp.Or(x.report.Err(), checkCode(x.caller, codeIn(x.selection), codeIn(selection))); err != nil {
+	checked, selection := validate.Selection(typed, x.source, x.tx.Now, &x.report)
+	if err := x.report.Err(); err != nil {
 		return result, err
 	}
-	sealed, err := x.seal(system.Key, stored, nil, x.stored.Selection)
+	if err := x.checkCode(x.planner.Selection.Substitutions(), selection.Substitutions()); err != nil {
+		return result, err
+	}
+	sealed, err := x.sealer(system.Key).Seal(checked, nil, x.stored.Selection)
 	if err != nil {
 		return result, err
 	}
-	result = recordSave(x.tx, x.caller, api.SelectionDocument, x.target, x.stored.Selection != "", &system.SelectionRevision, sealed)
-	if x.selection, x.choice = selection, options.Watermark; result.Result != api.Unchanged {
-		x.cause = selectionEdited
+	result = x.recordSave(api.SelectionDocument, systemTarget(system), existed, system.SelectionRevision, sealed)
+	system.SelectionRevision = result.Revision
+	x.planner.Choice = options.Watermark
+	if result.Result != api.Unchanged {
+		x.planner.Cause = catalog.SelectionEdited
 	}
-	if err := x.store(system, sealed.stored); err != nil {
+	if err := x.replaceSelection(system, selection, sealed.Stored); err != nil {
 		return result, err
 	}
-	result.Exports, result.Warnings, result.DryRun = &x.counts, x.report.Warnings, options.DryRun
-	return result, x.report.Err()
+	return x.describe(result, options), x.report.Err()
 }
 
-// codeIn gathers a selection's substitutions, as if they were one export's.
-func codeIn(selection *catalog.Selection) *instruction.Export {
-	all, seen := &instruction.Export{Definition: &api.Definition{}}, map[api.Substitution]bool{}
-	for _, entry := range selection.Entries {
-		for _, substitution := range entry.Template.Substitutions {
-			if !seen[substitution] {
-				seen[substitution], all.Substitutions = true, append(all.Substitutions, substitution)
-			}
-		}
+// replaceSelection stores a selection and its text, expands it, and schedules its discoveries.
+func (x *expansion) replaceSelection(system store.System, selection *catalog.Selection, text string) error {
+	system.RefreshSeconds = int64(selection.Refresh / time.Second)
+	x.tx.PutSystem(system)
+	if text != x.stored.Selection {
+		x.tx.PutSelection(system.Key, text)
 	}
-	return all
-}
-
-// store writes the selection, schedules its discoveries and expands it.
-func (x *expansion) store(system store.System, selection string) error {
-	system.RefreshSeconds = int64(x.selection.Refresh / time.Second)
-	if x.tx.PutSystem(system); selection != x.stored.Selection {
-		x.tx.PutSelection(system.Key, selection)
+	x.stored.Selection = text
+	x.planner.Selection = selection
+	if _, err := x.carryOut(); err != nil {
+		return err
 	}
-	x.stored.Selection = selection
-	_, err := x.run()
-	return cmp.Or(err, x.onQueue(x.tx, dispatch.SystemKey(system.Key, api.KindDiscover), func(*liveExport) error { return nil }))
+	return x.onQueue(dispatch.Key{SystemKey: system.Key, Kind: api.KindDiscover}, settleOnly)
 }
 
 // DeleteSelection deletes a selection and the exports that it keeps.
-func (s *Service) DeleteSelection(ctx context.Context, caller *Caller, name string, options WriteOptions) error {
-	t, err := caller.system(name, access.Edit)
+func (s *Service) DeleteSelection(ctx context.Context, caller *access.Caller, name string, options WriteOptions) error {
+	t, err := authoriseSystem(caller, name, access.Edit)
 	if err != nil {
 		return err
 	}
@@ -109,12 +103,12 @@ func (s *Service) DeleteSelection(ctx context.Context, caller *Caller, name stri
 		if x.stored.Selection == "" {
 			return noSelection(t)
 		}
-		if err := options.check(true, system.SelectionRevision); err != nil {
+		if err := options.checkRevision(true, system.SelectionRevision); err != nil {
 			return err
 		}
 		system.SelectionRevision++
-		recordRevision(x.tx, caller, api.SelectionDocument, x.target, api.Deleted, system.SelectionRevision, sealedDocument{})
-		x.selection = new(catalog.Selection)
-		return x.store(system, "")
+		x.recordDeletion(api.SelectionDocument, systemTarget(system), system.SelectionRevision)
+		x.planner.Cause = catalog.SelectionDeleted
+		return x.replaceSelection(system, new(catalog.Selection), "")
 	})
 }

@@ -1,21 +1,23 @@
-// Package service holds the use cases. Each one authorises, validates, seals
-// and writes, so the API, the pages and the CLI follow the same rules.
+// Package service holds the use cases, which the API, the pages and the commands
+// share. Each one authorises, validates, loads, has a package under core decide,
+// and stores the result. The rules themselves are in those packages.
 package service
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/maypok86/otter/v2"
 
-	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/crypto"
-	"example.com/ame/internal/model"
+	"example.com/ame/internal/crypto/sealing"
 	"example.com/ame/internal/store"
 )
+
+const maxCachedRuns = 20_000
 
 // Config is what a Service needs besides its store.
 type Config struct {
@@ -34,13 +36,15 @@ type Config struct {
 // Service carries out the use cases.
 type Service struct {
 	Config
-	store      *store.Store
-	answers    *answerCache
-	principals *otter.Cache[string, *access.Principal]
-	sources    *otter.Cache[string, model.Source]
-	// runKeys saves a report the query that finds its run's export, which never changes.
-	runKeys   *otter.Cache[string, store.ExportKey]
-	sightings *sightings
+	// Gate gives the caller that each use case takes.
+	Gate *access.Gate
+
+	store   *store.Store
+	answers *answerCache
+	sources *sourceCache
+	// runKeys saves a report the query that finds its run's queue, which never changes.
+	runKeys *otter.Cache[string, dispatch.Key]
+	visits  *agentVisits
 
 	stopping    chan struct{}
 	stopWaiting func()
@@ -50,24 +54,13 @@ type Service struct {
 func New(db *store.Store, config Config) *Service {
 	stopping := make(chan struct{})
 	return &Service{
-		Config:  config,
-		store:   db,
-		answers: newAnswerCache(config.CacheBytes),
-		principals: otter.Must(&otter.Options[string, *access.Principal]{
-			MaximumSize: maxCachedTokens,
-			// A provider may have retired the key that a token was verified with.
-			ExpiryCalculator: otter.ExpiryCreatingFunc(func(entry otter.Entry[string, *access.Principal]) time.Duration {
-				if entry.Value.TokenID == "" {
-					return 5 * time.Minute
-				}
-				return 24 * time.Hour
-			}),
-		}),
-		sources: otter.Must(&otter.Options[string, model.Source]{
-			MaximumWeight: maxCachedSourceBytes, Weigher: func(text string, _ model.Source) uint32 { return uint32(len(text)) },
-		}),
-		runKeys:     otter.Must(&otter.Options[string, store.ExportKey]{MaximumSize: maxCachedRuns}),
-		sightings:   newSightings(),
+		Config:      config,
+		Gate:        access.NewGate(db, config.OIDC),
+		store:       db,
+		answers:     newAnswerCache(config.CacheBytes),
+		sources:     newSourceCache(config.DefaultZone),
+		runKeys:     otter.Must(&otter.Options[string, dispatch.Key]{MaximumSize: maxCachedRuns}),
+		visits:      newAgentVisits(),
 		stopping:    stopping,
 		stopWaiting: sync.OnceFunc(func() { close(stopping) }),
 	}
@@ -79,55 +72,6 @@ func (s *Service) Now() time.Time { return s.store.Now() }
 // Ready reports whether the database answers.
 func (s *Service) Ready(ctx context.Context) error { return s.store.Ready(ctx) }
 
-// ExportRef names an export as a request does.
-type ExportRef struct{ System, Alias string }
-
-// target is a checked ExportRef.
-type target struct{ system, alias model.Name }
-
-func (t target) key() store.ExportKey {
-	return store.ExportKey{SystemKey: t.system.Key, AliasKey: t.alias.Key}
-}
-
-func (t target) scope() store.Scope {
-	if t.alias.Key == "" {
-		return store.Scope{Systems: []string{t.system.Key}}
-	}
-	return store.Scope{Systems: []string{t.system.Key}, Exports: []store.ExportKey{t.key()}}
-}
-
-func targetOf(system store.System, export store.Export) target {
-	return target{model.Name{Text: system.Name, Key: system.Key}, model.Name{Text: export.Alias, Key: export.AliasKey}}
-}
-
-func (t target) notFound() error {
-	if t.alias.Key == "" {
-		return model.Errorf(model.NotFound, api.CodeNotFound, "There is no system %s. POST its connection to create it.", t.system.Text)
-	}
-	return model.Errorf(model.NotFound, api.CodeNotFound, "%s has no export %s. List the system's definitions to see its aliases.", t.system.Text, t.alias.Text)
-}
-
-var errDryRun = errors.New("dry run")
-
-// write runs decide, and with dryRun stores nothing of it.
-func (s *Service) write(ctx context.Context, caller *Caller, scope store.Scope, dryRun bool, decide func(*store.Tx) error) error {
-	if caller.expired() {
-		return access.ErrInvalidToken
-	}
-	caller.seen, scope.TokenID = nil, caller.TokenID
-	err := s.store.Write(ctx, scope, func(tx *store.Tx) error {
-		if err := decide(tx); err != nil || !dryRun {
-			return err
-		}
-		return errDryRun
-	})
-	switch {
-	case err == nil || errors.Is(err, errDryRun):
-		caller.unconfirmed = false
-		return nil
-	case errors.Is(err, store.ErrTokenEnded):
-		return access.ErrInvalidToken
-	default:
-		return err
-	}
+func (s *Service) sealer(systemKey string) sealing.Sealer {
+	return sealing.Sealer{Keys: s.Keys, SystemKey: systemKey}
 }

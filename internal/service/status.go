@@ -8,16 +8,17 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
-	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/schedule"
 )
 
 const (
 	defaultStatusPeriod = 7 * 24 * time.Hour
-	maxListedAgents     = 1000
 	// An agent that has not been seen for agentAbsence is taken to be gone.
 	agentAbsence = time.Hour
+	// mostTroubled bounds the exports that have metrics of their own.
+	mostTroubled = 1000
 )
 
 // StatusQuery picks the exports and the period of a status.
@@ -30,26 +31,19 @@ type StatusQuery struct {
 	State  api.Health `json:"state"`
 }
 
-// Status compares expected with executed. The period is cut to what has
-// happened and has not been pruned.
-func (s *Service) Status(ctx context.Context, caller *Caller, query StatusQuery) (status api.Status, err error) {
-	filter := store.StatusFilter{Now: s.store.Now(), AliasKey: model.NameKey(query.Alias), Search: model.NameKey(query.Search), Limit: query.size() + 1}
+// Status compares expected with executed.
+func (s *Service) Status(ctx context.Context, caller *access.Caller, query StatusQuery) (status api.Status, err error) {
+	filter := store.StatusFilter{Now: s.Now(), Search: model.NameKey(query.Search), Limit: query.size() + 1}
 	if query.State != "" {
 		filter.Healths = []api.Health{query.State}
 	}
-	if filter.SystemKeys, err = caller.within(query.System, access.View); err != nil {
+	if filter.Place, err = authorisePlace(caller, query.System, query.Alias, access.View); err != nil {
 		return status, err
 	}
-	if status.From, status.To, err = query.read(time.UTC); err != nil {
+	if status.From, status.To, err = query.read(); err != nil {
 		return status, err
 	}
-	if status.To.IsZero() || status.To.After(filter.Now) {
-		status.To = filter.Now
-	}
-	if status.From.IsZero() {
-		status.From = status.To.Add(-defaultStatusPeriod)
-	}
-	status.From = slices.MaxFunc([]time.Time{status.From, filter.Now.Add(-s.Retention)}, time.Time.Compare)
+	status.From, status.To = s.statusPeriod(status.From, status.To, filter.Now)
 	position, err := query.after()
 	if err != nil {
 		return status, err
@@ -77,22 +71,15 @@ func (s *Service) Status(ctx context.Context, caller *Caller, query StatusQuery)
 	return status, err
 }
 
-// Agents lists a system's agents, the most lately seen first.
-func (s *Service) Agents(ctx context.Context, caller *Caller, system string) ([]api.Agent, error) {
-	systemKeys, err := caller.within(system, access.View)
-	if err != nil {
-		return nil, err
+// statusPeriod fills in the ends that are zero, and cuts a period to what has happened and has not been pruned.
+func (s *Service) statusPeriod(from, to, now time.Time) (start, end time.Time) {
+	if to.IsZero() || to.After(now) {
+		to = now
 	}
-	return s.agents(ctx, systemKeys, maxListedAgents)
-}
-
-func (s *Service) agents(ctx context.Context, systemKeys []string, limit int) (agents []api.Agent, err error) {
-	_ = s.sightings.flush(ctx, s.store) // without the newest sightings the list is only a little older
-	sightings, err := s.store.Sightings(ctx, systemKeys, limit)
-	for _, seen := range sightings {
-		agents = append(agents, api.Agent{System: seen.System, Name: seen.Name, LastSeen: seen.LastSeen, Supports: seen.Supports.Names()})
+	if from.IsZero() {
+		from = to.Add(-defaultStatusPeriod)
 	}
-	return agents, err
+	return schedule.Later(from, now.Add(-s.Retention)), to
 }
 
 func (s *Service) describeExports(ctx context.Context, rows []store.ExportHealth, from, to, now time.Time) ([]api.ExportStatus, error) {
@@ -100,17 +87,17 @@ func (s *Service) describeExports(ctx context.Context, rows []store.ExportHealth
 		return nil, nil
 	}
 	var systemKeys []string
-	ranges := make([]store.SlotRange, len(rows))
-	for i, row := range rows {
+	var ranges []store.SlotRange
+	for _, row := range rows {
 		systemKeys = append(systemKeys, row.SystemKey)
-		ranges[i] = store.SlotRange{ExportKey: row.ExportKey, From: slices.MaxFunc([]time.Time{from, row.ExpectedSince}, time.Time.Compare)}
+		ranges = append(ranges, store.SlotRange{Export: row.Queue, From: schedule.Later(from, row.ExpectedSince)})
 	}
 	systemKeys = slices.Compact(systemKeys)
 	systems, err := s.store.Systems(ctx, store.SystemFilter{Keys: systemKeys, Limit: len(systemKeys)})
 	if err != nil {
 		return nil, err
 	}
-	sightings, err := s.store.Sightings(ctx, systemKeys, maxSightings)
+	visits, err := s.store.AgentVisits(ctx, systemKeys, maxKnownAgents)
 	if err != nil {
 		return nil, err
 	}
@@ -124,43 +111,33 @@ func (s *Service) describeExports(ctx context.Context, rows []store.ExportHealth
 		if !found || systems[at].Connection == "" || !row.Exists() {
 			continue // deleted between the queries
 		}
-		export, err := s.read(systems[at], row.Export)
+		export, err := s.readExport(systems[at], row.Queue)
 		if err != nil {
 			return nil, err
 		}
 		described = append(described, api.ExportStatus{
-			System: systems[at].Name, Alias: row.Alias, State: row.Health, Reason: row.Held, WaitingFor: unsupported(row.Export, sightings, now),
-			LastExecution: row.LastExecution, NextSlot: row.NextSlot, Tally: export.completeTally(tallies[i], ranges[i].From, to, now),
+			System:        systems[at].Name,
+			Alias:         row.Alias,
+			State:         row.PresentHealth,
+			Reason:        row.Hold.Sentence(),
+			WaitingFor:    unsupported(row.Queue, visits, now),
+			LastExecution: row.LastExecution,
+			NextSlot:      row.NextSlot,
+			Tally:         row.CompleteTally(export.Plan, tallies[i], ranges[i].From, to, now),
 		})
 	}
 	return described, nil
 }
 
 // unsupported names what an export needs, unless an agent that has it all was seen lately.
-func unsupported(export store.Export, sightings []store.Sighting, now time.Time) []string {
-	if export.Needs == 0 || slices.ContainsFunc(sightings, func(seen store.Sighting) bool {
-		return seen.SystemKey == export.SystemKey && seen.Supports.Covers(export.Needs) && now.Sub(seen.LastSeen) < agentAbsence
-	}) {
+func unsupported(export store.Queue, visits []store.AgentVisit, now time.Time) []string {
+	canRunIt := func(visit store.AgentVisit) bool {
+		return visit.SystemKey == export.SystemKey && visit.Supports.Covers(export.Needs) && now.Sub(visit.LastSeen) < agentAbsence
+	}
+	if export.Needs == 0 || slices.ContainsFunc(visits, canRunIt) {
 		return nil
 	}
 	return export.Needs.Names()
-}
-
-// completeTally adds the slots that have no run to a tally of those that have.
-func (e *liveExport) completeTally(tally api.Tally, from, to, now time.Time) api.Tally {
-	answered := tally.OnTime + tally.Late + tally.Failed + tally.Cancelled + tally.Pending
-	tally.Expected = max(e.plan.Schedule.Count(from, to), answered)
-	var waiting int64
-	switch newest := e.plan.Schedule.AtOrBefore(now); {
-	case e.NextSlot.IsZero():
-	case e.Stopped == api.HealthPaused:
-		waiting = e.plan.Schedule.Count(slices.MaxFunc([]time.Time{from, e.NextSlot}, time.Time.Compare), to)
-	case !newest.Before(e.NextSlot) && !newest.Before(from) && newest.Before(to) && now.Before(dispatch.MissedAt(e.plan, newest)):
-		waiting = 1
-	}
-	waiting = min(waiting, tally.Expected-answered)
-	tally.Pending, tally.Missed = tally.Pending+waiting, tally.Expected-answered-waiting
-	return tally
 }
 
 // Figures are the status in the shape that metrics need.
@@ -175,14 +152,12 @@ type Figures struct {
 }
 
 // Figures gives the status of every system in the caller's reach.
-func (s *Service) Figures(ctx context.Context, caller *Caller) (figures Figures, err error) {
-	const mostTroubled = 1000
-	if err := caller.May(access.View); err != nil {
+func (s *Service) Figures(ctx context.Context, caller *access.Caller) (figures Figures, err error) {
+	filter := store.StatusFilter{Now: s.Now(), Healths: []api.Health{api.HealthMissed, api.HealthFailed, api.HealthLate}, Limit: mostTroubled}
+	if filter.Place, err = authorisePlace(caller, "", "", access.View); err != nil {
 		return figures, err
 	}
-	now := s.store.Now()
 	figures.Waiting = s.store.Waiting()
-	filter := store.StatusFilter{Now: now, SystemKeys: caller.Systems, Healths: []api.Health{api.HealthMissed, api.HealthFailed, api.HealthLate}, Limit: mostTroubled}
 	if figures.Counts, err = s.store.CountHealth(ctx, filter, true); err != nil {
 		return figures, err
 	}
@@ -190,10 +165,11 @@ func (s *Service) Figures(ctx context.Context, caller *Caller) (figures Figures,
 	if err != nil {
 		return figures, err
 	}
-	if figures.Troubled, err = s.describeExports(ctx, rows, now.Add(-min(defaultStatusPeriod, s.Retention)), now, now); err != nil {
+	from, to := s.statusPeriod(time.Time{}, time.Time{}, filter.Now)
+	if figures.Troubled, err = s.describeExports(ctx, rows, from, to, filter.Now); err != nil {
 		return figures, err
 	}
-	if figures.Agents, err = s.agents(ctx, caller.Systems, maxSightings); err != nil {
+	if figures.Agents, err = s.agents(ctx, caller.Systems, maxKnownAgents); err != nil {
 		return figures, err
 	}
 	figures.UndeliveredEvents, err = s.store.UndeliveredEvents(ctx)

@@ -30,7 +30,7 @@ type SystemQuery struct {
 }
 
 // Systems lists the systems in the caller's reach.
-func (s *Service) Systems(ctx context.Context, caller *Caller, query SystemQuery) (page api.Page[api.System], err error) {
+func (s *Service) Systems(ctx context.Context, caller *access.Caller, query SystemQuery) (page api.Page[api.System], err error) {
 	if err := caller.May(access.View); err != nil {
 		return page, err
 	}
@@ -43,87 +43,92 @@ func (s *Service) Systems(ctx context.Context, caller *Caller, query SystemQuery
 }
 
 // System gives one system.
-func (s *Service) System(ctx context.Context, caller *Caller, name string) (*Answer, error) {
-	t, err := caller.system(name, access.View)
+func (s *Service) System(ctx context.Context, caller *access.Caller, name string) (*Answer, error) {
+	t, err := authoriseSystem(caller, name, access.View)
 	if err != nil {
 		return nil, err
 	}
-	view, err := s.store.ViewSystem(ctx, t.system.Key)
+	system, err := s.store.ViewSystem(ctx, t.system.Key)
 	if err != nil {
 		return nil, err
 	}
-	if !view.System.Exists() {
+	if !system.Exists() {
 		return nil, t.notFound()
 	}
-	body, err := json.Marshal(describeSystem(view.System))
-	return newAnswer(body, view.System.Revision, view.System.Stamp), err
+	body, err := json.Marshal(describeSystem(system))
+	return newAnswer(body, system.Revision), err
 }
 
 // SaveSystem creates a system or sets its description.
-func (s *Service) SaveSystem(ctx context.Context, caller *Caller, name string, body []byte, options WriteOptions) (result api.SaveResult, err error) {
-	t, err := caller.system(name, access.Edit)
+func (s *Service) SaveSystem(ctx context.Context, caller *access.Caller, name, description string, options WriteOptions) (result api.SaveResult, err error) {
+	t, err := authoriseSystem(caller, name, access.Edit)
 	if err != nil {
 		return result, err
 	}
-	description, err := validate.SystemDescription(body, t.system)
-	if err != nil {
+	if description, err = validate.Description(description); err != nil {
 		return result, err
 	}
-	err = s.write(ctx, caller, t.scope(), options.DryRun, func(tx *store.Tx) error {
-		system := tx.System(t.system.Key)
-		if err := options.check(system.Exists(), system.Revision); err != nil {
+	// Creating a system may have to wait for another replica that does the same.
+	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
+		system := w.tx.System(t.system.Key)
+		if err := options.checkRevision(system.Exists(), system.Revision); err != nil {
 			return err
 		}
-		result = putSystem(tx, caller, t.system, description)
+		result = w.putSystem(t.system, description)
 		return nil
 	})
 	result.DryRun = options.DryRun
 	return result, err
 }
 
-func putSystem(tx *store.Tx, caller *Caller, name model.Name, description string) api.SaveResult {
-	system, outcome := tx.System(name.Key), api.Updated
+func (w *writer) putSystem(name model.Name, description string) api.SaveResult {
+	system := w.tx.System(name.Key)
+	var result api.SaveResult
 	switch {
 	case !system.Exists():
-		system.Name, system.Deleted, outcome = name.Text, false, api.Created
+		result.Result = api.Created
+		system.Name = name.Text
+		system.Deleted = false
 	case system.Description == description:
 		return api.SaveResult{Result: api.Unchanged, Revision: system.Revision}
-	}
-	var changes []api.Change
-	if outcome == api.Updated {
-		changes = []api.Change{{Pointer: "/description", From: document.AppendString(nil, system.Description), To: document.AppendString(nil, description)}}
+	default:
+		result.Result = api.Updated
+		result.Changes = []api.Change{{Pointer: "/description", From: document.AppendString(nil, system.Description), To: document.AppendString(nil, description)}}
 	}
 	system.Description = description
 	system.Revision++
-	tx.PutSystem(system)
-	audit(tx, caller, "system."+string(outcome), targetOf(system, store.Export{}), revisionDetail{Revision: system.Revision})
-	return api.SaveResult{Result: outcome, Revision: system.Revision, Changes: changes}
+	w.tx.PutSystem(system)
+	audit(w, "system."+string(result.Result), systemTarget(system), revisionDetail{Revision: system.Revision})
+	result.Revision = system.Revision
+	return result
 }
 
 // DeleteSystem deletes a system that has no exports, and its connection.
-func (s *Service) DeleteSystem(ctx context.Context, caller *Caller, name string, options WriteOptions) error {
-	t, err := caller.system(name, access.Edit)
+func (s *Service) DeleteSystem(ctx context.Context, caller *access.Caller, name string, options WriteOptions) error {
+	t, err := authoriseSystem(caller, name, access.Edit)
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, caller, t.scope(), options.DryRun, func(tx *store.Tx) error {
-		system := tx.System(t.system.Key)
+	return s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
+		system := w.tx.System(t.system.Key)
 		if !system.Exists() {
 			return t.notFound()
 		}
-		if err := options.check(true, system.Revision); err != nil {
+		if err := options.checkRevision(true, system.Revision); err != nil {
 			return err
 		}
 		if system.Connection != "" {
-			if err := removeConnection(tx, caller, system); err != nil {
+			if err := w.deleteConnection(system); err != nil {
 				return err
 			}
 		}
-		system = tx.System(t.system.Key)
-		system.Deleted, system.Description, system.Paused = true, "", false
+		system = w.tx.System(t.system.Key)
+		system.Deleted = true
+		system.Description = ""
+		system.Paused = false
 		system.Revision++
-		tx.PutSystem(system)
-		audit(tx, caller, "system.deleted", targetOf(system, store.Export{}), revisionDetail{Revision: system.Revision})
+		w.tx.PutSystem(system)
+		audit(w, "system.deleted", systemTarget(system), revisionDetail{Revision: system.Revision})
 		return nil
 	})
 }

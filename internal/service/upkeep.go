@@ -3,32 +3,47 @@ package service
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
 
-	"example.com/ame/internal/store"
+	"example.com/ame/internal/access"
 )
 
 const (
 	upkeepInterval = 2 * time.Second
-	mendInterval   = time.Minute
 	pruneInterval  = 10 * time.Minute
 )
 
 // KeepUp does what no request asks for, until ctx ends. Every replica runs it,
 // and nothing depends on it for being right: a claim also ends an expired lease.
 func (s *Service) KeepUp(ctx context.Context, log zerolog.Logger) {
-	var pruned, mended time.Time
+	var chores sync.WaitGroup
+	chores.Go(func() { repeat(ctx, log, s.storeVisits) })
+	chores.Go(func() { repeat(ctx, log, s.endExpiredLeases) })
+	var pruned time.Time
+	repeat(ctx, log, func(ctx context.Context) error {
+		if s.Now().Sub(pruned) < min(pruneInterval, s.Retention) {
+			return nil
+		}
+		pruned = s.Now()
+		return s.store.Prune(ctx, s.Retention)
+	})
+	chores.Wait()
+}
+
+// repeat does a chore until ctx ends, and logs when it begins to fail.
+func repeat(ctx context.Context, log zerolog.Logger, chore func(context.Context) error) {
 	failing := false
-	for store.Pause(ctx, upkeepInterval) {
-		err := errors.Join(s.sightings.flush(ctx, s.store), s.endExpiredLeases(ctx))
-		if now := s.store.Now(); err == nil && now.Sub(pruned) >= min(pruneInterval, s.Retention) {
-			pruned, err = now, s.store.Prune(ctx, s.Retention)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(upkeepInterval):
 		}
-		if err == nil && time.Since(mended) >= mendInterval {
-			mended, err = time.Now(), s.store.MendHealthCounts(ctx)
-		}
+		err := chore(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			log.Warn().Err(err).Msg("upkeep failed, and will be tried again")
 		}
@@ -39,10 +54,18 @@ func (s *Service) KeepUp(ctx context.Context, log zerolog.Logger) {
 // endExpiredLeases keeps records and lineage true when no agent comes to claim.
 func (s *Service) endExpiredLeases(ctx context.Context) error {
 	keys, err := s.store.ExpiredLeases(ctx)
+	// A system that is locked is left for the next round, so that it holds up no other.
+	round, cancel := context.WithTimeout(ctx, upkeepInterval)
+	defer cancel()
+	var writes errgroup.Group
 	for _, key := range keys {
-		err = errors.Join(err, s.store.Write(ctx, store.Scope{Systems: []string{key.SystemKey}, Exports: []store.ExportKey{key}}, func(tx *store.Tx) error {
-			return s.onQueue(tx, key, func(*liveExport) error { return nil })
-		}))
+		writes.Go(func() error {
+			err := s.write(round, access.LocalAdmin("upkeep"), queueScope(key), func(w *writer) error { return w.onQueue(key, settleOnly) })
+			if round.Err() != nil {
+				return nil
+			}
+			return err
+		})
 	}
-	return err
+	return errors.Join(err, writes.Wait())
 }

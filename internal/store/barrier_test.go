@@ -12,11 +12,13 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/ame/internal/access"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/store/testdb"
 )
 
-// steadily passes the barrier often enough for it to rest on its last sight.
-func steadily(t *testing.T, s *Store, tokenID string) (fresh Freshness) {
+// steadily passes the barrier often enough for it to rest on its last reading.
+func steadily(t *testing.T, s *Store, tokenID string) (fresh access.Freshness) {
 	t.Helper()
 	for i := range 5 {
 		now, err := s.Check("shop", tokenID)
@@ -31,9 +33,9 @@ func steadily(t *testing.T, s *Store, tokenID string) (fresh Freshness) {
 func TestTheBarrierSeesACommitThatWasOvertaken(t *testing.T) {
 	url := testdb.New(t)
 	s := openStore(t, url)
-	perform(t, s, appending(t, "a", ""))
+	addSystems(t, s, "shop")
 	slow := testdb.Connect(t, url)
-	if _, err := slow.Exec(t.Context(), `BEGIN; UPDATE systems SET stamp = 7`); err != nil {
+	if _, err := slow.Exec(t.Context(), `BEGIN; UPDATE systems SET config_stamp = 7, run_stamp = 8`); err != nil {
 		t.Fatal(err)
 	}
 	addToken(t, s, "token", nil)
@@ -41,7 +43,7 @@ func TestTheBarrierSeesACommitThatWasOvertaken(t *testing.T) {
 	if _, err := slow.Exec(t.Context(), `COMMIT`); err != nil {
 		t.Fatal(err)
 	}
-	if after := steadily(t, s, "token"); before.Stamp == 7 || after != (Freshness{7, true}) {
+	if after := steadily(t, s, "token"); before.Stamps.Config == 7 || after != (access.Freshness{Stamps: model.Stamps{Config: 7, Runs: 8}, TokenLive: true}) {
 		t.Errorf("the barrier gave %v and then %v", before, after)
 	}
 	testdb.Exec(t, url, `UPDATE tokens SET revoked_at = now()`)
@@ -89,7 +91,7 @@ func (c *dropping) Read(into []byte) (int, error) {
 func TestARetriedBarrierKeepsNothingOfItsFirstAttempt(t *testing.T) {
 	url := testdb.New(t)
 	s := openStore(t, url)
-	perform(t, s, appending(t, "a", ""))
+	addSystems(t, s, "shop")
 	addToken(t, s, "token", nil)
 	var revoke atomic.Pointer[func()]
 	revoke.Store(new(func() { testdb.Exec(t, url, `UPDATE tokens SET revoked_at = now()`) }))

@@ -40,7 +40,8 @@ func (b *batcher[T]) take() []T {
 	defer b.mu.Unlock()
 	count := min(len(b.waiting), maxBatch)
 	items := b.waiting[:count:count]
-	if b.waiting = b.waiting[count:]; len(b.waiting) == 0 {
+	b.waiting = b.waiting[count:]
+	if len(b.waiting) == 0 {
 		b.waiting = nil
 	}
 	b.busy = count > 0

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
@@ -10,7 +12,7 @@ import (
 	"example.com/ame/internal/core/catalog"
 )
 
-// Catalog is a system's tables and its selection, within a write that runs alone.
+// Catalog is a system's tables and its selection, within a write that has its own transaction.
 type Catalog struct {
 	Tables []*catalog.Table
 	// Selection is "" if the system has none.
@@ -48,7 +50,7 @@ func scanTable(row pgx.CollectableRow) (*catalog.Table, error) {
 func (tx *Tx) Catalog(systemKey string) (*Catalog, error) {
 	c := &Catalog{systemKey: systemKey, stored: map[string][sha256.Size]byte{}}
 	var selections []string
-	err := tx.loadMore(func(batch *pgx.Batch) {
+	err := tx.send(func(batch *pgx.Batch) {
 		collect(batch.Queue(selectSelection, systemKey), pgx.RowTo[string], &selections)
 		collect(batch.Queue(selectTables+`WHERE system_key = $1 ORDER BY key`, systemKey), func(row pgx.CollectableRow) (*catalog.Table, error) {
 			t, err := scanTable(row)
@@ -62,13 +64,33 @@ func (tx *Tx) Catalog(systemKey string) (*Catalog, error) {
 	return c, err
 }
 
-// PutTables stores a catalog's tables, and reports whether any has changed.
+// PutTables stores a catalog's tables, and reports whether any has changed. It
+// sends them as it goes, so that their records are never all in memory.
 func (tx *Tx) PutTables(c *Catalog) (changed bool, err error) {
-	var rows changes[catalogRow]
-	for _, t := range c.Tables {
-		record, err := json.Marshal(t, json.Deterministic(true))
+	for tables := range slices.Chunk(c.Tables, rowsPerStatement) {
+		rows, err := c.changedRows(tables)
 		if err != nil {
 			return false, err
+		}
+		changed = changed || rows.count() > 0
+		if err := tx.send(func(batch *pgx.Batch) { catalogTable.write(batch, rows) }); err != nil {
+			return false, err
+		}
+	}
+	if dropped := slices.Collect(maps.Keys(c.stored)); len(dropped) > 0 {
+		changed = true
+		tx.exec(`DELETE FROM catalog_tables WHERE system_key = $1 AND key = ANY ($2)`, c.systemKey, dropped)
+	}
+	tx.wrote = tx.wrote || changed
+	return changed, nil
+}
+
+// changedRows also takes the tables out of c.stored, which leaves those that are gone.
+func (c *Catalog) changedRows(tables []*catalog.Table) (rows changes[catalogRow], err error) {
+	for _, t := range tables {
+		record, err := json.Marshal(t, json.Deterministic(true))
+		if err != nil {
+			return rows, err
 		}
 		key := catalog.Key(t.Table)
 		if before, exists := c.stored[key]; before != sha256.Sum256(record) {
@@ -76,23 +98,13 @@ func (tx *Tx) PutTables(c *Catalog) (changed bool, err error) {
 		}
 		delete(c.stored, key)
 	}
-	var dropped []string
-	for key := range c.stored {
-		dropped = append(dropped, key)
-	}
-	var batch pgx.Batch
-	if catalogTable.write(&batch, rows); len(dropped) > 0 {
-		batch.Queue(`DELETE FROM catalog_tables WHERE system_key = $1 AND key = ANY ($2)`, c.systemKey, dropped)
-	}
-	for _, statement := range batch.QueuedQueries {
-		appendRow(tx, &tx.statements, statement)
-	}
-	return batch.Len() > 0, nil
+	return rows, nil
 }
 
 // PutSelection stores a system's selection; "" deletes it.
 func (tx *Tx) PutSelection(systemKey, document string) {
-	if tx.exec(`DELETE FROM selections WHERE system_key = $1`, systemKey); document != "" {
+	tx.exec(`DELETE FROM selections WHERE system_key = $1`, systemKey)
+	if document != "" {
 		tx.exec(`INSERT INTO selections VALUES ($1, $2)`, systemKey, document)
 	}
 }
@@ -104,19 +116,13 @@ func (tx *Tx) DropCatalog(systemKey string) {
 }
 
 // TablesNamed gives the tables with a full name in any letter case, at the cost of a round trip.
-func (tx *Tx) TablesNamed(systemKey, name string) (tables []*catalog.Table, err error) {
-	err = tx.loadMore(func(batch *pgx.Batch) {
-		collect(batch.Queue(selectTables+`WHERE system_key = $1 AND folded = $2`, systemKey, catalog.Folded(name)), scanTable, &tables)
-	})
-	return tables, err
+func (tx *Tx) TablesNamed(systemKey, name string) ([]*catalog.Table, error) {
+	return fetch(tx, scanTable, selectTables+`WHERE system_key = $1 AND folded = $2`, systemKey, catalog.Folded(name))
 }
 
 // TableNames gives the full name of each of a system's tables.
-func (tx *Tx) TableNames(systemKey string) (names []string, err error) {
-	err = tx.loadMore(func(batch *pgx.Batch) {
-		collect(batch.Queue(`SELECT replace(key, E'\n', '.') FROM catalog_tables WHERE system_key = $1`, systemKey), pgx.RowTo[string], &names)
-	})
-	return names, err
+func (tx *Tx) TableNames(systemKey string) ([]string, error) {
+	return fetch(tx, pgx.RowTo[string], `SELECT replace(key, E'\n', '.') FROM catalog_tables WHERE system_key = $1`, systemKey)
 }
 
 // TableFilter picks some of a system's tables.
@@ -134,7 +140,7 @@ func (s *Store) Tables(ctx context.Context, filter TableFilter) ([]*catalog.Tabl
 	q.where("system_key = ? AND key > ?", filter.SystemKey, filter.After)
 	q.whereIf(filter.Search != "", "strpos(folded, ?) > 0", filter.Search)
 	q.whereIf(filter.Drifted, "drifted")
-	return list(ctx, s, scanTable, q.sql(selectTables, "key", filter.Limit), q.arguments()...)
+	return list(ctx, s, scanTable, q.sql(selectTables, "key", filter.Limit), q.values...)
 }
 
 // Selection gives a system's selection, or "", and the system as it was then.
@@ -145,7 +151,7 @@ func (s *Store) Selection(ctx context.Context, systemKey string) (selection stri
 		collect(batch.Queue(selectSystems+`WHERE key = $1`, systemKey), scanSystem, &systems)
 		collect(batch.Queue(selectSelection, systemKey), pgx.RowTo[string], &selections)
 	})
-	if len(selections) == 0 {
+	if err != nil || len(selections) == 0 {
 		return "", system, err
 	}
 	return selections[0], systems[0], err

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,15 +15,19 @@ const replicaLabel = "ame keys "
 
 // Sealed is a connection, a definition or a run that holds envelopes.
 type Sealed struct {
-	ExportKey
-	RunID string
+	SystemKey, AliasKey string
+	RunID               string
 }
 
 // sealedTexts has every place where an envelope is kept.
 const sealedTexts = `(
 	SELECT key AS system_key, '' AS alias_key, '' AS run_id, concat(connection, former_secrets) AS text FROM systems
-	UNION ALL SELECT system_key, alias_key, '', document FROM definitions WHERE document LIKE '%ame:v1:%'
-	UNION ALL SELECT system_key, alias_key, id, record FROM runs WHERE record LIKE '%ame:v1:%') texts`
+	UNION ALL
+	SELECT system_key, alias_key, '', document FROM definitions WHERE sealed
+	UNION ALL
+	SELECT system_key, alias_key, id::text, record FROM ` + unfinishedRuns + ` WHERE record LIKE '%ame:v1:%'
+	UNION ALL
+	SELECT system_key, alias_key, r.id::text, concat(blanks, detail) FROM finished_runs r JOIN definitions d ON d.id = export_id WHERE r.sealed) texts`
 
 // SealedUnder lists what has an envelope under one of the keys, by system.
 func (s *Store) SealedUnder(ctx context.Context, keyIDs []string) ([]Sealed, error) {
@@ -59,18 +62,6 @@ func (s *Store) ReplicaKeys(ctx context.Context) ([][]string, error) {
 	}, `SELECT application_name FROM pg_stat_activity WHERE datname = current_database() AND starts_with(application_name, $1)`, replicaLabel)
 }
 
-// WithEnvelopes gives a copy of r in which replace has had each text that may hold one.
-func (r Run) WithEnvelopes(replace func(string) string) Run {
-	if r.Instruction != nil {
-		r.Instruction = new(*r.Instruction)
-		r.Instruction.Parameters = maps.Clone(r.Instruction.Parameters)
-		for key, value := range r.Instruction.Parameters {
-			r.Instruction.Parameters[key] = replace(value)
-		}
-	}
-	return r
-}
-
 // A provider's refresh token is long and random, so its digest gives nothing away.
 func spentDigest(systemKey, token string) [32]byte {
 	return sha256.Sum256([]byte(systemKey + "\x00" + token))
@@ -86,9 +77,6 @@ func (tx *Tx) Spend(systemKey, token string) {
 // Spent reports whether a refresh token has been replaced, at the cost of a round trip.
 func (tx *Tx) Spent(systemKey, token string) (bool, error) {
 	digest := spentDigest(systemKey, token)
-	var found []bool
-	err := tx.loadMore(func(batch *pgx.Batch) {
-		collect(batch.Queue(`SELECT true FROM spent_tokens WHERE digest = $1`, digest[:]), pgx.RowTo[bool], &found)
-	})
+	found, err := fetch(tx, pgx.RowTo[bool], `SELECT true FROM spent_tokens WHERE digest = $1`, digest[:])
 	return len(found) > 0 || slices.Contains(tx.spent, digest), err
 }

@@ -14,6 +14,13 @@ import (
 
 const oldestPostgres = 15
 
+// The advisory locks. lockClass sets them apart from other programs'.
+const (
+	lockClass     = 0x414d45
+	migrationLock = -1
+	outboxLock    = -2
+)
+
 // migrate applies the pending migrations. Replicas take turns on a lock that a
 // transaction holds: unlike goose's session lock, it works through PgBouncer.
 func migrate(ctx context.Context, pool *pgxpool.Pool) error {

@@ -2,18 +2,11 @@ package store
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
-func noRoom(err error) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.Code == "53100"
-}
-
-// Ready reports whether the database answers. After a write has found the disk
+// Ready reports whether the primary answers. After a write has found the disk
 // full it tries one itself, since an unready replica is sent no others.
 func (s *Store) Ready(ctx context.Context) error {
 	if _, err := s.Check("", ""); err != nil || !s.diskFull.Load() {

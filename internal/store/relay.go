@@ -31,10 +31,10 @@ func (s *Store) Relay(ctx context.Context, keyIDs []string) {
 	loops.Go(func() {
 		for ctx.Err() == nil {
 			s.listen(ctx, keyIDs)
-			Pause(ctx, time.Second)
+			pause(ctx, time.Second)
 		}
 	})
-	for last := time.Now(); Pause(ctx, fastPoll); {
+	for last := time.Now(); pause(ctx, fastPoll); {
 		if !s.hub.hearing.Load() || time.Since(last) >= slowPoll {
 			s.poll(ctx)
 			last = time.Now()
@@ -43,8 +43,8 @@ func (s *Store) Relay(ctx context.Context, keyIDs []string) {
 	loops.Wait()
 }
 
-// Pause waits, and reports whether ctx still lives.
-func Pause(ctx context.Context, span time.Duration) bool {
+// pause waits, and reports whether ctx still lives.
+func pause(ctx context.Context, span time.Duration) bool {
 	select {
 	case <-time.After(span):
 		return true
@@ -70,7 +70,7 @@ func (s *Store) notify(ctx context.Context) {
 		attempt, cancel := context.WithTimeout(ctx, quickTimeout)
 		_, _ = s.pool.Exec(attempt, `SELECT pg_notify($1, $2)`, channel, s.hub.sender+" "+topics) // the poll makes up for a lost one
 		cancel()
-		Pause(ctx, notifyPause)
+		pause(ctx, notifyPause)
 	}
 }
 
@@ -101,28 +101,24 @@ func (s *Store) listen(ctx context.Context, keyIDs []string) {
 	}
 }
 
-// poll wakes the watches whose system has moved on or whose token has ended,
-// and all of them if the database is away.
+// poll wakes the watches that are outdated, and all of them if the database is unavailable.
 func (s *Store) poll(ctx context.Context) {
-	var systemKeys, tokenIDs []string
 	s.hub.mu.Lock()
 	watches := slices.Collect(maps.Keys(s.hub.watches[everyTopic]))
-	for topic := range s.hub.watches {
-		if id, isToken := strings.CutPrefix(topic, tokenTopic("")); isToken {
-			tokenIDs = append(tokenIDs, id)
-		} else {
-			systemKeys = append(systemKeys, topic)
-		}
-	}
 	s.hub.mu.Unlock()
 	if len(watches) == 0 {
 		return
 	}
+	systemKeys, tokenIDs := map[string]bool{}, map[string]bool{}
+	for _, w := range watches {
+		systemKeys[w.systemKey] = true
+		tokenIDs[w.tokenID] = true
+	}
 	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 	defer cancel()
-	seen, err := s.look(ctx, systemKeys, tokenIDs)
+	present, err := s.readStamps(ctx, slices.Collect(maps.Keys(systemKeys)), slices.Collect(maps.Keys(tokenIDs)))
 	for _, w := range watches {
-		if _, live := seen.tokens[w.tokenID]; err != nil || seen.stamps[w.systemKey] != w.stamp.Load() || w.tokenID != "" && !live {
+		if err != nil || w.isOutdated(present) {
 			signal(w.Woken)
 		}
 	}

@@ -61,9 +61,7 @@ func (s *Store) Revisions(ctx context.Context, systemKey, subject string, upTo i
 
 // RevisionDocument gives one stored version of a document, or "", at the cost of a round trip.
 func (tx *Tx) RevisionDocument(systemKey, subject string, number int64) (string, error) {
-	var found []string
-	err := tx.loadMore(func(batch *pgx.Batch) {
-		collect(batch.Queue(`SELECT coalesce(document, '') FROM revisions WHERE system_key = $1 AND subject = $2 AND revision = $3`, systemKey, subject, number), pgx.RowTo[string], &found)
-	})
+	found, err := fetch(tx, pgx.RowTo[string],
+		`SELECT coalesce(document, '') FROM revisions WHERE system_key = $1 AND subject = $2 AND revision = $3`, systemKey, subject, number)
 	return strings.Join(found, ""), err
 }

@@ -8,19 +8,24 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 )
 
 // table writes many rows in one statement, as one array for each column, which
 // costs far less than a statement for each row.
 type table[R any] struct {
-	columns        []column[R]
+	columns []column[R]
+	// rows is a query that gives the arrays as rows.
+	rows           string
 	insert, update string
 }
 
 type column[R any] struct {
 	name, sqlType string
 	// null is the SQL for the value that stands for NULL, if there is one.
-	null   string
+	null string
+	// cast, if set, follows the value.
+	cast   string
 	values func([]R) any
 }
 
@@ -45,6 +50,20 @@ func optional[R any](name string, get func(*R) string) column[R] {
 	return c
 }
 
+// optionalNumber is NULL when it is 0.
+func optionalNumber[R any](name string, get func(*R) int64) column[R] {
+	c := number(name, get)
+	c.null = "0"
+	return c
+}
+
+// identifier is a UUID in text, and NULL when that is empty.
+func identifier[R any](name string, get func(*R) string) column[R] {
+	c := optional(name, get)
+	c.cast = "::uuid"
+	return c
+}
+
 // instant is a time that is NULL when it is zero.
 func instant[R any](name string, get func(*R) time.Time) column[R] {
 	c := typed(name, "timestamptz", get)
@@ -52,9 +71,17 @@ func instant[R any](name string, get func(*R) time.Time) column[R] {
 	return c
 }
 
-// While outdatedSetting is true in a transaction, no table writes a row. An error
-// would do as well, but PostgreSQL would log each one.
-const outdatedSetting = "ame.outdated"
+// These scan NULL as the zero value.
+func nullText[T ~string](text *T) pgtype.TextScanner { return textScanner[T]{text} }
+func nullNumber(n *int64) *zeronull.Int8             { return (*zeronull.Int8)(n) }
+func nullTime(t *time.Time) *zeronull.Timestamptz    { return (*zeronull.Timestamptz)(t) }
+
+type textScanner[T ~string] struct{ target *T }
+
+func (s textScanner[T]) ScanText(value pgtype.Text) error {
+	*s.target = T(value.String)
+	return nil
+}
 
 // newTable describes a table whose first keys columns identify a row.
 func newTable[R any](name string, keys int, columns ...column[R]) table[R] {
@@ -64,16 +91,18 @@ func newTable[R any](name string, keys int, columns ...column[R]) table[R] {
 		if c.null != "" {
 			array = "nullif(" + array + ", " + c.null + ")"
 		}
-		names, arrays = append(names, c.name), append(arrays, array+" AS "+c.name)
+		names = append(names, c.name)
+		arrays = append(arrays, array+c.cast+" AS "+c.name)
 		if i < keys {
 			matches = append(matches, "old."+c.name+" = new."+c.name)
 		} else {
 			changes = append(changes, c.name+" = new."+c.name)
 		}
 	}
-	rows := "SELECT " + strings.Join(arrays, ", ") + " WHERE current_setting('" + outdatedSetting + "', true) IS DISTINCT FROM 'true'"
+	rows := "SELECT " + strings.Join(arrays, ", ")
 	return table[R]{
 		columns: columns,
+		rows:    rows,
 		insert:  "INSERT INTO " + name + " (" + strings.Join(names, ", ") + ") " + rows,
 		update:  "UPDATE " + name + " old SET " + strings.Join(changes, ", ") + " FROM (" + rows + ") new WHERE " + strings.Join(matches, " AND "),
 	}
@@ -82,13 +111,17 @@ func newTable[R any](name string, keys int, columns ...column[R]) table[R] {
 // rowsPerStatement bounds the memory that PostgreSQL needs for the arrays.
 const rowsPerStatement = 2000
 
+func (t table[R]) arrays(rows []R) []any {
+	arrays := make([]any, len(t.columns))
+	for i, c := range t.columns {
+		arrays[i] = c.values(rows)
+	}
+	return arrays
+}
+
 func (t table[R]) queue(batch *pgx.Batch, sql string, rows []R) {
 	for some := range slices.Chunk(rows, rowsPerStatement) {
-		arrays := make([]any, len(t.columns))
-		for i, c := range t.columns {
-			arrays[i] = c.values(some)
-		}
-		batch.Queue(sql, arrays...)
+		batch.Queue(sql, t.arrays(some)...)
 	}
 }
 
@@ -104,6 +137,8 @@ func (c *changes[R]) put(row R, exists bool) {
 		c.added = append(c.added, row)
 	}
 }
+
+func (c *changes[R]) count() int { return len(c.added) + len(c.updated) }
 
 func (t table[R]) write(batch *pgx.Batch, c changes[R]) {
 	t.queue(batch, t.update, c.updated)

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,182 +9,222 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/dispatch"
 )
 
-// Run is a run with what only AME needs to know of it. It is stored as JSON,
-// so the names of its fields are a stored format.
-type Run struct {
-	api.Run
-	Key ExportKey `json:"key"`
-	// Slot is the one that the run answers for in status, if any.
-	Slot time.Time `json:"slot,omitzero"`
-	Late bool      `json:"late,omitzero"`
+// home is where a run is stored, which follows from its status.
+type home int
 
-	// Lease is that of the last attempt, kept so that a repeated report is known.
-	Lease          string    `json:"lease,omitzero"`
-	LeaseSeconds   int       `json:"leaseSeconds,omitzero"`
-	LeaseExpiresAt time.Time `json:"leaseExpiresAt,omitzero"`
-	// Forgiven counts the attempts that do not count against maxAttempts.
-	Forgiven int  `json:"forgiven,omitzero"`
-	FirstRun bool `json:"firstRun,omitzero"`
-}
-
-// Open reports whether the run still has a say in what its export does next.
-func (r Run) Open() bool { return r.Status == api.Queued || r.Status == api.Running || r.Holds }
-
-type runRow struct {
-	Run
-	record []byte
-}
-
-var runsTable = newTable("runs", 1,
-	text("id", func(r *runRow) string { return r.ID }),
-	text("system_key", func(r *runRow) string { return r.Key.SystemKey }),
-	text("alias_key", func(r *runRow) string { return r.Key.AliasKey }),
-	text("trigger", func(r *runRow) string { return string(r.Trigger) }),
-	text("status", func(r *runRow) string { return string(r.Status) }),
-	flag("open", func(r *runRow) bool { return r.Open() }),
-	instant("scheduled_time", func(r *runRow) time.Time { return r.ScheduledTime }),
-	instant("slot", func(r *runRow) time.Time { return r.Slot }),
-	flag("late", func(r *runRow) bool { return r.Late }),
-	optional("backfill", func(r *runRow) string { return r.Backfill }),
-	instant("available_at", func(r *runRow) time.Time { return r.AvailableAt }),
-	instant("lease_expires_at", func(r *runRow) time.Time { return r.LeaseExpiresAt }),
-	instant("finished_at", func(r *runRow) time.Time { return r.FinishedAt }),
-	text("record", func(r *runRow) string { return string(r.record) }),
+const (
+	// inStateRow is the live run, which is written with its queue's state anyway.
+	inStateRow home = iota
+	inOpenRuns
+	inFinishedRuns
 )
 
-// openRunsOfExport is a column of a query on export_states. Of a long backfill
-// it gives only the next few runs, so that a claim does not read them all.
-const openRunsOfExport = `CASE WHEN open_runs > 0 THEN ARRAY(
-	(SELECT record FROM runs r WHERE (r.system_key, r.alias_key) = (s.system_key, s.alias_key) AND open
-		AND (backfill IS NOT NULL AND status = 'queued') = false)
-	UNION ALL
-	(SELECT record FROM runs r WHERE (r.system_key, r.alias_key) = (s.system_key, s.alias_key) AND open
-		AND (backfill IS NOT NULL AND status = 'queued') = true ORDER BY available_at, scheduled_time LIMIT 3)) END`
-
-func scanRun(row pgx.CollectableRow) (run Run, err error) {
-	var record []byte
-	if err = row.Scan(&record); err == nil {
-		err = json.Unmarshal(record, &run)
+func homeOf(run dispatch.Run) home {
+	switch {
+	case run.Status == api.Running:
+		return inStateRow
+	case run.Open():
+		return inOpenRuns
+	default:
+		return inFinishedRuns
 	}
-	return run, err
 }
 
-func (tx *Tx) keepRun(run Run) {
+// recordedRun is an open run as it is stored: whole, and with what queries need of it.
+type recordedRun struct {
+	key                                          dispatch.Key
+	id, status, backfill, record                 string
+	scheduledTime, slot, availableAt, finishedAt time.Time
+}
+
+func recordRun(run dispatch.Run) (recordedRun, error) {
+	record, err := json.Marshal(&run)
+	return recordedRun{
+		key:           run.Key,
+		id:            run.ID,
+		status:        string(run.Status),
+		backfill:      run.Backfill,
+		record:        string(record),
+		scheduledTime: run.ScheduledTime,
+		slot:          run.Slot,
+		availableAt:   run.AvailableAt,
+		finishedAt:    run.FinishedAt,
+	}, err
+}
+
+func readRecord(record []byte, key dispatch.Key, generation int64) (dispatch.Run, error) {
+	run := dispatch.Run{Key: key, Generation: generation}
+	if err := json.Unmarshal(record, &run); err != nil {
+		return run, fmt.Errorf("read a stored run of %s/%s: %w", key.SystemKey, key.AliasKey, err)
+	}
+	return run, nil
+}
+
+var openRunsTable = newTable("open_runs", 1,
+	identifier("id", func(r *recordedRun) string { return r.id }),
+	text("system_key", func(r *recordedRun) string { return r.key.SystemKey }),
+	text("alias_key", func(r *recordedRun) string { return r.key.AliasKey }),
+	text("kind", func(r *recordedRun) string { return string(r.key.Kind) }),
+	text("status", func(r *recordedRun) string { return r.status }),
+	instant("scheduled_time", func(r *recordedRun) time.Time { return r.scheduledTime }),
+	instant("slot", func(r *recordedRun) time.Time { return r.slot }),
+	identifier("backfill", func(r *recordedRun) string { return r.backfill }),
+	instant("available_at", func(r *recordedRun) time.Time { return r.availableAt }),
+	instant("finished_at", func(r *recordedRun) time.Time { return r.finishedAt }),
+	text("record", func(r *recordedRun) string { return r.record }),
+)
+
+func (tx *Tx) keepRun(run dispatch.Run) {
 	tx.runs.loaded[run.ID] = run
-	tx.indexRun(run)
+	tx.listRun(run)
 }
 
-func (tx *Tx) indexRun(run Run) {
-	if !tx.indexedRuns[run.ID] {
-		tx.indexedRuns[run.ID] = true
+func (tx *Tx) listRun(run dispatch.Run) {
+	if !tx.listed[run.ID] {
+		tx.listed[run.ID] = true
 		tx.runsOf[run.Key] = append(tx.runsOf[run.Key], run.ID)
 	}
 }
 
-func (tx *Tx) loadRuns(query *pgx.QueuedQuery) {
-	query.Query(func(rows pgx.Rows) error {
-		runs, err := pgx.CollectRows(rows, scanRun)
-		for _, run := range runs {
-			tx.keepRun(run)
+// LoadRuns gives the stored runs with some ids, of a system in scope, at the cost of a round trip.
+func (tx *Tx) LoadRuns(ids []string) ([]dispatch.Run, error) {
+	var open, finished []dispatch.Run
+	err := tx.send(func(batch *pgx.Batch) {
+		collect(batch.Queue(selectUnfinishedRuns+` WHERE id = ANY ($1)`, ids), scanUnfinishedRun, &open)
+		collect(batch.Queue(selectFinishedRuns(`SELECT * FROM finished_runs WHERE id = ANY ($1)`), ids), scanFinishedRun, &finished)
+	})
+	runs := slices.Concat(open, finished)
+	for _, run := range runs {
+		tx.keepRun(run)
+	}
+	return runs, err
+}
+
+// Run finds a run of a queue that is loaded. One that did not come with it costs a round trip.
+func (tx *Tx) Run(id string) (run dispatch.Run, found bool, err error) {
+	if run, found = tx.runs.get(id); found {
+		return run, true, nil
+	}
+	_, err = tx.LoadRuns([]string{id})
+	run, found = tx.runs.get(id)
+	return run, found, err
+}
+
+// OpenRuns gives the open runs of a queue that is loaded, and whether this transaction has
+// changed any of its runs. A long backfill may have more, as Queue.OpenRuns shows.
+func (tx *Tx) OpenRuns(key dispatch.Key) (open []dispatch.Run, changed bool) {
+	for _, id := range tx.runsOf[key] {
+		if run, _ := tx.runs.get(id); run.Open() {
+			open = append(open, run)
+		}
+		if _, put := tx.runs.changed[id]; put {
+			changed = true
+		}
+	}
+	return open, changed
+}
+
+// LoadOpenRuns has OpenRuns give all of a queue's, which may cost a round trip.
+func (tx *Tx) LoadOpenRuns(key dispatch.Key) error {
+	queue, err := tx.Queue(key)
+	if open, _ := tx.OpenRuns(key); err != nil || len(open) == queue.OpenRuns {
+		return err
+	}
+	runs, err := fetch(tx, func(row pgx.CollectableRow) (dispatch.Run, error) {
+		return readRecord(row.RawValues()[0], key, queue.Generation)
+	}, `SELECT record FROM open_runs WHERE (system_key, alias_key, kind) = ($1, $2, $3)`, key.SystemKey, key.AliasKey, key.Kind)
+	for _, run := range runs {
+		tx.keepRun(run)
+	}
+	return err
+}
+
+// PutRun stores a run of a queue that is loaded.
+func (tx *Tx) PutRun(run dispatch.Run) {
+	tx.runs.put(tx, run.ID, run)
+	tx.listRun(run)
+}
+
+// runChanges are the rows that a transaction's runs need written.
+type runChanges struct {
+	// live has each queue whose state row is to be written, with its live run or a zero one.
+	live map[dispatch.Key]recordedRun
+	// left has the ids of the runs to delete, by where they were.
+	left     map[home][]string
+	open     []recordedRun
+	finished []finishedRow
+	forms    map[string]formRow
+}
+
+// sortRuns works out where each run that was put leaves, and where it goes.
+func (tx *Tx) sortRuns() (rows runChanges, err error) {
+	rows = runChanges{live: map[dispatch.Key]recordedRun{}, left: map[home][]string{}, forms: map[string]formRow{}}
+	for key, queue := range tx.queues.changed {
+		if before := tx.queues.loaded[key]; queue.State != before.State || queue.Progress != before.Progress {
+			rows.live[key] = recordedRun{}
+		}
+	}
+	for id, run := range tx.runs.changed {
+		before, stored := tx.runs.loaded[id]
+		if stored {
+			rows.left[homeOf(before)] = append(rows.left[homeOf(before)], id)
+		}
+		if run.Status == api.Running || before.Status == api.Running {
+			rows.live[run.Key] = recordedRun{}
+		}
+		if err := tx.addRunRow(&rows, run); err != nil {
+			return rows, err
+		}
+	}
+	for key := range rows.live {
+		if rows.live[key], err = tx.recordLiveRun(key); err != nil {
+			return rows, err
+		}
+	}
+	return rows, nil
+}
+
+func (tx *Tx) addRunRow(rows *runChanges, run dispatch.Run) error {
+	switch homeOf(run) {
+	case inOpenRuns:
+		row, err := recordRun(run)
+		rows.open = append(rows.open, row)
+		return err
+	case inFinishedRuns:
+		queue, _ := tx.queues.get(run.Key)
+		row, err := packRun(run, queue.Alias+" "+queue.Document)
+		row.systemID = tx.System(run.Key.SystemKey).id
+		row.exportID = queue.id
+		rows.finished = append(rows.finished, row)
+		if row.form != "" {
+			rows.forms[row.formDigest] = formRow{digest: row.formDigest, form: row.form, used: tx.Now}
 		}
 		return err
-	})
-}
-
-// Run gives a run in the write's scope; its ID is empty if there is none.
-func (tx *Tx) Run(id string) Run {
-	run := tx.runs.get(id)
-	run.Attempts = slices.Clone(run.Attempts) // so that a write that fails changes nothing
-	return run
-}
-
-// OpenRuns gives the open runs of an export in scope. There may be more queued
-// backfill runs than these, as Export.OpenRuns shows.
-func (tx *Tx) OpenRuns(key ExportKey) []Run {
-	var open []Run
-	for _, id := range tx.runsOf[key] {
-		if tx.runs.get(id).Open() {
-			open = append(open, tx.Run(id))
-		}
-	}
-	return open
-}
-
-// ChangedRuns reports whether this commit changes any run of an export.
-func (tx *Tx) ChangedRuns(key ExportKey) bool {
-	return slices.ContainsFunc(tx.runsOf[key], func(id string) bool { return tx.runs.changed[id].ID != "" })
-}
-
-// LoadOpenRuns has OpenRuns give all of them, at the cost of a round trip.
-func (tx *Tx) LoadOpenRuns(key ExportKey) error {
-	if tx.Export(key).OpenRuns == len(tx.OpenRuns(key)) {
+	default:
 		return nil
 	}
-	return tx.loadMore(func(batch *pgx.Batch) {
-		tx.loadRuns(batch.Queue(`SELECT record FROM runs WHERE system_key = $1 AND alias_key = $2 AND open`, key.SystemKey, key.AliasKey))
-	})
 }
 
-// PutRun stores a run. The caller keeps its export's count of open runs.
-func (tx *Tx) PutRun(run Run) {
-	tx.runs.put(tx, run.ID, run)
-	tx.touch(run.Key.SystemKey)
-	tx.indexRun(run)
-}
-
-func (tx *Tx) flushRuns(batch *pgx.Batch) error {
-	var rows changes[runRow]
-	for id, run := range tx.runs.changed {
-		record, err := json.Marshal(&run)
-		if err != nil {
-			return err
+func (tx *Tx) recordLiveRun(key dispatch.Key) (recordedRun, error) {
+	for _, id := range tx.runsOf[key] {
+		if run, _ := tx.runs.get(id); run.Status == api.Running {
+			return recordRun(run)
 		}
-		rows.put(runRow{run, record}, tx.runs.loaded[id].ID != "")
 	}
-	runsTable.write(batch, rows)
-	return nil
+	return recordedRun{}, nil
 }
 
-// FindRun finds a run by its id, or else any one run of the backfill with that id.
-func (s *Store) FindRun(ctx context.Context, id string) (run Run, found bool, err error) {
-	runs, err := lookUp(ctx, s, scanRun, `(SELECT record FROM runs WHERE id = $1) UNION ALL (SELECT record FROM runs WHERE backfill = $1) LIMIT 1`, id)
-	if len(runs) == 0 {
-		return Run{}, false, err
+func (rows runChanges) flush(batch *pgx.Batch) {
+	if ids := rows.left[inOpenRuns]; len(ids) > 0 {
+		batch.Queue(`DELETE FROM open_runs WHERE id = ANY ($1)`, ids)
 	}
-	return runs[0], true, nil
-}
-
-// RunFilter picks a page of runs. Zero fields match everything.
-type RunFilter struct {
-	SystemKeys []string
-	AliasKey   string
-	Status     api.RunStatus
-	Backfill   string
-	// From and To bound the scheduled time, and FinishedSince the end.
-	From, To, FinishedSince time.Time
-	// BeforeTime and BeforeID are those of the last run of the page before.
-	BeforeTime time.Time
-	BeforeID   string
-	Limit      int
-}
-
-// Runs lists runs, the latest scheduled first.
-func (s *Store) Runs(ctx context.Context, filter RunFilter) ([]Run, error) {
-	var q query
-	q.whereExport(filter.SystemKeys, filter.AliasKey)
-	q.whereIf(filter.Status != "", "status = ?", filter.Status)
-	q.whereIf(filter.Backfill != "", "backfill = ?", filter.Backfill)
-	q.whereIf(!filter.From.IsZero(), "scheduled_time >= ?", filter.From)
-	q.whereIf(!filter.To.IsZero(), "scheduled_time < ?", filter.To)
-	q.whereIf(!filter.FinishedSince.IsZero(), "finished_at >= ?", filter.FinishedSince)
-	q.whereIf(!filter.BeforeTime.IsZero(), "(scheduled_time, id) < (?, ?)", filter.BeforeTime, filter.BeforeID)
-	return list(ctx, s, scanRun, q.sql(`SELECT record FROM runs`, "scheduled_time DESC, id DESC", filter.Limit), q.arguments()...)
-}
-
-// ExpiredLeases lists exports whose running run has outlived its lease.
-func (s *Store) ExpiredLeases(ctx context.Context) ([]ExportKey, error) {
-	return list(ctx, s, pgx.RowToStructByPos[ExportKey],
-		`SELECT system_key, alias_key FROM runs WHERE status = 'running' AND lease_expires_at <= now() + $1 LIMIT 1000`, s.clockShift())
+	if ids := rows.left[inFinishedRuns]; len(ids) > 0 {
+		batch.Queue(`DELETE FROM finished_runs WHERE id = ANY ($1)`, ids)
+	}
+	openRunsTable.add(batch, rows.open)
+	flushForms(batch, rows.forms)
+	finishedRunsTable.add(batch, rows.finished)
 }

@@ -3,9 +3,10 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"example.com/ame/internal/access"
 )
 
 func sessionDigest(secret string) []byte {
@@ -14,9 +15,9 @@ func sessionDigest(secret string) []byte {
 }
 
 // AddSession stores whom a secret signs in, and drops the sessions that have expired.
-func (tx *Tx) AddSession(secret string, principal []byte, singleUse bool, lifetime time.Duration) {
+func (tx *Tx) AddSession(session access.Session) {
 	tx.exec(`DELETE FROM sessions WHERE digest IN (SELECT digest FROM sessions WHERE expires_at < now() FOR UPDATE SKIP LOCKED)`)
-	tx.exec(`INSERT INTO sessions VALUES ($1, $2, $3, now() + $4)`, sessionDigest(secret), string(principal), singleUse, lifetime)
+	tx.exec(`INSERT INTO sessions VALUES ($1, $2, $3, now() + $4)`, sessionDigest(session.Secret), string(session.Principal), session.SingleUse, session.Lifetime)
 }
 
 // Session gives whom a secret signs in, or nil. It uses up a single-use one.
@@ -27,11 +28,8 @@ func (s *Store) Session(ctx context.Context, secret string, singleUse bool) (pri
 	}
 	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 	defer cancel()
-	found, err := lookUp(ctx, s, pgx.RowTo[[]byte], sql, sessionDigest(secret))
-	if len(found) == 0 {
-		return nil, err
-	}
-	return found[0], nil
+	principal, _, err = lookUp(ctx, s, pgx.RowTo[[]byte], sql, sessionDigest(secret))
+	return principal, err
 }
 
 // EndSession forgets a session.

@@ -1,13 +1,13 @@
 // Package store holds all of AME's SQL. It sees only ciphertext.
+//
+// Reads are methods of Store. Every change goes through Store.Write, which hands
+// its caller a Tx with the locked rows. docs/architecture.md describes the tables.
 package store
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,35 +15,30 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"example.com/ame/api"
-	"example.com/ame/internal/model"
 )
 
 const (
 	// quickTimeout bounds the queries that every request waits for.
 	quickTimeout = 3 * time.Second
 	readTimeout  = 30 * time.Second
-	minPoolSize  = 12
+	// minPoolSize leaves connections for reads when every write and list slot is in use.
+	minPoolSize = 16
 )
 
 // Store is AME's state in PostgreSQL.
 type Store struct {
-	pool    *pgxpool.Pool
-	hub     *hub
-	known   known
-	barrier batcher[*check]
-	// lastSight is the barrier's own.
-	lastSight   sight
+	pool   *pgxpool.Pool
+	hub    *hub
+	writes *scheduler
+	// recent tells which exports this replica's last commits have changed.
+	recent recentCommits
+
+	barrier batcher[*pendingCheck]
+	// lastReading belongs to the barrier's goroutine.
+	lastReading reading
 	exportViews batcher[*exportView]
-	lanes       lanes
-	// contended takes, for each lock, the writes that found it held.
-	contended [lockCount]batcher[*write]
-	// alone and blocked bound the long transactions and those that wait for a
-	// lock, so that they cannot drain the pool.
-	alone, blocked chan struct{}
-	// listing bounds the lists, which can be slow, for the same reason.
-	listing chan struct{}
+	// listSlots bounds the lists, which can be slow, so that they cannot drain the pool.
+	listSlots chan struct{}
 	// diskFull is set from a write that found no room until one that does.
 	diskFull atomic.Bool
 
@@ -53,6 +48,35 @@ type Store struct {
 // Open connects to PostgreSQL and brings the schema up to date. Tests give a
 // clockShift, which is added to the database's clock.
 func Open(ctx context.Context, url string, clockShift func() time.Duration) (*Store, error) {
+	config, err := poolConfig(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("connect to the database: %w", err)
+	}
+	if err := migrate(ctx, pool); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	if clockShift == nil {
+		clockShift = func() time.Duration { return 0 }
+	}
+	s := &Store{
+		pool:       pool,
+		hub:        newHub(),
+		recent:     newRecentCommits(),
+		listSlots:  make(chan struct{}, config.MaxConns/3),
+		clockShift: clockShift,
+	}
+	s.writes = newScheduler(s.commit)
+	s.barrier.run = s.runChecks
+	s.exportViews.run = s.runExportViews
+	return s, nil
+}
+
+func poolConfig(ctx context.Context, url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The parser's message may repeat the URL with its password.
@@ -63,6 +87,7 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 		config.ConnConfig.ConnectTimeout = quickTimeout
 	}
 	config.ConnConfig.RuntimeParams["application_name"] = "ame"
+	config.ConnConfig.ValidateConnect = requirePrimary(config.ConnConfig.ValidateConnect)
 	// A pooler may pass on notifications that nobody here reads, and pgx would keep them all.
 	config.ConnConfig.OnNotification = func(*pgconn.PgConn, *pgconn.Notification) {}
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
@@ -72,36 +97,7 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	if behindPooler(ctx, config.ConnConfig) {
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("connect to the database: %w", err)
-	}
-	if err := migrate(ctx, pool); err != nil {
-		pool.Close()
-		return nil, err
-	}
-	s := &Store{
-		pool:       pool,
-		hub:        newHub(),
-		known:      known{systems: map[string]*knownSystem{}},
-		alone:      make(chan struct{}, 2),
-		blocked:    make(chan struct{}, 2),
-		listing:    make(chan struct{}, config.MaxConns/3),
-		clockShift: clockShift,
-	}
-	if clockShift == nil {
-		s.clockShift = func() time.Duration { return 0 }
-	}
-	s.barrier.run, s.exportViews.run = s.runChecks, s.runExportViews
-	for i := range s.contended {
-		s.contended[i].run = s.commitContended
-	}
-	s.lanes.commit = func(writes []*write) {
-		if !s.commitPresuming(writes) {
-			s.commit(writes, tryLocks)
-		}
-	}
-	return s, nil
+	return config, nil
 }
 
 // behindPooler reports whether connections are shared, so that a named prepared
@@ -113,7 +109,8 @@ func behindPooler(ctx context.Context, config *pgx.ConnConfig) bool {
 	}
 	defer conn.Close(ctx)
 	var pid uint32
-	return conn.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&pid) == nil && pid != conn.PgConn().PID()
+	err = conn.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&pid)
+	return err == nil && pid != conn.PgConn().PID()
 }
 
 // Now is this replica's clock. Whatever is stored uses the database's, Tx.Now.
@@ -121,83 +118,3 @@ func (s *Store) Now() time.Time { return time.Now().UTC().Add(s.clockShift()) }
 
 // Close ends every connection.
 func (s *Store) Close() { s.pool.Close() }
-
-// read runs queries that change nothing. It tries once more on fresh
-// connections, because the pooled ones outlive a restart of the database.
-func (s *Store) read(ctx context.Context, queries func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	err := queries(ctx)
-	if away(err) && ctx.Err() == nil {
-		s.pool.Reset()
-		err = queries(ctx)
-	}
-	return classify(err)
-}
-
-// list runs a query in its turn, and scans each of its rows.
-func list[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	select {
-	case s.listing <- struct{}{}:
-	case <-ctx.Done():
-		return nil, classify(ctx.Err())
-	}
-	defer func() { <-s.listing }()
-	return lookUp(ctx, s, scan, sql, args...)
-}
-
-// lookUp is list for a query by key, which waits for no list.
-func lookUp[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) (items []T, err error) {
-	err = s.read(ctx, func(ctx context.Context) error {
-		rows, _ := s.pool.Query(ctx, sql, args...) // the rows carry the error
-		items, err = pgx.CollectRows(rows, scan)
-		return err
-	})
-	return items, err
-}
-
-// snapshot runs queries in one round trip, on one view of the database.
-func (s *Store) snapshot(ctx context.Context, queue func(*pgx.Batch)) error {
-	return s.read(ctx, func(ctx context.Context) error {
-		var batch pgx.Batch
-		batch.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-		queue(&batch)
-		batch.Queue("COMMIT")
-		return s.pool.SendBatch(ctx, &batch).Close()
-	})
-}
-
-// collect has a queued query scan its rows into items.
-func collect[T any](query *pgx.QueuedQuery, scan pgx.RowToFunc[T], items *[]T) {
-	query.Query(func(rows pgx.Rows) (err error) {
-		*items, err = pgx.CollectRows(rows, scan)
-		return err
-	})
-}
-
-// away reports whether err means that the database cannot serve now, and not
-// that a statement is wrong.
-func away(err error) bool {
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		return true
-	}
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connection, transaction state, resources, operator intervention, system error.
-		return strings.Contains("08 25 53 57 58", failure.Code[:2])
-	}
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		errors.Is(err, context.Canceled) || errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
-}
-
-func classify(err error) error {
-	if !away(err) {
-		return err
-	}
-	unavailable := model.Errorf(model.Unavailable, api.CodeDatabaseUnavailable, "The database is not answering. Try again shortly.")
-	if noRoom(err) {
-		unavailable = model.Errorf(model.Unavailable, api.CodeDatabaseFull, "The database's disk is full, so nothing was stored. Make room, and try again.")
-	}
-	unavailable.Cause = err
-	return unavailable
-}

@@ -4,7 +4,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"example.com/ame/internal/model"
 )
 
 // System is a source system and its connection.
@@ -14,40 +15,46 @@ type System struct {
 	Deleted     bool
 	Description string
 	Revision    int64
-	Stamp       int64
 	// Operator and Connection are empty while the system has no connection.
 	Operator           string
 	Connection         string
 	ConnectionRevision int64
 	// FormerSecrets are the envelopes that were replaced last, each in quotes.
 	FormerSecrets string
-	Exports       int64
 	Paused        bool
 	// CatalogRevision is 0 until an agent has reported one.
 	CatalogRevision, SelectionRevision int64
 	// RefreshSeconds is the time between discoveries; 0 is never.
 	RefreshSeconds int64
+
+	// The store keeps the rest itself.
+	Exports int64
+	Stamps  model.Stamps
+	id      int64
 }
 
 // Exists reports whether the system was created and not deleted since.
 func (s System) Exists() bool { return s.Name != "" && !s.Deleted }
 
-const (
-	systemColumns = `name, deleted, description, revision, stamp, operator, connection, connection_revision, former_secrets, exports, paused,
-		catalog_revision, selection_revision, refresh_seconds`
-	selectSystems      = `SELECT key, ` + systemColumns + ` FROM systems `
-	selectSystemsByKey = selectSystems + `WHERE key = ANY ($1)`
+const selectSystems = `SELECT key, id, name, deleted, description, revision, config_stamp, run_stamp,
+	operator, connection, connection_revision, former_secrets, exports, paused,
+	catalog_revision, selection_revision, refresh_seconds FROM systems `
 
-	updateStamps = `UPDATE systems SET stamp = $2 WHERE key = ANY ($1)`
-)
-
-var systemsTable = newTable("systems", 1,
+var stampColumns = []column[System]{
 	text("key", func(r *System) string { return r.Key }),
+	number("config_stamp", func(r *System) int64 { return r.Stamps.Config }),
+	number("run_stamp", func(r *System) int64 { return r.Stamps.Runs }),
+}
+
+// stampsTable is for a system of which nothing else has changed.
+var stampsTable = newTable("systems", 1, stampColumns...)
+
+var systemsTable = newTable("systems", 1, append(stampColumns,
+	number("id", func(r *System) int64 { return r.id }),
 	text("name", func(r *System) string { return r.Name }),
 	flag("deleted", func(r *System) bool { return r.Deleted }),
 	text("description", func(r *System) string { return r.Description }),
 	number("revision", func(r *System) int64 { return r.Revision }),
-	number("stamp", func(r *System) int64 { return r.Stamp }),
 	optional("operator", func(r *System) string { return r.Operator }),
 	optional("connection", func(r *System) string { return r.Connection }),
 	number("connection_revision", func(r *System) int64 { return r.ConnectionRevision }),
@@ -57,11 +64,11 @@ var systemsTable = newTable("systems", 1,
 	number("catalog_revision", func(r *System) int64 { return r.CatalogRevision }),
 	number("selection_revision", func(r *System) int64 { return r.SelectionRevision }),
 	number("refresh_seconds", func(r *System) int64 { return r.RefreshSeconds }),
-)
+)...)
 
 func scanSystem(row pgx.CollectableRow) (s System, err error) {
-	err = row.Scan(&s.Key, &s.Name, &s.Deleted, &s.Description, &s.Revision, &s.Stamp,
-		(*zeronull.Text)(&s.Operator), (*zeronull.Text)(&s.Connection), &s.ConnectionRevision, (*zeronull.Text)(&s.FormerSecrets), &s.Exports, &s.Paused,
+	err = row.Scan(&s.Key, &s.id, &s.Name, &s.Deleted, &s.Description, &s.Revision, &s.Stamps.Config, &s.Stamps.Runs,
+		nullText(&s.Operator), nullText(&s.Connection), &s.ConnectionRevision, nullText(&s.FormerSecrets), &s.Exports, &s.Paused,
 		&s.CatalogRevision, &s.SelectionRevision, &s.RefreshSeconds)
 	return s, err
 }
@@ -76,37 +83,61 @@ func (tx *Tx) loadSystems(query *pgx.QueuedQuery) {
 	})
 }
 
+// isLocked reports whether the transaction holds a system's row. One that it has yet to create has none.
+func (tx *Tx) isLocked(systemKey string) bool {
+	_, locked := tx.systems.loaded[systemKey]
+	return locked
+}
+
 // System gives a system in the write's scope; it may not exist.
 func (tx *Tx) System(key string) System {
-	system := tx.systems.get(key)
+	system, _ := tx.systems.get(key)
 	system.Key = key
 	return system
 }
 
 // PutSystem stores a system.
-func (tx *Tx) PutSystem(system System) { tx.systems.put(tx, system.Key, system) }
-
-// touch gives a system a new stamp, which outdates what replicas have cached of it.
-func (tx *Tx) touch(systemKey string) {
-	if _, touched := tx.systems.changed[systemKey]; !touched {
-		tx.PutSystem(tx.System(systemKey))
+func (tx *Tx) PutSystem(system System) {
+	present := tx.System(system.Key)
+	system.Exports = present.Exports
+	system.Stamps = present.Stamps
+	system.id = present.id
+	if system.id == 0 {
+		system.id = randomID()
 	}
+	tx.systems.put(tx, system.Key, system)
 }
 
-func (tx *Tx) flushSystems(batch *pgx.Batch) (touched []string) {
-	var changed changes[System]
-	for key, system := range tx.systems.changed {
-		before := tx.systems.loaded[key]
-		same := system == before
-		system.Stamp = tx.stamp
-		if tx.systems.changed[key] = system; same {
-			touched = append(touched, key)
-		} else {
-			changed.put(system, before.Key != "")
+func (tx *Tx) countExports(systemKey string, change int64) {
+	system := tx.System(systemKey)
+	system.Exports += change
+	tx.systems.put(tx, systemKey, system)
+}
+
+func (tx *Tx) flushSystems(batch *pgx.Batch) {
+	var rows changes[System]
+	var stamped []System
+	for key, effect := range tx.effects {
+		system := tx.System(key)
+		before, stored := tx.systems.loaded[key]
+		onlyStamps := system == before
+		if effect.changesAnswers() {
+			system.Stamps.Config = tx.stamp
 		}
+		if effect.soonerWork {
+			system.Stamps.Runs = tx.stamp
+		}
+		switch {
+		case !onlyStamps:
+			rows.put(system, stored)
+		case system != before:
+			stamped = append(stamped, system)
+		}
+		tx.systems.loaded[key] = system
 	}
-	systemsTable.write(batch, changed)
-	return touched
+	clear(tx.systems.changed)
+	systemsTable.write(batch, rows)
+	stampsTable.write(batch, changes[System]{updated: stamped})
 }
 
 // SystemFilter picks a page of systems.
@@ -123,7 +154,7 @@ type SystemFilter struct {
 func (s *Store) Systems(ctx context.Context, filter SystemFilter) ([]System, error) {
 	var q query
 	q.where("NOT deleted AND key > ?", filter.After)
-	q.whereAny("key", filter.Keys)
+	whereAny(&q, "key", filter.Keys)
 	q.whereIf(filter.Search != "", "strpos(key, ?) > 0", filter.Search)
-	return list(ctx, s, scanSystem, q.sql(selectSystems, "key", filter.Limit), q.arguments()...)
+	return list(ctx, s, scanSystem, q.sql(selectSystems, "key", filter.Limit), q.values...)
 }

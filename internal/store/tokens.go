@@ -2,32 +2,24 @@ package store
 
 import (
 	"context"
-	"crypto/ed25519"
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/ame/api"
+	"example.com/ame/internal/access"
 )
-
-// Token is what is kept of a token: nothing from which its text could be made.
-type Token struct {
-	api.Token
-	SystemKeys []string
-	PublicKey  ed25519.PublicKey
-}
 
 const (
 	tokenColumns = `id, name, role, systems, system_keys, allow_code, public_key, created_at, expires_at, revoked_at`
 	selectTokens = `SELECT ` + tokenColumns + ` FROM tokens `
 )
 
-func scanToken(row pgx.CollectableRow) (t Token, err error) {
+func scanToken(row pgx.CollectableRow) (t access.Token, err error) {
 	err = row.Scan(&t.ID, &t.Name, &t.Role, &t.Systems, &t.SystemKeys, &t.AllowCode, (*[]byte)(&t.PublicKey), &t.CreatedAt, &t.ExpiresAt, &t.RevokedAt)
 	return t, err
 }
 
 // AddToken stores a new token.
-func (tx *Tx) AddToken(t Token) {
+func (tx *Tx) AddToken(t access.Token) {
 	tx.exec(`INSERT INTO tokens (`+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, NULL)`,
 		t.ID, t.Name, t.Role, t.Systems, t.SystemKeys, t.AllowCode, []byte(t.PublicKey), t.CreatedAt, t.ExpiresAt)
 }
@@ -39,21 +31,17 @@ func (tx *Tx) RevokeToken(id string) {
 }
 
 // Token finds a token, revoked or not.
-func (s *Store) Token(ctx context.Context, id string) (token Token, found bool, err error) {
+func (s *Store) Token(ctx context.Context, id string) (token access.Token, found bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 	defer cancel()
-	tokens, err := lookUp(ctx, s, scanToken, selectTokens+`WHERE id = $1`, id)
-	if len(tokens) == 0 {
-		return Token{}, false, err
-	}
-	return tokens[0], true, nil
+	return lookUp(ctx, s, scanToken, selectTokens+`WHERE id = $1`, id)
 }
 
 // Tokens lists tokens, oldest first. With systemKeys, it lists only those
 // that reach no other system.
-func (s *Store) Tokens(ctx context.Context, systemKeys []string, afterID string, limit int) ([]Token, error) {
+func (s *Store) Tokens(ctx context.Context, systemKeys []string, afterID string, limit int) ([]access.Token, error) {
 	var q query
 	q.where("id > ?", afterID)
 	q.whereIf(len(systemKeys) > 0, "system_keys <> '{}' AND system_keys <@ ?", systemKeys)
-	return list(ctx, s, scanToken, q.sql(selectTokens, "id", limit), q.arguments()...)
+	return list(ctx, s, scanToken, q.sql(selectTokens, "id", limit), q.values...)
 }

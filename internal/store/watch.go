@@ -4,15 +4,37 @@ import (
 	"crypto/rand"
 	"sync"
 	"sync/atomic"
+
+	"example.com/ame/internal/model"
 )
 
 const everyTopic = "*"
+
+// Interest is which of a system's stamps a Watch follows. Its value starts a topic,
+// and no system's key starts with it.
+type Interest string
+
+// A poll for definitions watches the configuration, and a claim the runs.
+const (
+	WatchConfig Interest = "="
+	WatchRuns   Interest = ">"
+)
+
+func (i Interest) topic(systemKey string) string { return string(i) + systemKey }
+
+func (i Interest) stamp(stamps model.Stamps) int64 {
+	if i == WatchRuns {
+		return stamps.Runs
+	}
+	return stamps.Config
+}
 
 // Watch wakes a waiting request. It holds no database connection.
 type Watch struct {
 	// Woken receives when the system or the token may have changed.
 	Woken chan struct{}
 
+	interest           Interest
 	systemKey, tokenID string
 	stamp              atomic.Int64
 	hub                *hub
@@ -40,8 +62,8 @@ func tokenTopic(id string) string { return "!" + id }
 
 // Watch begins to watch a system and a token. Call it before reading what is
 // waited for, so that no change falls between the two.
-func (s *Store) Watch(systemKey, tokenID string) *Watch {
-	w := &Watch{Woken: make(chan struct{}, 1), systemKey: systemKey, tokenID: tokenID, hub: s.hub}
+func (s *Store) Watch(interest Interest, systemKey, tokenID string) *Watch {
+	w := &Watch{Woken: make(chan struct{}, 1), interest: interest, systemKey: systemKey, tokenID: tokenID, hub: s.hub}
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	for _, topic := range w.topics() {
@@ -60,17 +82,27 @@ func (s *Store) Waiting() int {
 	return len(s.hub.watches[everyTopic])
 }
 
-func (w *Watch) topics() []string { return []string{w.systemKey, tokenTopic(w.tokenID), everyTopic} }
+func (w *Watch) topics() []string {
+	return []string{w.interest.topic(w.systemKey), tokenTopic(w.tokenID), everyTopic}
+}
 
-// Saw tells the poll which stamp the request has acted on.
-func (w *Watch) Saw(stamp int64) { w.stamp.Store(stamp) }
+// ActedOn tells the poll which stamps the request has acted on.
+func (w *Watch) ActedOn(stamps model.Stamps) { w.stamp.Store(w.interest.stamp(stamps)) }
+
+// isOutdated reports whether the system has changed since then, or the token has ended.
+func (w *Watch) isOutdated(present reading) bool {
+	_, live := present.liveTokens[w.tokenID]
+	tokenEnded := w.tokenID != "" && !live
+	return tokenEnded || w.interest.stamp(present.stamps[w.systemKey]) != w.stamp.Load()
+}
 
 // Close ends the watch.
 func (w *Watch) Close() {
 	w.hub.mu.Lock()
 	defer w.hub.mu.Unlock()
 	for _, topic := range w.topics() {
-		if delete(w.hub.watches[topic], w); len(w.hub.watches[topic]) == 0 {
+		delete(w.hub.watches[topic], w)
+		if len(w.hub.watches[topic]) == 0 {
 			delete(w.hub.watches, topic)
 		}
 	}

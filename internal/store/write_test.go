@@ -1,124 +1,177 @@
 package store
 
 import (
+	"context"
 	"errors"
-	"os"
-	"slices"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
+	"github.com/jackc/pgx/v5"
+
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/store/testdb"
 )
 
-func TestMain(m *testing.M) { os.Exit(testdb.Run(m)) }
-
-func openStore(t *testing.T, url string) *Store {
-	s, err := Open(t.Context(), url, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(s.Close)
-	return s
-}
-
-func creating(key string, exports int64, result error) func(*Tx) error {
-	return func(tx *Tx) error {
-		tx.PutSystem(System{Key: key, Name: key, Exports: exports})
-		return result
-	}
-}
-
 func TestOneWritesFailureFailsNoOther(t *testing.T) {
+	failingQuery := func(tx *Tx) error {
+		_, err := fetch(tx, pgx.RowTo[int], `SELECT 1 / 0`)
+		return err
+	}
+	for name, fail := range map[string]func(*Tx) error{
+		"a refusal":                    func(*Tx) error { return errors.New("refused") },
+		"a panic":                      func(*Tx) error { panic("oops") },
+		"a row that is refused":        changing(dispatch.ExportKey("bad", "x"), func(q *Queue) { q.OpenRuns = -1 }),
+		"a load that fails":            failingQuery,
+		"a failed load, kept quiet":    func(tx *Tx) error { _ = failingQuery(tx); return nil },
+		"a load of a damaged live run": func(tx *Tx) error { _, err := tx.Queue(dispatch.ExportKey("bad", "damaged")); return err },
+	} {
+		t.Run(name, func(t *testing.T) {
+			url := testdb.New(t)
+			s := openStore(t, url)
+			addSystems(t, s, "a", "bad", "c")
+			changeExport(t, s, dispatch.ExportKey("bad", "damaged"), func(*Queue) {})
+			testdb.Exec(t, url, `UPDATE export_states SET live_run = 'no JSON'`)
+
+			var writes []*write
+			for _, key := range []string{"a", "bad", "c"} {
+				writes = append(writes, &write{ctx: t.Context(), scope: Scope{Systems: []string{key}}, done: make(chan error, 1), decide: func(tx *Tx) error {
+					_ = describing(key, "written")(tx)
+					if key == "bad" {
+						return fail(tx)
+					}
+					return nil
+				}})
+			}
+			s.commit(writes)
+			var failed []bool
+			for _, w := range writes {
+				err := <-w.done
+				failed = append(failed, err != nil)
+				equal(t, "the outages", model.KindOf(err) == model.Unavailable, false)
+			}
+			equal(t, "the failures", failed, []bool{false, true, false})
+			equal(t, "the systems written", testdb.Column[string](t, url, `SELECT key FROM systems WHERE description = 'written' ORDER BY 1`), []string{"a", "c"})
+		})
+	}
+}
+
+// More writes wait for the lock than there are slots or connections.
+func TestALockedSystemHoldsUpNoOther(t *testing.T) {
+	for _, holder := range []string{"this replica", "another replica"} {
+		t.Run(holder, func(t *testing.T) {
+			url := testdb.New(t)
+			s := openStore(t, url)
+			addSystems(t, s, "busy", "free")
+			locking := s
+			if holder == "another replica" {
+				locking = openStore(t, url)
+			}
+			locked, finish := make(chan struct{}), make(chan struct{})
+			var writers sync.WaitGroup
+			write := func(on *Store, scope Scope, decide func(*Tx) error) {
+				if err := on.Write(t.Context(), scope, decide); err != nil {
+					t.Error(err)
+				}
+			}
+			writers.Go(func() {
+				write(locking, Scope{Systems: []string{"busy"}, OwnTransaction: true}, func(tx *Tx) error {
+					close(locked)
+					<-finish
+					return describing("busy", "first")(tx)
+				})
+			})
+			<-locked
+			const waiters = 3 * minPoolSize
+			for i := range waiters {
+				scope := []Scope{{Systems: []string{"busy"}}, {Systems: []string{"busy"}, OwnTransaction: true}, {Systems: []string{"busy", "unborn"}}}[i%3]
+				writers.Go(func() { write(s, scope, describing("busy", "+")) })
+			}
+			writers.Go(func() { write(s, Scope{Systems: []string{"busy", "free"}}, describing("busy", "+")) })
+			for i := range 10 {
+				write(s, Scope{Systems: []string{"free"}, OwnTransaction: i%2 == 0}, describing("free", "x"))
+			}
+			close(finish)
+			writers.Wait()
+			system, err := s.ViewSystem(t.Context(), "busy")
+			check(t, err)
+			equal(t, "the descriptions", system.Description, "first"+strings.Repeat("+", waiters+1))
+		})
+	}
+}
+
+func TestAWriteThatGivesUpWaitingIsNotStored(t *testing.T) {
 	url := testdb.New(t)
 	s := openStore(t, url)
-	var writes []*write
-	for _, decide := range []func(*Tx) error{
-		creating("a", 0, nil),
-		creating("refused", 0, errors.New("refused")),
-		creating("breaks-a-constraint", -1, nil),
-		func(tx *Tx) error { _ = creating("panics", 0, nil)(tx); panic("oops") },
-		creating("b", 0, nil),
-	} {
-		writes = append(writes, &write{decide: decide, ctx: t.Context(), done: make(chan error, 1)})
-	}
-	s.commit(writes, tryLocks)
-	for i, w := range writes {
-		if err := <-w.done; (err == nil) != (i == 0 || i == 4) {
-			t.Errorf("write %d gave %v", i, err)
-		}
-	}
-	if stored := testdb.Column[string](t, url, `SELECT key FROM systems ORDER BY 1`); !slices.Equal(stored, []string{"a", "b"}) {
-		t.Errorf("the systems are %v", stored)
-	}
+	addSystems(t, s, "busy")
+	holder := testdb.Connect(t, url)
+	_, err := holder.Exec(t.Context(), `BEGIN; SELECT FROM systems FOR UPDATE`)
+	check(t, err)
+	ctx, giveUp := context.WithCancel(t.Context())
+	result := make(chan error)
+	go func() { result <- s.Write(ctx, Scope{Systems: []string{"busy"}}, describing("busy", "lost")) }()
+	addSystems(t, s, "other")
+	giveUp()
+	equal(t, "the kinds of error", model.KindOf(receive(t, result)), model.Unavailable)
+	_, err = holder.Exec(t.Context(), `COMMIT`)
+	check(t, err)
+	check(t, s.Write(t.Context(), Scope{Systems: []string{"busy"}}, describing("busy", "kept")))
+	equal(t, "the descriptions", testdb.Column[string](t, url, `SELECT description FROM systems WHERE key = 'busy'`), []string{"kept"})
 }
 
-func TestALongWriteHoldsUpOnlyItsOwnSystem(t *testing.T) {
-	s := openStore(t, testdb.New(t))
-	holding, finish := make(chan struct{}), make(chan struct{})
-	var writers sync.WaitGroup
-	describe := func(key, text string, alone bool, pause func()) {
-		err := s.Write(t.Context(), Scope{Systems: []string{key}, Alone: alone}, func(tx *Tx) error {
-			pause()
-			tx.PutSystem(System{Key: key, Name: key, Description: tx.System(key).Description + text})
-			return nil
+func TestReplicasThatCreateAndChangeTheSameSystemsLoseNoWrite(t *testing.T) {
+	url := testdb.New(t)
+	replicas := []*Store{openStore(t, url), openStore(t, url)}
+	const rounds, writersEach = 10, 6
+	for round := range rounds {
+		keys := []string{fmt.Sprint("a", round), fmt.Sprint("b", round)}
+		var writers sync.WaitGroup
+		for i := range writersEach {
+			writers.Go(func() {
+				err := replicas[i%2].Write(t.Context(), Scope{Systems: keys}, func(tx *Tx) error {
+					return errors.Join(describing(keys[0], "x")(tx), describing(keys[1], "x")(tx))
+				})
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		writers.Wait()
+	}
+	equal(t, "the counts of writes", testdb.Column[int](t, url, `SELECT DISTINCT length(description) FROM systems`), []int{writersEach})
+}
+
+func TestAWriteToVeryManyExportsHoldsOnlySomeAndCanStillBeTakenBack(t *testing.T) {
+	url := testdb.New(t)
+	s := openStore(t, url)
+	const exports = maxHeldQueues + 2*rowsPerStatement
+	for _, result := range []error{errors.New("dry run"), nil} {
+		err := s.Write(t.Context(), Scope{Systems: []string{"shop"}, OwnTransaction: true}, func(tx *Tx) error {
+			_ = describing("shop", "")(tx)
+			var keys []dispatch.Key
+			for i := range exports {
+				keys = append(keys, dispatch.ExportKey("shop", fmt.Sprint(i)))
+				if len(keys) < rowsPerStatement {
+					continue
+				}
+				err := tx.Preload(keys)
+				for _, key := range keys {
+					err = errors.Join(err, changing(key, func(*Queue) {})(tx))
+				}
+				if err != nil || len(tx.queues.loaded) > maxHeldQueues {
+					return fmt.Errorf("%d are held: %w", len(tx.queues.loaded), err)
+				}
+				keys = nil
+			}
+			listed, err := tx.ExportKeys("shop")
+			equal(t, "the numbers listed", len(listed), exports)
+			return errors.Join(err, result)
 		})
-		if err != nil {
-			t.Error(err)
+		if !errors.Is(err, result) {
+			t.Fatal(err)
 		}
 	}
-	writers.Go(func() { describe("busy", "first ", true, func() { close(holding); <-finish }) })
-	<-holding
-	writers.Go(func() { describe("busy", "second", false, func() {}) })
-	for range 5 {
-		describe("free", "x", false, func() {})
-	}
-	close(finish)
-	writers.Wait()
-	if view, _ := s.ViewSystem(t.Context(), "busy"); view.System.Description != "first second" {
-		t.Errorf("the description is %q", view.System.Description)
-	}
-}
-
-func TestAnItemNeverJoinsARunThatHasBegun(t *testing.T) {
-	runs, proceed := make(chan string), make(chan struct{})
-	b := batcher[string]{run: func(items []string) {
-		runs <- strings.Join(items, "")
-		<-proceed
-	}}
-	b.add("a")
-	first := <-runs
-	b.add("b")
-	b.add("c")
-	close(proceed)
-	select {
-	case second := <-runs:
-		if first != "a" || second != "bc" {
-			t.Errorf("the runs were %q and %q", first, second)
-		}
-	case <-time.After(time.Minute):
-		t.Fatal("the later items never ran")
-	}
-}
-
-func TestAStalledCommitHoldsUpOnlyItsOwnLocks(t *testing.T) {
-	started, finish := make(chan int32), make(chan struct{})
-	defer close(finish)
-	l := &lanes{commit: func(writes []*write) {
-		started <- writes[0].lock
-		<-finish
-	}}
-	l.waiting = []*write{{lock: 1}, {lock: 1}, {lock: 1}}
-	l.add(&write{lock: 1})
-	<-started
-	l.add(&write{lock: 2})
-	select {
-	case lock := <-started:
-		if lock != 2 {
-			t.Errorf("a second commit has lock %d", lock)
-		}
-	case <-time.After(time.Minute):
-		t.Fatal("the other write never started")
-	}
+	equal(t, "the counts", testdb.Column[int](t, url, `SELECT exports FROM systems UNION ALL SELECT count(*) FROM definitions`), []int{exports, exports})
 }

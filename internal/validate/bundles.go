@@ -6,19 +6,14 @@ import (
 	"math"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
 )
 
-// What a save does to a watermark that its definition no longer matches.
-const (
-	KeepWatermark  = "keep"
-	ResetWatermark = "reset"
-)
-
-// WatermarkChoice is the field or parameter that picks one of them.
-var WatermarkChoice = field.Field{Name: "watermark", Kind: field.Keyword, Choices: []string{KeepWatermark, ResetWatermark}}
+// WatermarkChoice is the field or parameter that picks what a save does to a watermark that its definition no longer matches.
+var WatermarkChoice = field.Field{Name: "watermark", Kind: field.Keyword, Choices: []string{string(export.Keep), string(export.Reset)}}
 
 var bundleFields = field.List{
 	{Name: "systems", Kind: field.Unread, Use: field.Required, Help: "Give an object with the documents of each system under its name."},

@@ -74,11 +74,12 @@ func Catalog(body []byte) (tables []api.Table, err error) {
 	return tables, cmp.Or(err, report.Err())
 }
 
-var decisionFields = field.List{{Name: "action", Kind: field.Keyword, Choices: []string{"accept", "map"}}, {Name: "to", Kind: field.Verbatim}}
+// DecisionFields are those of an api.DriftDecision.
+var DecisionFields = field.List{{Name: "action", Kind: field.Keyword, Choices: []string{"accept", "map"}}, {Name: "to", Kind: field.Verbatim}}
 
-// Decision reads what an editor makes of a drift.
-func Decision(body []byte) (api.DriftDecision, error) {
-	decision, err := Request[api.DriftDecision](body, decisionFields)
+// Decision checks what an editor makes of a drift.
+func Decision(decision api.DriftDecision) (api.DriftDecision, error) {
+	decision, err := Check(decision, DecisionFields)
 	if err == nil && (decision.Action == "accept") != (decision.To == "") {
 		err = model.ErrorAt(model.Invalid, "/action", api.CodeRequired, `Send {"action":"accept"}, or {"action":"map","to":"the new name"}.`)
 	}

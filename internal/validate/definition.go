@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
@@ -21,7 +22,7 @@ type CheckedDefinition struct {
 	// Export has masks in place of the secrets.
 	Export *instruction.Export
 	// Seed is the state that the document proposes.
-	Seed Position
+	Seed export.Position
 }
 
 // definitionCheck is what the rules for a definition share.
@@ -159,7 +160,7 @@ func (c definitionCheck) schedule(typed *document.Node, now time.Time) {
 
 // seed reads the state in a definition. "0" and the first LASTEXECUTION are
 // what AME serves before a first run, so they seed nothing.
-func (c definitionCheck) seed(now time.Time) Position {
+func (c definitionCheck) seed(now time.Time) export.Position {
 	value := c.LastFilterValue
 	if value == "0" || value == c.WatermarkType().Initial() {
 		value = ""
@@ -171,5 +172,5 @@ func (c definitionCheck) seed(now time.Time) Position {
 	if c.LastExecution == "0" {
 		c.LastExecution = ""
 	}
-	return ReadPosition(c.Export, value, c.LastExecution, now, c.report)
+	return export.ReadPosition(c.Export, value, c.LastExecution, now, c.report)
 }

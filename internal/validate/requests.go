@@ -32,11 +32,18 @@ var positionFields = field.List{
 var AdvanceFields = slices.Concat(positionFields, landedFields, field.List{{Name: "scheduledTime", Kind: field.Text}, errorField, expiredField})
 
 // Reason checks why someone stepped in.
-func Reason(text string) (string, error) {
+func Reason(text string) (string, error) { return readAlone(reasonField, text) }
+
+// Description checks what a system is said to be.
+func Description(text string) (string, error) { return readAlone(descriptionField, text) }
+
+func readAlone(f field.Field, text string) (string, error) {
 	var report model.Report
-	stored := field.List{reasonField}.Read(&document.Node{Kind: document.Object, Items: []*document.Node{document.NewString("reason", text)}}, &report)
-	return stored.Get("reason").Value(), report.Err()
+	stored := field.List{f}.Read(&document.Node{Kind: document.Object, Items: []*document.Node{document.NewString(f.Name, text)}}, &report)
+	return stored.Get(f.Name).Value(), report.Err()
 }
+
+var descriptionField = field.Field{Name: "description", Kind: field.Text, Tidy: note(10_000)}
 
 var reasonField = field.Field{Name: "reason", Kind: field.Text, Tidy: note(1000), Help: "Say why, for the watermark's history."}
 
@@ -68,7 +75,7 @@ func label(text string) (stored, fix string) {
 var systemFields = field.List{
 	{Name: "system", Kind: field.Text},
 	{Name: "sourceSystem", Kind: field.Text},
-	{Name: "description", Kind: field.Text, Tidy: note(10_000)},
+	descriptionField,
 	// What GET adds, so that its answer can be posted back.
 	{Name: "type", Kind: field.Text},
 	{Name: "operator", Kind: field.Text},
@@ -104,14 +111,28 @@ var tokenFields = field.List{
 	{Name: "expires", Kind: field.Text},
 }
 
-// Token reads a request for a token that is made at now.
-func Token(body []byte, now time.Time) (token api.Token, err error) {
+// TokenRequest reads a request for a token, and tells all of its faults.
+func TokenRequest(body []byte) (api.TokenRequest, error) {
 	typed, err := document.Parse(body)
 	if err != nil {
-		return token, err
+		return api.TokenRequest{}, err
 	}
+	request, _, err := readToken(typed, time.Now())
+	return request, err
+}
+
+// Token gives the token that a request asks for, if it is made at now.
+func Token(request api.TokenRequest, now time.Time) (api.Token, error) {
+	typed, err := treeOf(request)
+	if err != nil {
+		return api.Token{}, err
+	}
+	_, token, err := readToken(typed, now)
+	return token, err
+}
+
+func readToken(typed *document.Node, now time.Time) (request api.TokenRequest, token api.Token, err error) {
 	var report model.Report
-	var request api.TokenRequest
 	decode(tokenFields.Read(typed, &report), &request, &report)
 	token = api.Token{Name: request.Name, Role: request.Role, Systems: []string{}, AllowCode: request.AllowCode, CreatedAt: now}
 	for i, system := range request.Systems {
@@ -130,7 +151,7 @@ func Token(body []byte, now time.Time) (token api.Token, err error) {
 	if request.Expires != "" {
 		token.ExpiresAt = expiry(request.Expires, now, &report)
 	}
-	return token, report.Err()
+	return request, token, report.Err()
 }
 
 func expiry(text string, now time.Time, report *model.Report) *time.Time {

@@ -14,8 +14,10 @@ import (
 // MaxWaitSeconds is the longest that a claim or a poll is held.
 const MaxWaitSeconds = 300
 
-// ClaimFields are those of an api.Claim.
-var ClaimFields = field.List{
+// Claim reads a claim, and fills in its defaults.
+func Claim(body []byte) (api.Claim, error) { return Request[api.Claim](orEmpty(body), claimFields) }
+
+var claimFields = field.List{
 	{Name: "agent", Kind: field.Text, Tidy: label},
 	{Name: "max", Kind: field.Integer, Min: 1, Max: 1000, Default: "1"},
 	{Name: "leaseSeconds", Kind: field.Integer, Min: 1, Max: 86400, Default: "60"},
@@ -23,8 +25,13 @@ var ClaimFields = field.List{
 	{Name: "supports", Kind: field.Names},
 }
 
-// LeaseFields are those of a heartbeat.
-var LeaseFields = field.List{{Name: "lease", Kind: field.Text, Use: field.Required, Help: "Send the lease that came with the run."}}
+// Heartbeat reads the lease that a heartbeat is for.
+func Heartbeat(body []byte) (lease string, err error) {
+	request, err := Request[api.Completion](body, leaseFields)
+	return request.Lease, err
+}
+
+var leaseFields = field.List{{Name: "lease", Kind: field.Text, Use: field.Required, Help: "Send the lease that came with the run."}}
 
 var landedFields = field.List{count("rows"), count("bytes"), count("files")}
 
@@ -37,9 +44,9 @@ var expiredField = field.Field{Name: "pointerExpired", Kind: field.Bool, Sparse:
 var errorField = field.Field{Name: "error", Kind: field.Message}
 
 // FailureFields are those of an api.Failure.
-var FailureFields = slices.Concat(LeaseFields, field.List{errorField, {Name: "retryable", Kind: field.Bool, Default: "true"}, expiredField})
+var FailureFields = slices.Concat(leaseFields, field.List{errorField, {Name: "retryable", Kind: field.Bool, Default: "true"}, expiredField})
 
-var completionFields = slices.Concat(LeaseFields, field.List{{Name: "lastFilterValue", Kind: field.Verbatim}}, landedFields)
+var completionFields = slices.Concat(leaseFields, field.List{{Name: "lastFilterValue", Kind: field.Verbatim}}, landedFields)
 
 // Completion reads the report of a run that succeeded. files may be a count,
 // or a list that is counted.
@@ -54,14 +61,25 @@ func Completion(body []byte) (api.Completion, error) {
 	return read[api.Completion](typed, completionFields)
 }
 
-// RunFields are those of an api.RunRequest.
-var RunFields = field.List{{Name: "from", Kind: field.Text}, {Name: "to", Kind: field.Text}, {Name: "full", Kind: field.Bool, Default: "false"}}
+// RunRequest reads a request for an export's run.
+func RunRequest(body []byte) (api.RunRequest, error) {
+	return Request[api.RunRequest](orEmpty(body), runFields)
+}
 
-// SystemRunFields are those of a request for a system's own work.
-var SystemRunFields = field.List{{Name: "kind", Kind: field.Keyword, Choices: []string{string(api.KindProbe), string(api.KindDiscover)}, Default: string(api.KindProbe)}}
+var runFields = field.List{{Name: "from", Kind: field.Text}, {Name: "to", Kind: field.Text}, {Name: "full", Kind: field.Bool, Default: "false"}}
 
-// OrEmpty lets a request whose fields are all optional come with no body.
-func OrEmpty(body []byte) []byte {
+// SystemRunKind reads a request for a system's own work.
+func SystemRunKind(body []byte) (api.RunKind, error) {
+	request, err := Request[struct {
+		Kind api.RunKind `json:"kind"`
+	}](orEmpty(body), systemRunFields)
+	return request.Kind, err
+}
+
+var systemRunFields = field.List{{Name: "kind", Kind: field.Keyword, Choices: []string{string(api.KindProbe), string(api.KindDiscover)}, Default: string(api.KindProbe)}}
+
+// orEmpty lets a request whose fields are all optional come with no body.
+func orEmpty(body []byte) []byte {
 	if len(bytes.TrimSpace(body)) == 0 {
 		return []byte("{}")
 	}

@@ -6,7 +6,6 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/catalog"
-	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
@@ -75,19 +74,6 @@ func (c definitionCheck) masks() {
 	}
 }
 
-// TableOf gives the full name of the table that an export reads, or "" where
-// a catalog cannot know it: a query, a function, or another database's table.
-func TableOf(export *instruction.Export) string {
-	if export.Operator.Type != api.TypeDB || export.SQLOverride != "" {
-		return ""
-	}
-	path, fix := export.Operator.Dialect.ReadPath(export.FromClause)
-	if fix != "" || len(path.Parts) != 2 || path.Rest != "" {
-		return ""
-	}
-	return path.Name()
-}
-
 // NamedColumns makes a masked export name its columns: with *, one that was
 // renamed would leave unmasked. t, if there is one, gives them.
 func NamedColumns(checked *CheckedDefinition, t *catalog.Table, report *model.Report) {
@@ -117,41 +103,26 @@ func NamedColumns(checked *CheckedDefinition, t *catalog.Table, report *model.Re
 		selected[catalog.Folded(name)] = true
 	}
 	for i, m := range export.Masks {
-		if !selected[catalog.Folded(m.Column)] && !report.Failed("/inclColumns") && (t == nil || !has(t, m.Column)) {
+		if !selected[catalog.Folded(m.Column)] && !report.Failed("/inclColumns") && (t == nil || !t.Has(m.Column)) {
 			report.Fail(document.Index("/masks", i)+"/column", api.CodeUnknown, "No such column is selected, so the one that is meant would leave unmasked. %s", field.Suggest(m.Column, columns))
 		}
 	}
 }
 
-func has(t *catalog.Table, name string) bool {
-	_, found := t.Column(name)
-	return found
-}
-
-// NoColumn reports a name that a table lacks, with the nearest that it has.
-func NoColumn(t *catalog.Table, pointer, name string, report *model.Report) {
-	report.Fail(pointer, api.CodeNotInCatalog, "%s has no column %s. %s", t.FullName(), name, field.Suggest(name, t.ColumnNames()))
-}
-
-// Columns checks the names in a definition against its table.
-func Columns(export *instruction.Export, t *catalog.Table, report *model.Report) {
-	check := func(pointer, name string) {
-		if name != "" && !has(t, name) && !report.Full() {
-			NoColumn(t, pointer, name, report)
-		}
+// AgainstTable checks a posted definition against the table that it reads, which
+// is nil where there is no catalog, and resolves its sync mode.
+func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Report) api.Resolution {
+	plan := checked.Export
+	if t != nil {
+		t.CheckColumns(plan, report)
 	}
-	read := func(pointer, text string) {
-		column, _ := export.Operator.Dialect.ReadColumn(text)
-		check(pointer, column.Source.Name)
+	NamedColumns(checked, t, report)
+	if plan.SyncMode == "" || plan.Operator.Type != api.TypeDB {
+		return api.Resolution{}
 	}
-	// After a join, a name may be another table's.
-	if !strings.Contains(strings.ToLower(export.WhereClause), "join") {
-		for i, text := range export.InclColumns {
-			read(document.Index("/inclColumns", i), text)
-		}
-		read("/filterColumn", export.FilterColumn)
+	resolution, met := catalog.Resolve(plan.Definition, t)
+	if !met {
+		report.Fail("/syncMode", api.CodeConflict, "%s Turn that on at the source and discover again, or use auto.", resolution.SyncReason)
 	}
-	for i, name := range export.PrimaryKey {
-		check(document.Index("/primaryKey", i), name)
-	}
+	return resolution
 }

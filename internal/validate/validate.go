@@ -4,6 +4,8 @@
 package validate
 
 import (
+	"github.com/go-json-experiment/json"
+
 	"example.com/ame/api"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
@@ -17,6 +19,23 @@ func Request[T any](body []byte, fields field.List) (request T, err error) {
 		return request, err
 	}
 	return read[T](typed, fields)
+}
+
+// Check holds a request that a page or a command has built to the rules of its fields.
+func Check[T any](request T, fields field.List) (T, error) {
+	typed, err := treeOf(request)
+	if err != nil {
+		return request, err
+	}
+	return read[T](typed, fields)
+}
+
+func treeOf[T any](request T) (*document.Node, error) {
+	encoded, err := json.Marshal(request)
+	if err != nil {
+		return nil, model.Errorf(model.Unreadable, api.CodeEncoding, "A value is not UTF-8 text. Type it again.")
+	}
+	return document.Parse(encoded)
 }
 
 func read[T any](typed *document.Node, fields field.List) (request T, err error) {

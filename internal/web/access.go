@@ -3,8 +3,6 @@ package web
 import (
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"example.com/ame/api"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
@@ -30,14 +28,13 @@ func (s *site) editTokens(v *visit) error {
 	if v.Value("action") == "revoke" {
 		return v.act(s.use.RevokeToken(v.ctx, v.Caller, v.Value("id")), "revoked", s.tokensPage)
 	}
-	body, err := json.Marshal(api.TokenRequest{
-		Name: v.Value("name"), Role: api.Role(v.Value("role")), Expires: v.Value("expires"), AllowCode: v.Value("allowCode") == "yes",
-		Systems: strings.Fields(strings.ReplaceAll(v.Value("systems"), ",", " ")),
+	made, err := s.use.CreateToken(v.ctx, v.Caller, api.TokenRequest{
+		Name:      v.Value("name"),
+		Role:      api.Role(v.Value("role")),
+		Systems:   strings.Fields(strings.ReplaceAll(v.Value("systems"), ",", " ")),
+		AllowCode: v.Value("allowCode") == "yes",
+		Expires:   v.Value("expires"),
 	})
-	if err != nil {
-		return err
-	}
-	made, err := s.use.CreateToken(v.ctx, v.Caller, body)
 	if err != nil {
 		return v.act(err, "", s.tokensPage)
 	}

@@ -45,7 +45,7 @@ func (s *site) systemsPage(v *visit) error {
 
 func (s *site) createSystem(v *visit) error {
 	name := strings.TrimSpace(v.Value("sourceSystem"))
-	if _, err := s.use.SaveSystem(v.ctx, v.Caller, name, jsonObject("description", v.Value("description")), service.WriteOptions{MustBeNew: true}); err != nil {
+	if _, err := s.use.SaveSystem(v.ctx, v.Caller, name, v.Value("description"), service.WriteOptions{MustBeNew: true}); err != nil {
 		v.refused(err)
 		return s.systemsPage(v)
 	}
@@ -103,10 +103,10 @@ func (s *site) editConnection(v *visit) error {
 	action, presetID, _ := strings.Cut(v.Value("action"), " ")
 	switch action {
 	case "describe":
-		_, err := s.use.SaveSystem(v.ctx, v.Caller, system, jsonObject("description", v.Value("description")), service.WriteOptions{})
+		_, err := s.use.SaveSystem(v.ctx, v.Caller, system, v.Value("description"), service.WriteOptions{})
 		return v.act(err, "updated", s.connectionPage)
 	case "rollback":
-		_, err := s.use.RollBackConnection(v.ctx, v.Caller, system, jsonObject("revision", v.Value("to")), service.WriteOptions{})
+		_, err := s.use.RollBackConnection(v.ctx, v.Caller, system, v.rollback(), service.WriteOptions{})
 		return v.act(err, "restored", s.connectionPage)
 	case "delete":
 		if err := s.use.DeleteSystem(v.ctx, v.Caller, system, service.WriteOptions{}); err != nil {
@@ -114,7 +114,7 @@ func (s *site) editConnection(v *visit) error {
 		}
 		return v.redirect("/systems?done=deleted")
 	case "test":
-		queued, err := s.use.TriggerSystem(v.ctx, v.Caller, system, nil, service.WriteOptions{})
+		queued, err := s.use.TriggerSystem(v.ctx, v.Caller, system, api.KindProbe, service.WriteOptions{})
 		if err != nil {
 			return v.act(err, "", s.connectionPage)
 		}

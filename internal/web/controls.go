@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/cli/repo"
 	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
@@ -152,7 +151,7 @@ func jsonOf(value *document.Node) string {
 	if value.Empty() || value.Kind == document.String {
 		return value.Value()
 	}
-	return strings.TrimSpace(string(repo.Format(value.JSON())))
+	return strings.TrimSpace(string(document.Indent(value.JSON())))
 }
 
 // pairRows has the keys that the operator does not know; the others have controls of their own.

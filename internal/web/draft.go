@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/cli/repo"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
 	"example.com/ame/internal/syntax/document"
@@ -46,10 +45,10 @@ type editor struct {
 }
 
 func (e editor) options(v *visit) service.WriteOptions {
-	return service.WriteOptions{IfMatch: e.Revision, MustBeNew: e.Revision == "", Watermark: v.Value("watermark")}
+	return service.WriteOptions{IfMatch: e.Revision, MustBeNew: e.Revision == "", Watermark: v.watermarkChoice()}
 }
 
-func (e *editor) show(d *document.Node) { e.Base = string(repo.Format(d.JSON())) }
+func (e *editor) show(d *document.Node) { e.Base = string(document.Indent(d.JSON())) }
 
 func revisionOf(answer *service.Answer) string {
 	revision, _, _ := strings.Cut(strings.Trim(answer.ETag, `"`), ".")
@@ -180,22 +179,12 @@ func (s *site) conceal(v *visit, kind api.DocumentKind, system string, d *docume
 		switch {
 		case node.Text == "" || model.HoldsEnvelope(node.Text):
 		case secrets[node]:
-			sealed, _ := s.use.Encrypt(v.Caller, jsonObject("sourceSystem", system, "value", node.Text)) // what is refused is dropped
+			sealed, _ := s.use.Encrypt(v.Caller, api.EncryptRequest{SourceSystem: system, Value: node.Text}) // what is refused is dropped
 			node.Text = sealed.Value
 		default:
 			node.Text = validate.Concealed(kind, node)
 		}
 	})
-}
-
-// jsonObject writes a request's body from names and values. Use cases take the
-// same bytes from a page as from the API.
-func jsonObject(namesAndValues ...string) []byte {
-	object := &document.Node{Kind: document.Object}
-	for pair := range slices.Chunk(namesAndValues, 2) {
-		object.Items = append(object.Items, document.NewString(pair[0], pair[1]))
-	}
-	return object.JSON()
 }
 
 // meet shows what a colleague saved, and lets the next save replace that.
@@ -213,6 +202,6 @@ func (e *editor) meet(v *visit, history api.Page[api.Revision]) {
 func (v *visit) download(name string, d *document.Node) error {
 	v.w.Header().Set("Content-Type", "application/json")
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + ".json"}))
-	_, _ = v.w.Write(repo.Format(d.JSON())) // a browser that has gone needs no file
+	_, _ = v.w.Write(document.Indent(d.JSON())) // a browser that has gone needs no file
 	return nil
 }

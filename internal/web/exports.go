@@ -10,9 +10,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/core/operator"
-	"example.com/ame/internal/handlers"
+	"example.com/ame/internal/server/middleware"
 	"example.com/ame/internal/service"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/schedule"
@@ -95,17 +95,17 @@ func (s *site) storedExport(v *visit, ref service.ExportRef) error {
 	if e.Preview.Preview, err = s.use.Preview(v.ctx, v.Caller, ref, shownSlots); err != nil {
 		return err
 	}
-	return s.renderExport(v, e, repo.WithoutState(d))
+	return s.renderExport(v, e, operator.WithoutState(d))
 }
 
 func (s *site) editExport(v *visit) error {
 	ref, action := v.export(), v.Value("action")
 	switch action {
 	case "rollback":
-		_, err := s.use.RollBackDefinition(v.ctx, v.Caller, ref, jsonObject("revision", v.Value("to")), service.WriteOptions{Watermark: v.Value("watermark")})
+		_, err := s.use.RollBackDefinition(v.ctx, v.Caller, ref, v.rollback(), service.WriteOptions{Watermark: v.watermarkChoice()})
 		return v.act(err, "restored", s.exportPage)
 	case "rewind":
-		_, err := s.use.SetWatermark(v.ctx, v.Caller, ref, v.fields("lastFilterValue", "lastExecution", "reason", "stateVersion"))
+		_, err := s.use.SetWatermark(v.ctx, v.Caller, ref, v.override())
 		return v.act(err, "moved", s.exportPage)
 	case "reset":
 		_, err := s.use.ResetWatermark(v.ctx, v.Caller, ref, service.Reason{Reason: v.Value("reason")})
@@ -141,21 +141,21 @@ func (s *site) editExport(v *visit) error {
 	return s.renderExport(v, e, d)
 }
 
-// fields writes some of a small form's fields as a request's body.
-func (v *visit) fields(names ...string) []byte {
-	var pairs []string
-	for _, name := range names {
-		pairs = append(pairs, name, v.Value(name))
+// override reads the form that moves a watermark.
+func (v *visit) override() api.WatermarkOverride {
+	override := api.WatermarkOverride{LastFilterValue: v.Value("lastFilterValue"), LastExecution: v.Value("lastExecution"), Reason: v.Value("reason")}
+	if v.Value("stateVersion") != "" {
+		override.StateVersion = new(v.number("stateVersion"))
 	}
-	return jsonObject(pairs...)
+	return override
 }
 
 // preview is a dry run of the draft.
 func (s *site) preview(v *visit, ref service.ExportRef, d *document.Node) previewView {
 	ref.Alias = cmp.Or(ref.Alias, "alias")
-	result, err := s.use.SaveDefinition(v.ctx, v.Caller, ref, d.JSON(), service.WriteOptions{DryRun: true, PreviewQuery: shownSlots, Watermark: validate.KeepWatermark})
+	result, err := s.use.SaveDefinition(v.ctx, v.Caller, ref, d.JSON(), service.WriteOptions{DryRun: true, PreviewQuery: shownSlots, Watermark: export.Keep})
 	if err != nil {
-		return previewView{Faults: handlers.Describe(v.w, err).Errors}
+		return previewView{Faults: middleware.Describe(v.w, err).Errors}
 	}
 	return previewView{Preview: *result.Preview}
 }
@@ -207,6 +207,11 @@ func (s *site) addState(v *visit, e *exportView) (err error) {
 	return json.Unmarshal(answer.Body, &e.Watermark)
 }
 
+type spelledTime struct {
+	Token   string `json:"token"`
+	Reading string `json:"reading"`
+}
+
 // timeValue spells the token that the builder describes, and reads it out.
 func timeValue(v *visit) error {
 	amount, _ := strconv.Atoi(v.Value("amount")) // no number is no offset
@@ -218,14 +223,14 @@ func timeValue(v *visit) error {
 	if fix != "" {
 		inherited = string(timetoken.Timestamp)
 	}
-	answer := jsonObject("token", "", "reading", "Choose a moment, an offset and a shape.")
+	answer := spelledTime{Reading: "Choose a moment, an offset and a shape."}
 	if found := timetoken.Find(token.String()); len(found) == 1 && found[0].Fix != "" {
-		answer = jsonObject("token", "", "reading", found[0].Fix)
+		answer.Reading = found[0].Fix
 	} else if len(found) == 1 {
-		answer = jsonObject("token", token.String(), "reading", found[0].Reading(timetoken.Format(inherited)))
+		answer = spelledTime{Token: token.String(), Reading: found[0].Reading(timetoken.Format(inherited))}
 	}
 	v.w.Header().Set("Content-Type", "application/json")
 	v.w.WriteHeader(http.StatusOK)
-	_, _ = v.w.Write(answer) // a browser that has gone needs no answer
+	_ = json.MarshalWrite(v.w, answer) // a browser that has gone needs no answer
 	return nil
 }

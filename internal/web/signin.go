@@ -15,10 +15,9 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
-	"example.com/ame/internal/handlers"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/server/middleware"
 	"example.com/ame/internal/server/settings"
-	"example.com/ame/internal/service"
 )
 
 const (
@@ -30,7 +29,7 @@ const (
 // private serves a page to a signed-in caller, and sends others to sign in.
 func (s *site) private(serve page) http.HandlerFunc {
 	return s.open(func(v *visit) error {
-		caller, err := s.use.ResumeSession(v.ctx, v.cookie(sessionCookie))
+		caller, err := s.use.Gate.ResumeSession(v.ctx, v.cookie(sessionCookie))
 		if model.KindOf(err) == model.Unauthenticated {
 			return v.redirect("/signin?next=" + url.QueryEscape(v.r.URL.RequestURI()))
 		}
@@ -39,7 +38,7 @@ func (s *site) private(serve page) http.HandlerFunc {
 		}
 		digest := sha256.Sum256([]byte("form " + v.cookie(sessionCookie)))
 		v.Caller, v.FormToken = caller, hex.EncodeToString(digest[:16])
-		handlers.Identify(v.w, caller)
+		middleware.Identify(v.w, caller)
 		if v.r.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(v.r.PostForm.Get("form-token")), []byte(v.FormToken)) == 0 {
 			return errForeignForm
 		}
@@ -85,32 +84,32 @@ func (s *site) setCookie(v *visit, name, value string, lifetime time.Duration) {
 
 func (s *site) signInPage(v *visit) error {
 	if code := v.Value("code"); code != "" {
-		caller, err := s.use.RedeemCode(v.ctx, code)
+		caller, err := s.use.Gate.RedeemCode(v.ctx, code)
 		return s.signIn(v, caller, err, "")
 	}
 	return s.renderSignIn(v)
 }
 
 func (s *site) renderSignIn(v *visit) error {
-	return v.render("signin", "Sign in", s.use.OIDC.OffersLogin())
+	return v.render("signin", "Sign in", s.use.Gate.OIDC.OffersLogin())
 }
 
 func (s *site) signInWithToken(v *visit) error {
-	caller, err := s.use.Authenticate(v.ctx, strings.TrimSpace(v.r.PostForm.Get("token")), "")
+	caller, err := s.use.Gate.Authenticate(v.ctx, strings.TrimSpace(v.r.PostForm.Get("token")), "")
 	return s.signIn(v, caller, err, v.Value("next"))
 }
 
-func (s *site) signIn(v *visit, caller *service.Caller, err error, next string) error {
+func (s *site) signIn(v *visit, caller *access.Caller, err error, next string) error {
 	var secret string
 	if err == nil {
-		handlers.Identify(v.w, caller)
+		middleware.Identify(v.w, caller)
 		secret, err = s.use.StartSession(v.ctx, caller)
 	}
 	if err != nil {
 		v.refused(err)
 		return s.renderSignIn(v)
 	}
-	s.setCookie(v, sessionCookie, secret, service.SessionLifetime)
+	s.setCookie(v, sessionCookie, secret, access.SessionLifetime)
 	// Only a path of this site will do: browsers read //host and /\host as another.
 	if target, err := url.Parse(next); err != nil || !strings.HasPrefix(target.Path, "/") || target.Host != "" || target.Scheme != "" ||
 		strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
@@ -134,11 +133,11 @@ func (s *site) login(v *visit, state, verifier string) access.Login {
 }
 
 func (s *site) goToProvider(v *visit) error {
-	if !s.use.OIDC.OffersLogin() {
+	if !s.use.Gate.OIDC.OffersLogin() {
 		return errNoProvider
 	}
 	login := s.login(v, rand.Text(), oauth2.GenerateVerifier())
-	address, err := s.use.OIDC.LoginURL(v.ctx, login)
+	address, err := s.use.Gate.OIDC.LoginURL(v.ctx, login)
 	if err != nil {
 		return err
 	}
@@ -150,13 +149,13 @@ func (s *site) returnFromProvider(v *visit) error {
 	kept, _ := url.ParseQuery(v.cookie(loginCookie)) // a damaged cookie has no state
 	s.setCookie(v, loginCookie, "", 0)
 	switch {
-	case !s.use.OIDC.OffersLogin():
+	case !s.use.Gate.OIDC.OffersLogin():
 		return errNoProvider
 	case kept.Get("state") == "" || kept.Get("state") != v.Value("state"):
 		return s.signIn(v, nil, model.Errorf(model.Unauthenticated, api.CodeLogin, "This sign-in did not start in this browser, or took too long. Try again."), "")
 	case v.Value("error") != "":
 		return s.signIn(v, nil, access.LoginRefused(v.Value("error")), "")
 	}
-	principal, err := s.use.OIDC.FinishLogin(v.ctx, s.login(v, kept.Get("state"), kept.Get("verifier")), v.Value("code"))
-	return s.signIn(v, &service.Caller{Principal: principal}, err, kept.Get("next"))
+	principal, err := s.use.Gate.OIDC.FinishLogin(v.ctx, s.login(v, kept.Get("state"), kept.Get("verifier")), v.Value("code"))
+	return s.signIn(v, &access.Caller{Principal: principal}, err, kept.Get("next"))
 }

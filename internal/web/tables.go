@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/cli/repo"
 	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/service"
@@ -44,7 +43,7 @@ func (s *site) tablesPage(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	t.Schemas, t.Selection, t.Tag = slices.Compact(t.Schemas), cmp.Or(v.Value("selection"), string(repo.Format(stored))), cmp.Or(v.Value("tag"), tag)
+	t.Schemas, t.Selection, t.Tag = slices.Compact(t.Schemas), cmp.Or(v.Value("selection"), string(document.Indent(stored))), cmp.Or(v.Value("tag"), tag)
 	return v.render("tables", "Tables", t)
 }
 
@@ -64,13 +63,13 @@ func (s *site) editTables(v *visit) (err error) {
 	system, done := v.path("system"), "updated"
 	switch action := v.Value("action"); action {
 	case "discover":
-		_, err = s.use.TriggerSystem(v.ctx, v.Caller, system, jsonObject("kind", string(api.KindDiscover)), service.WriteOptions{})
+		_, err = s.use.TriggerSystem(v.ctx, v.Caller, system, api.KindDiscover, service.WriteOptions{})
 		done = "queued"
 	case "accept":
-		_, err = s.use.ResolveDrift(v.ctx, v.Caller, v.Value("id"), jsonObject("action", action))
+		_, err = s.use.ResolveDrift(v.ctx, v.Caller, v.Value("id"), api.DriftDecision{Action: action})
 		done = "resolved"
 	case "map":
-		_, err = s.use.ResolveDrift(v.ctx, v.Caller, v.Value("id"), jsonObject("action", action, "to", v.Value("to")))
+		_, err = s.use.ResolveDrift(v.ctx, v.Caller, v.Value("id"), api.DriftDecision{Action: action, To: v.Value("to")})
 		done = "resolved"
 	case "save":
 		err = s.saveSelection(v, []byte(v.Value("selection")), v.Value("tag"))
@@ -81,7 +80,7 @@ func (s *site) editTables(v *visit) (err error) {
 }
 
 func (s *site) saveSelection(v *visit, body []byte, tag string) error {
-	_, err := s.use.SaveSelection(v.ctx, v.Caller, v.path("system"), body, service.WriteOptions{IfMatch: tag, MustBeNew: tag == "", Watermark: v.Value("watermark")})
+	_, err := s.use.SaveSelection(v.ctx, v.Caller, v.path("system"), body, service.WriteOptions{IfMatch: tag, MustBeNew: tag == "", Watermark: v.watermarkChoice()})
 	return err
 }
 

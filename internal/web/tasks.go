@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"example.com/ame/api"
@@ -65,12 +66,12 @@ func (s *site) stepIn(v *visit) (err error) {
 	ref, done := service.ExportRef{System: v.Value("of-system"), Alias: v.Value("of-alias")}, "queued"
 	switch v.Value("action") {
 	case "run":
-		_, err = s.use.Trigger(v.ctx, v.Caller, ref, nil, service.WriteOptions{})
+		_, err = s.use.Trigger(v.ctx, v.Caller, ref, api.RunRequest{}, service.WriteOptions{})
 	case "full":
-		_, err = s.use.Trigger(v.ctx, v.Caller, ref, jsonObject("full", "true"), service.WriteOptions{})
+		_, err = s.use.Trigger(v.ctx, v.Caller, ref, api.RunRequest{Full: true}, service.WriteOptions{})
 	case "backfill":
 		// Left empty, the two would ask for a run now.
-		_, err = s.use.Trigger(v.ctx, v.Caller, ref, jsonObject("from", cmp.Or(v.Value("from"), "?"), "to", cmp.Or(v.Value("to"), "?")), service.WriteOptions{})
+		_, err = s.use.Trigger(v.ctx, v.Caller, ref, api.RunRequest{From: cmp.Or(strings.TrimSpace(v.Value("from")), "?"), To: cmp.Or(strings.TrimSpace(v.Value("to")), "?")}, service.WriteOptions{})
 	case "retry":
 		_, err = s.use.Retry(v.ctx, v.Caller, v.Value("id"))
 	case "cancel":

@@ -5,13 +5,15 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
-	"example.com/ame/internal/handlers"
+	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/server/middleware"
 	"example.com/ame/internal/service"
 )
 
@@ -21,7 +23,7 @@ type visit struct {
 	r   *http.Request
 	ctx context.Context
 
-	Caller *service.Caller
+	Caller *access.Caller
 	// FormToken ties a form to its session.
 	FormToken string
 	// Notice tells of what went well, and Problem of what did not.
@@ -33,6 +35,16 @@ type visit struct {
 // Value gives a query parameter or a form's field, so that a form can be shown
 // again as it was typed.
 func (v *visit) Value(name string) string { return v.r.Form.Get(name) }
+
+// number gives 0 for a field that is not a number. No revision and no state version is 0, so that is refused.
+func (v *visit) number(name string) int64 {
+	number, _ := strconv.ParseInt(v.Value(name), 10, 64)
+	return number
+}
+
+func (v *visit) rollback() api.Rollback { return api.Rollback{Revision: v.number("to")} }
+
+func (v *visit) watermarkChoice() export.Choice { return export.Choice(v.Value("watermark")) }
 
 func (v *visit) path(name string) string {
 	value, _ := url.PathUnescape(chi.URLParam(v.r, name)) // net/http has refused a bad escape
@@ -71,7 +83,7 @@ func (v *visit) redirect(to string) error {
 
 // refused has the page that is rendered next show an error.
 func (v *visit) refused(err error) {
-	v.Problem, v.Notice = new(handlers.Describe(v.w, err)), ""
+	v.Problem, v.Notice = new(middleware.Describe(v.w, err)), ""
 }
 
 // ErrorsAt gives the messages for one field.

@@ -56,7 +56,7 @@ func (c Checker) Import(source string) (*Import, error) {
 	}
 	if len(result.Watermarks) > 0 {
 		encoded, err := json.Marshal(result.Watermarks)
-		if result.Files[WatermarksFile] = Format(encoded); err != nil {
+		if result.Files[WatermarksFile] = document.Indent(encoded); err != nil {
 			return nil, err
 		}
 	}

@@ -11,10 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"example.com/ame/api"
-	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
 )
@@ -32,15 +29,8 @@ func (f Files) Add(system string, kind api.DocumentKind, alias string, tree *doc
 		name += ".export" // the document holds the alias itself
 	}
 	path := filepath.Join(system, name+".json")
-	f[path] = Format(tree.JSON())
+	f[path] = document.Indent(tree.JSON())
 	return path
-}
-
-// Format indents JSON, and leaves its numbers and the order of its members alone.
-func Format(compact []byte) []byte {
-	text := jsontext.Value(slices.Clone(compact))
-	_ = text.Indent(jsontext.WithIndent("  ")) // it comes from an encoder
-	return append(text, '\n')
 }
 
 // Write stores the files. It writes nothing if mayReplace refuses one that is
@@ -102,12 +92,6 @@ func (f Files) Others(directory string) (others []string) {
 
 func isOverlay(path string) bool {
 	return strings.HasPrefix(strings.ToLower(stem(path)), string(api.ConnectionDocument)+".")
-}
-
-// WithoutState takes out of a served definition what AME adds to it, but for its names.
-func WithoutState(served *document.Node) *document.Node {
-	served.Remove(slices.DeleteFunc(slices.Clone(operator.ServedOnly), func(name string) bool { return name == "sourceSystem" || name == "alias" })...)
-	return served
 }
 
 // Variables names the variables that stand for secrets, and keeps them distinct.

@@ -21,15 +21,15 @@ const (
 	PolicyUpcast = "upcast"
 )
 
-// MostCandidates bounds the names that one drift offers.
-const MostCandidates = 20
+// mostCandidates bounds the names that one drift offers.
+const mostCandidates = 20
 
 func (e *Entry) allows(change string) bool {
 	return len(e.SchemaPolicy) == 0 || slices.Contains(e.SchemaPolicy, change)
 }
 
-// Flag adds a drift to the table. Its id has the system, and holds only for this very change.
-func (t *Table) Flag(systemKey string, kind api.DriftKind, column string, candidates []string, format string, args ...any) {
+// flag adds a drift to the table. Its id has the system, and holds only for this very change.
+func (t *Table) flag(systemKey string, kind api.DriftKind, column string, candidates []string, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	t.Drift = append(t.Drift, api.Drift{
 		ID:   base64.RawURLEncoding.EncodeToString([]byte(systemKey)) + "." + digest(Key(t.Table)+"\n"+message),
@@ -45,43 +45,48 @@ func SystemOf(id string) (model.Name, bool) {
 	return name, decodeErr == nil && err == nil
 }
 
-// Review flags the changes to the columns that need one, and gives those that
-// may flow. key is the one that the export last ran with.
-func (t *Table) Review(systemKey string, dialect *sqltext.Dialect, entry *Entry, g Generated, key []string) (flowed []string) {
+// reviewColumns flags the changes to the columns that need a review, and gives
+// those that may flow. key is the one that the export last ran with.
+func (t *Table) reviewColumns(systemKey string, dialect *sqltext.Dialect, entry *Entry, g Generated, key []string) (flowed []string) {
 	const orAccept = " Map it to its new name, or accept that it is gone."
-	before := map[string]string{}
+	// What is left here after the present columns are taken out has been removed.
+	formerTypes := map[string]string{}
 	for _, column := range t.Reviewed {
-		before[column.Name] = column.Type
+		formerTypes[column.Name] = column.Type
 	}
 	var added []string
 	for _, column := range t.Columns {
-		was, known := before[column.Name]
-		delete(before, column.Name)
+		was, known := formerTypes[column.Name]
+		delete(formerTypes, column.Name)
 		switch {
-		case t.Reviewed == nil || known && strings.EqualFold(was, column.Type):
+		case t.Reviewed == nil, known && strings.EqualFold(was, column.Type):
 		case !known:
 			added = append(added, column.Name)
-			if flowed = append(flowed, column.Name+" added"); !entry.allows(PolicyAdd) {
-				t.Flag(systemKey, api.ColumnAdded, column.Name, nil, "The column %s is new, and schemaPolicy lacks add.", column.Name)
+			flowed = append(flowed, column.Name+" added")
+			if !entry.allows(PolicyAdd) {
+				t.flag(systemKey, api.ColumnAdded, column.Name, nil, "The column %s is new, and schemaPolicy lacks add.", column.Name)
 			}
 		case entry.allows(PolicyUpcast) && Widens(dialect, was, column.Type):
 			flowed = append(flowed, column.Name+" widened to "+column.Type)
 		default:
-			t.Flag(systemKey, api.TypeChanged, column.Name, nil, "The column %s changed from %s to %s, which schemaPolicy does not let through.", column.Name, was, column.Type)
+			t.flag(systemKey, api.TypeChanged, column.Name, nil, "The column %s changed from %s to %s, which schemaPolicy does not let through.", column.Name, was, column.Type)
 		}
 	}
-	missing, added := slices.Clone(g.Missing), added[:min(len(added), MostCandidates)]
+	candidates := added[:min(len(added), mostCandidates)]
+	missing := slices.Clone(g.Missing)
 	for _, column := range t.Reviewed {
-		if _, removed := before[column.Name]; !removed {
+		if _, removed := formerTypes[column.Name]; !removed {
 			continue
 		}
 		missing = slices.DeleteFunc(missing, func(name string) bool { return strings.EqualFold(name, column.Name) })
-		if flowed = append(flowed, column.Name+" removed"); g.relied[Folded(column.Name)] || !entry.allows(PolicyRemove) || slices.Contains(key, column.Name) {
-			t.Flag(systemKey, api.ColumnRemoved, column.Name, added, "The column %s is missing."+orAccept, column.Name)
+		flowed = append(flowed, column.Name+" removed")
+		reliedOn := g.relied[Folded(column.Name)] || slices.Contains(key, column.Name)
+		if reliedOn || !entry.allows(PolicyRemove) {
+			t.flag(systemKey, api.ColumnRemoved, column.Name, candidates, "The column %s is missing."+orAccept, column.Name)
 		}
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(missing))) {
-		t.Flag(systemKey, api.ColumnRemoved, name, added, "The selection names the column %s, which is missing."+orAccept, name)
+		t.flag(systemKey, api.ColumnRemoved, name, candidates, "The selection names the column %s, which is missing."+orAccept, name)
 	}
 	if len(t.Drift) > 0 {
 		return nil
@@ -89,22 +94,22 @@ func (t *Table) Review(systemKey string, dialect *sqltext.Dialect, entry *Entry,
 	return flowed
 }
 
-// ReviewMasks flags a column that had a mask and would now leave without one.
-func (t *Table) ReviewMasks(systemKey string, had []api.Mask, g Generated) {
+// reviewMasks flags a column that had a mask and would now leave without one.
+func (t *Table) reviewMasks(systemKey string, had []api.Mask, g Generated) {
 	for _, m := range had {
 		column, found := t.Column(cmp.Or(t.Renamed[Folded(m.Column)], m.Column))
 		if found && !t.unmasked && !slices.ContainsFunc(g.Masks, func(other api.Mask) bool { return other.Column == column.Name }) {
-			t.Flag(systemKey, api.MaskLost, column.Name, nil, "Another entry now selects this table, and has no mask for %s. Add one, or accept that it leaves unmasked.", column.Name)
+			t.flag(systemKey, api.MaskLost, column.Name, nil, "Another entry now selects this table, and has no mask for %s. Add one, or accept that it leaves unmasked.", column.Name)
 			return
 		}
 	}
 }
 
-// Accept takes a drift as it is.
-func (t *Table) Accept(drift api.Drift) {
+// accept takes a drift as it is.
+func (t *Table) accept(drift api.Drift) {
 	switch drift.Kind {
 	case api.TableRemoved:
-		t.Dismissed = true
+		t.dismiss()
 	case api.TableAdded:
 		t.Suspect = false
 	case api.MaskLost:
@@ -122,7 +127,8 @@ func (t *Table) without(name string) []api.Column {
 }
 
 func (t *Table) rename(old, present string) {
-	if t.Reviewed = t.without(old); t.Renamed == nil {
+	t.Reviewed = t.without(old)
+	if t.Renamed == nil {
 		t.Renamed = map[string]string{}
 	}
 	for earlier, name := range t.Renamed {
@@ -133,8 +139,8 @@ func (t *Table) rename(old, present string) {
 	t.Renamed[Folded(old)] = present
 }
 
-// MapColumn records that a missing column has a new name.
-func (t *Table) MapColumn(old, to string) error {
+// mapColumn records that a missing column has a new name.
+func (t *Table) mapColumn(old, to string) error {
 	column, found := t.Column(to)
 	if !found {
 		return model.ErrorAt(model.Invalid, "/to", api.CodeUnknown, "%s has no such column. %s", t.FullName(), field.Suggest(to, t.ColumnNames()))
@@ -147,17 +153,22 @@ func (t *Table) MapColumn(old, to string) error {
 	return nil
 }
 
-// Succeed makes t the table that old was renamed to: it takes its alias and its reviews.
-func (t *Table) Succeed(old *Table) {
-	t.Alias, t.Reviewed, t.Renamed, t.Former, t.Suspect = old.Alias, old.reviewed(), old.Renamed, cmp.Or(old.Former, old.FullName()), false
-	old.Alias, old.Dismissed = "", true
+// succeed makes t the table that old was renamed to: it takes its alias and its reviews.
+func (t *Table) succeed(old *Table) {
+	t.Alias = old.Alias
+	t.Reviewed = old.reviewed()
+	t.Renamed = old.Renamed
+	t.Former = cmp.Or(old.Former, old.FullName())
+	t.Suspect = false
+	old.Alias = ""
+	old.dismiss()
 }
 
-// Continues reports whether a watermark still means the same: its table and
+// continues reports whether a watermark still means the same: its table and
 // its column are those of before, under the names that a review has given them.
-func (t *Table) Continues(before *api.Definition, mode api.SyncMode, g Generated, dialect *sqltext.Dialect) bool {
+func (t *Table) continues(before *Summary, g Generated, dialect *sqltext.Dialect) bool {
 	old, _ := dialect.ReadColumn(before.FilterColumn)
 	next, _ := dialect.ReadColumn(g.FilterColumn)
-	return mode == g.Resolution.SyncMode && before.FilterType == g.FilterType &&
-		(old.Source.Name == next.Source.Name || t.Renamed[Folded(old.Source.Name)] == next.Source.Name)
+	sameColumn := old.Source.Name == next.Source.Name || t.Renamed[Folded(old.Source.Name)] == next.Source.Name
+	return sameColumn && before.Mode == g.Resolution.SyncMode && before.FilterType == g.FilterType
 }

@@ -32,7 +32,8 @@ func Generate(dialect *sqltext.Dialect, entry *Entry, t *Table) Generated {
 	g.masks(entry, t)
 	g.filter(dialect, entry, t)
 	g.Resolution, _ = Resolve(&g.Definition, t)
-	if g.Resolution.Selected = true; g.SyncMode != "" {
+	g.Resolution.Selected = true
+	if g.SyncMode != "" {
 		g.SyncMode = g.Resolution.SyncMode
 	}
 	if g.Resolution.SyncMode != api.SyncIncremental {
@@ -60,7 +61,8 @@ func (g *Generated) masks(entry *Entry, t *Table) {
 	g.Masks = nil
 	for _, m := range entry.Template.Masks {
 		missing := len(g.Missing)
-		if g.need(t, m.Column, true); len(g.Missing) > missing {
+		g.need(t, m.Column, true)
+		if len(g.Missing) > missing {
 			g.Masks = append(g.Masks, m)
 		}
 		for _, column := range t.Columns {
@@ -76,7 +78,8 @@ func (g *Generated) filter(dialect *sqltext.Dialect, entry *Entry, t *Table) {
 	g.FilterColumn = ""
 	for _, name := range entry.FilterColumns {
 		if column, found := g.need(t, name, entry.NeedsFilter); found {
-			g.FilterColumn, g.FilterType = dialect.QuoteExact(column.Name), cmp.Or(g.FilterType, string(filterTypeOf(dialect, column.Type)))
+			g.FilterColumn = dialect.QuoteExact(column.Name)
+			g.FilterType = cmp.Or(g.FilterType, string(filterTypeOf(dialect, column.Type)))
 			return
 		}
 	}

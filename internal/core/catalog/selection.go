@@ -55,9 +55,27 @@ type Entry struct {
 	SchemaPolicy []string
 }
 
+// Substitutions lists those of all entries, each once.
+func (s *Selection) Substitutions() (all []api.Substitution) {
+	seen := map[api.Substitution]bool{}
+	for _, entry := range s.Entries {
+		for _, substitution := range entry.Template.Substitutions {
+			if !seen[substitution] {
+				seen[substitution] = true
+				all = append(all, substitution)
+			}
+		}
+	}
+	return all
+}
+
+func (e *Entry) hasMasks() bool { return e != nil && len(e.Template.Masks) > 0 }
+
 // Index prepares the selection for matching these tables.
 func (s *Selection) Index(tables []*Table) {
-	s.named, s.wildcards, s.exact = map[string][]*Entry{}, nil, map[string]bool{}
+	s.named = map[string][]*Entry{}
+	s.wildcards = nil
+	s.exact = map[string]bool{}
 	for _, entry := range s.Entries {
 		if entry.Wild {
 			s.wildcards = append(s.wildcards, entry)
@@ -67,7 +85,7 @@ func (s *Selection) Index(tables []*Table) {
 	}
 	slices.SortStableFunc(s.wildcards, func(a, b *Entry) int { return len(b.Text) - len(a.Text) })
 	for _, t := range tables {
-		if !t.Gone || t.Selected && !t.Dismissed {
+		if t.Presence == Present || t.Presence == Missing && t.Selected {
 			s.exact[t.FullName()] = true
 		}
 	}

@@ -9,12 +9,14 @@ import (
 // Resolve decides how an export syncs. t is nil where there is no catalog. met
 // is false if the definition asks for a mode that its table cannot give.
 func Resolve(d *api.Definition, t *Table) (r api.Resolution, met bool) {
-	if r.PrimaryKey = d.PrimaryKey; len(r.PrimaryKey) == 0 && t != nil {
+	r.PrimaryKey = d.PrimaryKey
+	if len(r.PrimaryKey) == 0 && t != nil {
 		r.PrimaryKey = t.PrimaryKey
 	}
 	asked, met := d.SyncMode, true
 	logged := t != nil && (asked == api.SyncAuto || asked.FollowsChanges())
-	switch r.SyncMode = api.SyncFull; {
+	r.SyncMode = api.SyncFull
+	switch {
 	case asked == api.SyncFull:
 		r.SyncReason = "The definition asks for it."
 	case asked.FollowsChanges() && t == nil:

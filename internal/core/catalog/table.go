@@ -1,5 +1,6 @@
 // Package catalog decides what a source's tables mean for its exports: which
-// are selected, how they sync, and which changes need a review. It does no I/O.
+// are selected, how they sync, and which changes need a review. A Planner gives
+// that as steps for its caller to carry out. It does no I/O.
 package catalog
 
 import (
@@ -18,9 +19,7 @@ import (
 // JSON, so the names of its fields are a stored format.
 type Table struct {
 	api.Table
-	// Gone is set if the last catalog lacked it, and Dismissed once that was accepted.
-	Gone      bool `json:"gone,omitzero"`
-	Dismissed bool `json:"dismissed,omitzero"`
+	Presence Presence `json:"presence,omitzero"`
 	// Suspect is set for a table that came while one with masks was missing.
 	Suspect bool `json:"suspect,omitzero"`
 	// Selected is set while the selection keeps an export for it.
@@ -40,6 +39,40 @@ type Table struct {
 	unmasked bool
 }
 
+// Presence is whether the source still has a table. Its values are stored.
+//
+//	Present ── a catalog lacks it ──▶ Missing ── accepted or renamed ──▶ Dismissed
+//
+// A catalog that has the table makes it Present again, from either.
+type Presence string
+
+// The states of presence.
+const (
+	Present   Presence = ""
+	Missing   Presence = "missing"
+	Dismissed Presence = "dismissed"
+)
+
+// Gone reports whether the last catalog lacked the table.
+func (t *Table) Gone() bool { return t.Presence != Present }
+
+func (t *Table) markReported(report api.Table) {
+	t.Reviewed = t.reviewed()
+	t.Table = report
+	t.Presence = Present
+}
+
+func (t *Table) markUnreported() {
+	if t.Presence == Present {
+		t.Presence = Missing
+	}
+}
+
+func (t *Table) dismiss() { t.Presence = Dismissed }
+
+// isForgettable reports whether nothing depends on the record of a table that has gone.
+func (t *Table) isForgettable() bool { return t.Presence == Missing && t.Alias == "" }
+
 // Key tells tables apart, also where their names have dots.
 func Key(t api.Table) string { return t.Schema + "\n" + t.Name }
 
@@ -53,7 +86,8 @@ func Folded(name string) string { return strings.ToLower(name) }
 func Merge(known []*Table, reported []api.Table) []*Table {
 	byKey := make(map[string]*Table, len(known))
 	for _, t := range known {
-		byKey[Key(t.Table)], t.Gone = t, true
+		byKey[Key(t.Table)] = t
+		t.markUnreported()
 	}
 	for _, table := range reported {
 		t := byKey[Key(table)]
@@ -61,8 +95,7 @@ func Merge(known []*Table, reported []api.Table) []*Table {
 			t = &Table{Table: table}
 			known = append(known, t)
 		}
-		t.Reviewed = t.reviewed()
-		t.Table, t.Gone, t.Dismissed = table, false, false
+		t.markReported(table)
 	}
 	return known
 }
@@ -97,13 +130,15 @@ func (t *Table) ColumnNames() []string {
 	return names
 }
 
-// GiveAlias names the table's export, and adds that name's key to taken. A name
+// giveAlias names the table's export, and adds that name's key to taken. A name
 // that an alias cannot spell, or that is taken, gets a digest of the exact one.
-func (t *Table) GiveAlias(system string, taken map[string]bool) {
+func (t *Table) giveAlias(system string, taken map[string]bool) {
 	const room = 180
 	plain := system + "." + t.FullName()
 	name, err := model.AliasName(plain)
-	if t.Alias = name.Text; err != nil || name.Text != plain || strings.Count(plain, ".") != 2 || taken[name.Key] {
+	t.Alias = name.Text
+	spellable := err == nil && name.Text == plain && strings.Count(plain, ".") == 2
+	if !spellable || taken[name.Key] {
 		t.Alias = strings.Map(func(r rune) rune {
 			if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(". -", r) {
 				return r

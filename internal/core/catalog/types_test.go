@@ -44,7 +44,7 @@ func FuzzAliasesAreValidAndDistinct(f *testing.F) {
 	f.Fuzz(func(t *testing.T, schema, name, otherSchema, otherName string) {
 		taken := map[string]bool{}
 		for _, table := range []*Table{{Table: api.Table{Schema: schema, Name: name}}, {Table: api.Table{Schema: otherSchema, Name: otherName}}} {
-			table.GiveAlias("Erp", taken)
+			table.giveAlias("Erp", taken)
 			if _, err := model.AliasName(table.Alias); err != nil {
 				t.Fatal(table.Alias, err)
 			}

@@ -1,6 +1,6 @@
-// Package dispatch is the state machine of an export's runs: what runs next,
-// under which lease, and what an ending does. It works on a locked store.Tx,
-// so any replica can serve any claim. docs/agents.md has its diagram.
+// Package dispatch is the state machine of runs: what runs next, under which
+// lease, and what an ending does to the export's state. It is handed the time and
+// one queue, gives back what has changed, and does no I/O. docs/agents.md has its diagram.
 package dispatch
 
 import (
@@ -9,223 +9,211 @@ import (
 	"time"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/store"
 )
 
-// missedAfter is when an unstarted slot is missed, if the next has not come first.
-const missedAfter = 6 * time.Hour
+// Key identifies a queue: that of an export, or of a system's probes or discoveries.
+type Key struct {
+	SystemKey string
+	// AliasKey is empty unless Kind is api.KindExport.
+	AliasKey string
+	Kind     api.RunKind
+}
 
-// Queue is the runs of one export, or a system's probes or discoveries.
-type Queue struct {
-	Tx     *store.Tx
-	Export *store.Export
-	// Plan is nil for a system's own work and for a deleted export.
+// ExportKey gives the key of an export's queue.
+func ExportKey(systemKey, aliasKey string) Key {
+	return Key{SystemKey: systemKey, AliasKey: aliasKey, Kind: api.KindExport}
+}
+
+// SystemKeys gives the keys of the queues that a system has besides its exports'.
+func SystemKeys(systemKey string) []Key {
+	return []Key{{SystemKey: systemKey, Kind: api.KindProbe}, {SystemKey: systemKey, Kind: api.KindDiscover}}
+}
+
+// System is what a queue needs to know of its system.
+type System struct {
+	Name   string
+	Paused bool
+	// Refresh is the time between discoveries; zero is never.
+	Refresh time.Duration
+}
+
+// Progress is what a queue keeps between writes, besides its runs.
+type Progress struct {
+	// Generation counts the deletions of the export, or for a system's own queue of the connection.
+	Generation int64
+	// SlotsAfter is the time up to which each slot has become a run or been passed over.
+	SlotsAfter time.Time
+	// ExpectedSince is when the present slots came into force.
+	ExpectedSince time.Time
+	// Outcome is how the last run went.
+	Outcome  api.Health
+	OpenRuns int
+
+	// Settle derives the rest, so that claims and status need read no definition.
+
+	// Needs is what an agent must support to be handed the queue's runs.
+	Needs model.Features
+	// DueAt is when a claim next has something to do here; zero is never.
+	DueAt time.Time
+	// NextSlot is the oldest slot that has not become a run.
+	NextSlot time.Time
+	// MissedAt is when NextSlot counts as missed. It is zero while the export is stopped.
+	MissedAt time.Time
+	// Health is the export's state, leaving aside overdue slots. It is "" where status shows nothing.
+	Health api.Health
+}
+
+// Snapshot is all that a queue decides on.
+type Snapshot struct {
+	Key
+	Now    time.Time
+	System System
+	// Export does not exist for a system's own queue, or once it is deleted.
+	Export export.Export
+	Progress
+	// Runs are the open runs, and any other that the request is about. Of a long
+	// backfill they may be only the next few, as Progress.OpenRuns then shows.
+	Runs []Run
+	// RunsChanged is set if Runs have changed since those few were picked.
+	RunsChanged bool
+}
+
+// Changes are what a queue has decided, besides its Export and its Progress.
+type Changes struct {
+	// Runs are the new and the changed ones.
+	Runs []Run
+	// Moves are the moves of the state that belong to no run.
+	Moves  []export.Move
+	Events []Event
+}
+
+// Event tells that an attempt at an export has started or ended.
+type Event struct {
+	// Run has that attempt as its last.
+	Run  api.Run
 	Plan *instruction.Export
-	// Observe, if set, is told when an attempt at an export starts or ends.
-	Observe func(store.Run, *instruction.Export)
 }
 
-// SystemKey gives the key under which a system's own work of one kind queues.
-func SystemKey(systemKey string, kind api.RunKind) store.ExportKey {
-	return store.ExportKey{SystemKey: systemKey, AliasKey: ":" + string(kind)}
+// Queue decides on one Snapshot. After a method has failed, nothing of it may be stored.
+type Queue struct {
+	Snapshot
+
+	// positions gives each run's place in Runs.
+	positions map[string]int
+	// changed has the places of the runs to store.
+	changed map[int]bool
+	moves   []export.Move
+	events  []Event
 }
 
-// Kind is the kind of the queue's runs.
-func (q Queue) Kind() api.RunKind {
-	if q.Export.AliasKey[0] == ':' {
-		return api.RunKind(q.Export.AliasKey[1:])
+// Open gives a queue that is up to date with the clock. It takes over snapshot.Runs.
+func Open(snapshot Snapshot) *Queue {
+	q := &Queue{Snapshot: snapshot, positions: map[string]int{}, changed: map[int]bool{}}
+	for i, run := range q.Runs {
+		q.positions[run.ID] = i
 	}
-	return api.KindExport
+	q.tidy()
+	return q
 }
 
-// OpenRuns gives the open runs in the order in which they may run.
-func (q Queue) OpenRuns() []store.Run {
-	runs := q.Tx.OpenRuns(q.Export.ExportKey)
-	slices.SortFunc(runs, func(a, b store.Run) int {
-		return cmp.Or(cmp.Compare(urgency(a), urgency(b)), a.ScheduledTime.Compare(b.ScheduledTime), cmp.Compare(a.ID, b.ID))
+// Settle works out when the queue is next due, and gives what to store. Every decision ends with it.
+func (q *Queue) Settle() Changes {
+	q.tidy()
+	q.Needs = q.needs()
+	q.NextSlot = q.nextSlot()
+	q.DueAt = q.dueAt()
+	q.Health = q.health()
+	q.MissedAt = time.Time{}
+	if q.Export.Exists() && q.Stopped() == "" && !q.NextSlot.IsZero() {
+		q.MissedAt = missedAt(q.Export.Plan, q.NextSlot)
+	}
+	changes := Changes{Moves: q.moves, Events: q.events}
+	for i, run := range q.Runs {
+		if q.changed[i] {
+			changes.Runs = append(changes.Runs, run)
+		}
+	}
+	return changes
+}
+
+// Run finds a run of the snapshot by its id.
+func (q *Queue) Run(id string) (Run, bool) {
+	i, found := q.positions[id]
+	if !found {
+		return Run{}, false
+	}
+	return q.Runs[i], true
+}
+
+// openRuns gives the open runs in the order in which they may run.
+func (q *Queue) openRuns() []Run {
+	var open []Run
+	for _, run := range q.Runs {
+		if run.Open() {
+			open = append(open, run)
+		}
+	}
+	slices.SortFunc(open, func(a, b Run) int {
+		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), a.ScheduledTime.Compare(b.ScheduledTime), cmp.Compare(a.ID, b.ID))
 	})
-	return runs
+	return open
 }
 
-// The urgencies. A new slot comes after a begun one, and before a manual run.
-const (
-	begunSlot = iota
-	manualRun
-	backfillRun
-)
+// live gives the run that an agent holds, if there is one.
+func (q *Queue) live() (Run, bool) {
+	i := slices.IndexFunc(q.Runs, q.isLeased)
+	if i < 0 {
+		return Run{}, false
+	}
+	return q.Runs[i], true
+}
 
-func urgency(run store.Run) int {
-	switch run.Trigger {
-	case api.BySchedule:
-		return begunSlot
-	case api.ByBackfill:
-		return backfillRun
-	default:
-		return manualRun
+func (q *Queue) isLeased(run Run) bool {
+	return run.Status == api.Running && run.LeaseExpiresAt.After(q.Now)
+}
+
+func (q *Queue) newRun(trigger api.Trigger, scheduled time.Time) Run {
+	return Run{Key: q.Key, Generation: q.Generation, Run: api.Run{
+		ID:            newID(q.Now),
+		Kind:          q.Kind,
+		Trigger:       trigger,
+		System:        q.System.Name,
+		Alias:         q.Export.Alias,
+		ScheduledTime: scheduled,
+		CreatedAt:     q.Now,
+	}}
+}
+
+// put records a new or changed run, and keeps the count of open ones.
+func (q *Queue) put(run Run) {
+	i, known := q.positions[run.ID]
+	if !known {
+		i = len(q.Runs)
+		q.positions[run.ID] = i
+		q.Runs = append(q.Runs, Run{})
+	}
+	if q.Runs[i].Open() {
+		q.OpenRuns--
+	}
+	if run.Open() {
+		q.OpenRuns++
+	}
+	q.Runs[i] = run
+	q.changed[i] = true
+}
+
+func (q *Queue) recordMove(move *export.Move) {
+	if move != nil {
+		q.moves = append(q.moves, *move)
 	}
 }
 
-// Live gives the run that an agent holds, if there is one.
-func (q Queue) Live() (store.Run, bool) {
-	for _, run := range q.Tx.OpenRuns(q.Export.ExportKey) {
-		if q.Leased(run) {
-			return run, true
-		}
+// announce tells of the start or the end of a run's last attempt.
+func (q *Queue) announce(run Run) {
+	if q.Export.Exists() {
+		q.events = append(q.events, Event{Run: run.Run, Plan: q.Export.Plan})
 	}
-	return store.Run{}, false
-}
-
-// Leased reports whether a run's lease still holds, by the database's clock.
-func (q Queue) Leased(run store.Run) bool {
-	return run.Status == api.Running && run.LeaseExpiresAt.After(q.Tx.Now)
-}
-
-// put stores a run and keeps the count of open ones.
-func (q Queue) put(run store.Run) {
-	switch was := q.Tx.Run(run.ID).Open(); {
-	case run.Open() && !was:
-		q.Export.OpenRuns++
-	case was && !run.Open():
-		q.Export.OpenRuns--
-	}
-	q.Tx.PutRun(run)
-}
-
-// Settle applies what time and edits have done to the queue, works out when it
-// is next due, and stores the export. Every write to an export ends with it.
-func (q Queue) Settle() {
-	q.Tidy()
-	e := q.Export
-	e.NextSlot, e.MissedAt, e.Stopped, e.Needs = q.nextSlot(), time.Time{}, q.stopped(), q.Needs()
-	if !e.NextSlot.IsZero() && q.Plan != nil {
-		e.MissedAt = MissedAt(q.Plan, e.NextSlot)
-	}
-	_, e.DueAt = q.next()
-	if _, live := q.Live(); !live && q.mayHideRuns() && !q.suspended() && (e.DueAt.IsZero() || e.DueAt.After(q.Tx.Now)) {
-		e.DueAt = q.Tx.Now // too early is harmless: the next claim loads more, and looks again
-	}
-	q.Tx.PutExport(*e)
-}
-
-// Tidy ends expired leases, and closes runs that can no longer be of use.
-func (q Queue) Tidy() {
-	for _, run := range q.Tx.OpenRuns(q.Export.ExportKey) {
-		if run.Status == api.Running && !q.Leased(run) {
-			run = q.retryOrFail(q.endAttempt(run, api.Expired, "The lease expired before the agent reported."), true, 0)
-		}
-		switch {
-		case q.Plan == nil || run.Status == api.Running || !run.Open():
-		case len(run.Attempts) > 0 && q.Overtaken(run):
-			q.close(run, api.Cancelled, "A later run has read this one's data.")
-		case run.Trigger == api.ByBackfill && q.BackfillFault() != "":
-			q.close(run, api.Cancelled, q.BackfillFault())
-		case run.Holds && !q.Plan.CatchesUpAll():
-			run.Holds = false
-			q.put(run)
-		}
-	}
-}
-
-// Overtaken reports whether a run would read from a state that has moved past it.
-func (q Queue) Overtaken(run store.Run) bool {
-	return q.Plan != nil && q.Plan.ReadsState() && run.Trigger != api.ByBackfill && run.Trigger != api.ByFullLoad &&
-		!q.Export.LastExecution.Before(run.ScheduledTime)
-}
-
-// nextSlot gives the oldest slot that has not become a run, or zero.
-func (q Queue) nextSlot() time.Time {
-	switch refresh := time.Duration(q.Tx.System(q.Export.SystemKey).RefreshSeconds) * time.Second; {
-	case q.Plan != nil:
-		return q.Plan.Schedule.After(later(q.Export.SlotsAfter, q.Export.LastExecution)).UTC()
-	case q.Kind() != api.KindDiscover || refresh == 0:
-		return time.Time{}
-	default:
-		return later(q.Export.SlotsAfter, model.Beginning).Add(refresh)
-	}
-}
-
-// MissedAt gives the time from which a slot that has not started counts as missed.
-func MissedAt(plan *instruction.Export, slot time.Time) time.Time {
-	return earlier(plan.Schedule.After(slot).UTC(), slot.Add(missedAfter))
-}
-
-func (q Queue) stopped() api.Health {
-	switch {
-	case q.Plan == nil:
-		return store.Gone
-	case q.Export.Paused || q.Tx.System(q.Export.SystemKey).Paused:
-		return api.HealthPaused
-	case q.Export.Held != "":
-		return api.HealthHeld
-	case slices.ContainsFunc(q.Tx.OpenRuns(q.Export.ExportKey), func(run store.Run) bool { return run.Status == api.Failed }):
-		return api.HealthFailed
-	default:
-		return ""
-	}
-}
-
-func (q Queue) suspended() bool {
-	return q.stopped() == api.HealthPaused || q.stopped() == api.HealthHeld
-}
-
-// mayHideRuns reports whether this commit has used up the few backfill runs
-// that it loaded, so that one it has not seen may be the next.
-func (q Queue) mayHideRuns() bool {
-	return q.Export.OpenRuns > len(q.Tx.OpenRuns(q.Export.ExportKey)) && q.Tx.ChangedRuns(q.Export.ExportKey)
-}
-
-// Needs is what an agent must support to be handed the queue's runs.
-func (q Queue) Needs() model.Features {
-	if q.Plan == nil {
-		return model.FeaturesNamed(string(q.Kind()))
-	}
-	return q.Plan.Needs()
-}
-
-// next gives the run that comes next and when; zero means never. A run with no
-// ID stands for the next slot. With a live run, it gives when that lease ends.
-func (q Queue) next() (next store.Run, at time.Time) {
-	if live, found := q.Live(); found {
-		return live, live.LeaseExpiresAt
-	}
-	if q.suspended() {
-		return next, at
-	}
-	open := q.OpenRuns()
-	if len(open) == 0 {
-		return next, q.nextSlot()
-	}
-	candidates := slices.Clone(open)
-	holder := slices.IndexFunc(open, func(run store.Run) bool { return run.Holds })
-	if slot := q.nextSlot(); holder < 0 && !slot.IsZero() {
-		place := slices.IndexFunc(append(open, store.Run{}), func(run store.Run) bool { return urgency(run) > begunSlot })
-		candidates = slices.Insert(candidates, place, store.Run{Run: api.Run{Trigger: api.BySchedule, AvailableAt: slot}})
-	}
-	for _, run := range candidates {
-		waits := holder >= 0 && run.ID != open[holder].ID && run.Trigger != api.ByBackfill
-		switch {
-		case run.AvailableAt.IsZero() || waits:
-		case !run.AvailableAt.After(q.Tx.Now):
-			return run, run.AvailableAt
-		case at.IsZero() || run.AvailableAt.Before(at):
-			next, at = run, run.AvailableAt
-		}
-	}
-	return next, at
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"example.com/ame/internal/syntax/schedule"
+	"example.com/ame/internal/syntax/timetoken"
 )
 
 // suffix renders a run's suffix. Where a clock change gives a slot the suffix
@@ -31,6 +32,11 @@ func (e *Export) suffix(run Run) string {
 		}
 	}
 	return suffix
+}
+
+// SuffixDate gives the time that a run's suffix spells out, or zero if it has no whole date.
+func (e *Export) SuffixDate(run Run) time.Time {
+	return timetoken.Dated(e.Templates[0].Tokens, e.Format(), e.times(run))
 }
 
 // repeatsAnyway reports a suffix so coarse, such as a date, that it would be

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/syntax/schedule"
 	"example.com/ame/internal/syntax/timetoken"
@@ -129,4 +130,11 @@ func keys(known ...field.Field) func(*field.Field) {
 
 func secret(name, help string) field.Field {
 	return field.Field{Name: name, Kind: field.Verbatim, Secret: true, Help: help}
+}
+
+// WithoutState takes out of a served definition what AME adds to it, but for its names.
+func WithoutState(served *document.Node) *document.Node {
+	isName := func(field string) bool { return field == "sourceSystem" || field == "alias" }
+	served.Remove(slices.DeleteFunc(slices.Clone(ServedOnly), isName)...)
+	return served
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"flag"
 	"fmt"
 	"net/url"
 	"os"
@@ -24,10 +25,23 @@ import (
 var serverURL string
 
 // Run runs a package's tests with a server at hand. Call it from TestMain.
-func Run(m *testing.M) int { return RunWithDatabase(func(string) int { return m.Run() }) }
+// With -short it starts none, and New skips each test that asks for a database.
+func Run(m *testing.M) int {
+	flag.Parse()
+	if testing.Short() {
+		return m.Run()
+	}
+	return RunWithDatabase(func(string) int { return m.Run() })
+}
 
 // RunWithDatabase is Run for a TestMain that needs an empty database itself.
+// With -short it runs nothing, and says so.
 func RunWithDatabase(run func(url string) int) int {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("SKIP: every test of this package needs PostgreSQL, which -short leaves out")
+		return 0
+	}
 	stop, err := start(context.Background())
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "no PostgreSQL for the tests:", err)
@@ -82,6 +96,9 @@ func dockerAnswers(ctx context.Context) bool {
 // New makes an empty database that lasts as long as the test, and gives its URL.
 func New(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs PostgreSQL, which -short leaves out")
+	}
 	url, drop, err := create()
 	if err != nil {
 		t.Fatal(err)

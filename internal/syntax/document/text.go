@@ -3,8 +3,11 @@ package document
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -56,4 +59,11 @@ func ReadUpTo(source io.Reader, limit int64) ([]byte, error) {
 // TooLarge is the refusal of more than limit bytes.
 func TooLarge(limit int64) error {
 	return model.Errorf(model.TooLarge, api.CodeTooLarge, "This is over the limit of %d MiB. Make it smaller, or split it.", limit>>20)
+}
+
+// Indent lays out JSON that an encoder wrote, and leaves its numbers and the order of its members alone.
+func Indent(compact []byte) []byte {
+	text := jsontext.Value(slices.Clone(compact))
+	_ = text.Indent(jsontext.WithIndent("  ")) // what an encoder wrote is valid
+	return append(text, '\n')
 }

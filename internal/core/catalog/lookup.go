@@ -1,0 +1,75 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
+)
+
+// TableOf gives the full name of the table that an export reads, or "" where
+// a catalog cannot know it: a query, a function, or another database's table.
+func TableOf(plan *instruction.Export) string {
+	if plan.Operator.Type != api.TypeDB || plan.SQLOverride != "" {
+		return ""
+	}
+	path, fix := plan.Operator.Dialect.ReadPath(plan.FromClause)
+	if fix != "" || len(path.Parts) != 2 || path.Rest != "" {
+		return ""
+	}
+	return path.Name()
+}
+
+// Pick chooses the table with a full name from those that have it in any letter
+// case, the exact spelling first. It gives nil if all of them have gone.
+func Pick(name string, candidates []*Table) (found *Table) {
+	for _, t := range candidates {
+		if !t.Gone() && (found == nil || t.FullName() == name) {
+			found = t
+		}
+	}
+	return found
+}
+
+// ReportUnknown reports a table that the catalog lacks, with the nearest of the names that it has.
+func ReportUnknown(name string, names []string, report *model.Report) {
+	others := slices.DeleteFunc(names, func(other string) bool { return Folded(other) == Folded(name) })
+	report.Fail("/fromClause", api.CodeNotInCatalog, "The catalog has no table %s. %sIf it is new, discover again first.", name, field.DidYouMean(name, others))
+}
+
+// Has reports whether the table has a column, in any letter case.
+func (t *Table) Has(column string) bool {
+	_, found := t.Column(column)
+	return found
+}
+
+// CheckColumns reports each column that a definition names and the table lacks.
+func (t *Table) CheckColumns(plan *instruction.Export, report *model.Report) {
+	checkName := func(pointer, name string) {
+		if name != "" && !t.Has(name) && !report.Full() {
+			t.reportNoColumn(pointer, name, report)
+		}
+	}
+	checkSQL := func(pointer, text string) {
+		column, _ := plan.Operator.Dialect.ReadColumn(text)
+		checkName(pointer, column.Source.Name)
+	}
+	// After a join, a name may be another table's.
+	if !strings.Contains(strings.ToLower(plan.WhereClause), "join") {
+		for i, text := range plan.InclColumns {
+			checkSQL(document.Index("/inclColumns", i), text)
+		}
+		checkSQL("/filterColumn", plan.FilterColumn)
+	}
+	for i, name := range plan.PrimaryKey {
+		checkName(document.Index("/primaryKey", i), name)
+	}
+}
+
+func (t *Table) reportNoColumn(pointer, name string, report *model.Report) {
+	report.Fail(pointer, api.CodeNotInCatalog, "%s has no column %s. %s", t.FullName(), name, field.Suggest(name, t.ColumnNames()))
+}

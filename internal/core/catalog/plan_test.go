@@ -1,0 +1,293 @@
+package catalog_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/core/catalog"
+	"example.com/ame/internal/core/coretest"
+	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/sqltext"
+	"example.com/ame/internal/validate"
+)
+
+const (
+	everything   = `{"tables":["public.*"]}`
+	maskedPeople = `{"tables":["public.*",{"name":"public.people","masks":[{"column":"email","algorithm":"hash"}]}]}`
+	people       = "people: id int, email text"
+)
+
+// system keeps tables and exports between plans, as the database does.
+type system struct {
+	t         *testing.T
+	selection *catalog.Selection
+	tables    []*catalog.Table
+	exports   map[string]*export.Export
+	report    model.Report
+}
+
+// newSystem has an export for each selected table, and each has run.
+func newSystem(t *testing.T, selection string, tables ...string) *system {
+	s := &system{t: t, exports: map[string]*export.Export{}}
+	s.choose(selection)
+	s.discover(tables...)
+	for _, e := range s.exports {
+		e.LastExecution = coretest.Noon
+	}
+	return s
+}
+
+// tableOf reads "name: column type, column type".
+func tableOf(text string) api.Table {
+	name, columns, _ := strings.Cut(text, ": ")
+	table := api.Table{Schema: "public", Name: name, Kind: api.TableKind}
+	for column := range strings.SplitSeq(columns, ", ") {
+		name, columnType, _ := strings.Cut(column, " ")
+		table.Columns = append(table.Columns, api.Column{Name: name, Type: columnType})
+	}
+	return table
+}
+
+func (s *system) choose(selection string) []string {
+	var report model.Report
+	_, s.selection = validate.Selection(coretest.Parse(s.t, selection), coretest.Source, coretest.Noon, &report)
+	if err := report.Err(); err != nil {
+		s.t.Fatal(err)
+	}
+	return s.carryOut(s.planner(catalog.SelectionEdited))
+}
+
+func (s *system) discover(tables ...string) []string {
+	var reported []api.Table
+	for _, text := range tables {
+		reported = append(reported, tableOf(text))
+	}
+	s.tables = catalog.Merge(s.tables, reported)
+	return s.carryOut(s.planner(catalog.Routine))
+}
+
+func (s *system) resolve(kind api.DriftKind, to string) ([]string, error) {
+	planner := s.planner(catalog.DriftResolved)
+	id := "none"
+	for _, table := range s.tables {
+		if i := slices.IndexFunc(table.Drift, func(d api.Drift) bool { return d.Kind == kind }); i >= 0 {
+			id = table.Drift[i].ID
+		}
+	}
+	if _, err := planner.Decide(id, to); err != nil {
+		return nil, err
+	}
+	return s.carryOut(planner), nil
+}
+
+func (s *system) planner(cause catalog.Cause) *catalog.Planner {
+	s.report = model.Report{}
+	summaries := map[string]*catalog.Summary{}
+	for key, e := range s.exports {
+		summaries[key] = catalog.Summarize(e)
+	}
+	return &catalog.Planner{
+		System: coretest.Source.System, Dialect: sqltext.PostgreSQL, Selection: s.selection, Tables: s.tables,
+		Exports: summaries, Cause: cause, Choice: export.Reset, Report: &s.report,
+	}
+}
+
+var actionNames = map[catalog.Action]string{catalog.Keep: "keep", catalog.Save: "save", catalog.Resync: "resync", catalog.Delete: "delete"}
+
+// carryOut takes the steps, and gives each as its table, action and hold, sorted.
+func (s *system) carryOut(planner *catalog.Planner) (steps []string) {
+	for step := range planner.Steps() {
+		s.take(step)
+		steps = append(steps, strings.TrimSpace(strings.TrimPrefix(step.Alias, "Shop.public.")+" "+actionNames[step.Action]+" "+string(step.Hold.Reason)))
+	}
+	s.tables = planner.Tables
+	slices.Sort(steps)
+	return steps
+}
+
+func (s *system) take(step catalog.Step) {
+	key := model.NameKey(step.Alias)
+	if step.Action == catalog.Delete {
+		delete(s.exports, key)
+		return
+	}
+	if s.exports[key] == nil {
+		s.exports[key] = new(export.Export)
+	}
+	if step.Action == catalog.Save {
+		edit := coretest.EditOf(s.t, step.Alias, step.Generated.Definition, coretest.Noon)
+		edit.Resolution = step.Generated.Resolution
+		edit.Choice = step.Choice
+		if _, err := s.exports[key].Apply(edit, new(model.Report)); err != nil {
+			s.t.Fatal(err)
+		}
+	}
+	s.exports[key].Hold = step.Hold
+}
+
+func (s *system) drifts() (kinds []api.DriftKind) {
+	for _, table := range s.tables {
+		for _, drift := range table.Drift {
+			kinds = append(kinds, drift.Kind)
+		}
+	}
+	slices.Sort(kinds)
+	return kinds
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s differ (-want +got):\n%s", what, diff)
+	}
+}
+
+func TestWhatANewCatalogDoes(t *testing.T) {
+	const locked = `{"tables":["public.*"],"defaults":{"schemaPolicy":["lock"]}}`
+	type kinds = []api.DriftKind
+	for name, c := range map[string]struct {
+		selection string
+		after     []string
+		steps     []string
+		drifts    kinds
+	}{
+		"nothing changes":           {everything, []string{people}, []string{"people save"}, nil},
+		"a table comes":             {everything, []string{people, "pets: id int"}, []string{"people save", "pets save"}, nil},
+		"a table goes":              {everything, nil, []string{"people keep drifted"}, kinds{api.TableRemoved}},
+		"a column comes":            {everything, []string{people + ", age int"}, []string{"people save"}, nil},
+		"a column comes, locked":    {locked, []string{people + ", age int"}, []string{"people keep drifted"}, kinds{api.ColumnAdded}},
+		"a type widens":             {everything, []string{"people: id bigint, email text"}, []string{"people save"}, nil},
+		"a type narrows":            {everything, []string{"people: id smallint, email text"}, []string{"people keep drifted"}, kinds{api.TypeChanged}},
+		"a column goes":             {everything, []string{"people: id int"}, []string{"people save"}, nil},
+		"a masked column's renamed": {maskedPeople, []string{"people: id int, mail text"}, []string{"people keep drifted"}, kinds{api.ColumnRemoved}},
+		"a masked table is renamed": {maskedPeople, []string{"staff: id int, email text"}, []string{"people keep drifted", "staff save drifted"}, kinds{api.TableAdded, api.TableRemoved}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSystem(t, c.selection, people)
+			equal(t, "the steps", s.discover(c.after...), c.steps)
+			equal(t, "the drifts", s.drifts(), c.drifts)
+			equal(t, "the steps of a repeat", len(s.discover(c.after...)), len(c.steps))
+			equal(t, "the drifts after a repeat", s.drifts(), c.drifts)
+		})
+	}
+}
+
+func TestWhatADecisionDoes(t *testing.T) {
+	for name, c := range map[string]struct {
+		after  string
+		kind   api.DriftKind
+		to     string
+		code   string
+		steps  []string
+		reads  string
+		masked []string
+	}{
+		"a column is mapped":    {"people: id int, mail text", api.ColumnRemoved, "mail", "", []string{"people save"}, "public.people", []string{"mail"}},
+		"a column is let go":    {"people: id int", api.ColumnRemoved, "", "", []string{"people save"}, "public.people", nil},
+		"a table is mapped":     {"staff: id int, email text", api.TableRemoved, "staff", "", []string{"people save", "staff delete"}, "public.staff", []string{"email"}},
+		"no such column":        {"people: id int, mail text", api.ColumnRemoved, "post", api.CodeUnknown, nil, "public.people", []string{"email"}},
+		"no such table":         {"staff: id int, email text", api.TableRemoved, "crew", api.CodeUnknown, nil, "public.people", []string{"email"}},
+		"a new table is mapped": {"staff: id int, email text", api.TableAdded, "people", api.CodeConflict, nil, "public.people", []string{"email"}},
+		"no such drift":         {people, api.TableRemoved, "", api.CodeNotFound, nil, "public.people", []string{"email"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSystem(t, maskedPeople, people)
+			s.discover(c.after)
+			steps, err := s.resolve(c.kind, c.to)
+			equal(t, "the codes", coretest.Code(err), c.code)
+			equal(t, "the steps", steps, c.steps)
+			plan := s.exports["shop.public.people"].Plan
+			var masked []string
+			for _, mask := range plan.Masks {
+				masked = append(masked, mask.Column)
+			}
+			equal(t, "the tables read", strings.ReplaceAll(plan.FromClause, `"`, ""), c.reads)
+			equal(t, "the masked columns", masked, c.masked)
+		})
+	}
+}
+
+func TestATableThatIsLetGoComesBackAsNew(t *testing.T) {
+	s := newSystem(t, everything, people)
+	s.discover()
+	steps, err := s.resolve(api.TableRemoved, "")
+	equal(t, "the codes", coretest.Code(err), "")
+	equal(t, "the steps", steps, []string{"people delete"})
+	equal(t, "the presences", s.tables[0].Presence, catalog.Dismissed)
+	equal(t, "the steps while it is gone", s.discover(), nil)
+	equal(t, "the steps once it is back", s.discover(people), []string{"people save"})
+	equal(t, "the presences", s.tables[0].Presence, catalog.Present)
+}
+
+func TestASlipInASelectionCostsNoWatermark(t *testing.T) {
+	s := newSystem(t, everything, people)
+	s.discover(people, "pets: id int")
+	equal(t, "the steps", s.choose(`{"tables":["pubic.*"]}`), []string{"people keep unselected", "pets delete"})
+	equal(t, "the warnings", coretest.Codes(s.report.Warnings), []string{api.CodeNotInCatalog, api.CodeUnselected})
+	equal(t, "the steps once it is mended", s.choose(everything), []string{"people save", "pets save"})
+	s.selection = new(catalog.Selection)
+	equal(t, "the steps of a deletion", s.carryOut(s.planner(catalog.SelectionDeleted)), []string{"people delete", "pets delete"})
+}
+
+func TestAnEditorIsToldOfAMaskThatMissesItsTable(t *testing.T) {
+	s := newSystem(t, everything, people)
+	s.choose(strings.Replace(maskedPeople, "public.people", "public.peeple", 1))
+	equal(t, "the errors", coretest.Codes(s.report.Errors), []string{api.CodeNotInCatalog})
+}
+
+func TestAPostedDefinitionIsHeldWhenItsMasksLoseTheirColumn(t *testing.T) {
+	posted := api.Definition{
+		FromClause: "public.people", Suffix: "[__SCHEDULEDTIME__]", InclColumns: []string{"id", "email"},
+		Masks: []api.Mask{{Column: "email", Algorithm: "hash"}},
+	}
+	for after, want := range map[string]string{
+		people:                      "mine keep",
+		"people: id int, mail text": "mine keep columnMissing",
+		"staff: id int, email text": "mine keep tableMissing",
+	} {
+		s := newSystem(t, `{"tables":["other.*"]}`, people)
+		s.exports["mine"] = new(export.Export)
+		if _, err := s.exports["mine"].Apply(coretest.EditOf(t, "mine", posted, coretest.Noon), new(model.Report)); err != nil {
+			t.Fatal(err)
+		}
+		equal(t, "the steps after "+after, s.discover(after), []string{want})
+	}
+}
+
+func TestARefusedDefinitionIsAnEditorsMistakeOrElseAHold(t *testing.T) {
+	refusal := model.Errorf(model.Invalid, api.CodeInvalid, "No.")
+	for cause, want := range map[catalog.Cause]string{catalog.SelectionEdited: api.CodeTable, catalog.Routine: string(export.Unfit)} {
+		planner := newSystem(t, everything, people).planner(cause)
+		instead, err := planner.Refused(slices.Collect(planner.Steps())[0], refusal)
+		got := coretest.Code(err)
+		if instead != nil {
+			got = string(instead.Hold.Reason)
+		}
+		equal(t, "the outcomes", got, want)
+	}
+}
+
+// The masked table is renamed, vanishes and returns among others, and nobody reviews anything.
+func TestNoCatalogLetsTheMaskedTableOutUnderANewName(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		s := newSystem(t, maskedPeople, people)
+		for range rapid.IntRange(1, 5).Draw(r, "catalogs") {
+			name := rapid.SampledFrom([]string{"people", "People", "staff", "crew"}).Draw(r, "name")
+			others := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"pets: id int", "toys: id int"}), rapid.ID).Draw(r, "others")
+			s.discover(append(others, name+": id int, email text")...)
+			for alias, e := range s.exports {
+				readsIt := strings.Trim(strings.TrimPrefix(strings.ReplaceAll(e.Plan.FromClause, `"`, ""), "public."), " ") == name
+				if readsIt && !e.Hold.Active() && len(e.Plan.Masks) == 0 {
+					r.Fatalf("%s reads %s unmasked", alias, name)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,59 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+
+	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/model"
+)
+
+// followPosted plans for the definitions that people have posted: it resolves
+// their sync modes, and holds those whose masks have lost their table or a column.
+func (p *Planner) followPosted() (steps []Step) {
+	p.maskedByHand = map[*Table]bool{}
+	if len(p.Tables) == 0 {
+		return nil
+	}
+	byName := map[string][]*Table{}
+	for _, t := range p.Tables {
+		name := Folded(t.FullName())
+		byName[name] = append(byName[name], t)
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Exports)) {
+		present := p.Exports[key]
+		if present.isSelected() {
+			continue
+		}
+		name := TableOf(present.Posted)
+		if name == "" {
+			continue
+		}
+		t := Pick(name, byName[Folded(name)])
+		step := Step{Action: Keep, Alias: present.Alias, Hold: p.guardMasks(present, t)}
+		if t != nil && present.Posted.SyncMode != "" {
+			step.Action = Resync
+			step.Resolution, _ = Resolve(present.Posted.Definition, t)
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// guardMasks gives the hold that a posted definition's masks call for. t is its table, or nil.
+func (p *Planner) guardMasks(present *Summary, t *Table) export.Hold {
+	if len(present.Masks) == 0 {
+		return export.Hold{}
+	}
+	if t == nil {
+		p.maskedTableMissing = true
+		return export.Hold{Reason: export.TableMissing}
+	}
+	p.maskedByHand[t] = true
+	var lost model.Report
+	t.CheckColumns(present.Posted, &lost)
+	if len(lost.Errors) == 0 {
+		return export.Hold{}
+	}
+	return export.Hold{Reason: export.ColumnMissing, Detail: lost.Errors[0].Message}
+}

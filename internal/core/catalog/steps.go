@@ -1,0 +1,63 @@
+package catalog
+
+import (
+	"example.com/ame/api"
+	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/model"
+)
+
+// Action is what a Step does to its export.
+type Action int
+
+// The actions. Each but Delete also gives the export the step's Hold.
+const (
+	// Keep leaves the definition as it is.
+	Keep Action = iota
+	// Save stores Generated as the definition.
+	Save
+	// Resync gives a posted definition its Resolution.
+	Resync
+	// Delete deletes the export.
+	Delete
+)
+
+// Step is what must happen to one export.
+type Step struct {
+	Action Action
+	Alias  string
+	// Hold is the zero one for an export that may run.
+	Hold export.Hold
+	// Flowed are the changes to the table's columns that needed no review.
+	Flowed []string
+
+	// Generated and Choice are for Save. Choice is for a watermark whose meaning changes.
+	Generated *Generated
+	Choice    export.Choice
+	// Resolution is for Resync.
+	Resolution api.Resolution
+
+	table *Table
+	entry *Entry
+}
+
+// Refused decides what follows when the definition of a Save step is not accepted.
+// It gives the error for an editor who can mend it, or else a step to take instead,
+// which is nil if there is no export to hold.
+func (p *Planner) Refused(step Step, refusal error) (*Step, error) {
+	kind := model.KindOf(refusal)
+	if kind != model.Invalid && kind != model.Conflict {
+		return nil, refusal
+	}
+	name := step.table.FullName()
+	needsChoice := kind == model.Conflict && p.Choice != export.Reset
+	if p.Cause == SelectionEdited || needsChoice {
+		return nil, model.ErrorAt(kind, step.entry.Pointer, api.CodeTable, "For %s: %s", name, refusal)
+	}
+	p.Report.Warn("", api.CodeNotExported, "%s cannot be exported as the selection says: %s", name, refusal)
+	if p.exportOf(step.table) == nil {
+		step.table.Selected = false
+		return nil, nil
+	}
+	hold := export.Hold{Reason: export.Unfit, Detail: refusal.Error()}
+	return &Step{Action: Keep, Alias: step.Alias, Hold: hold, Flowed: step.Flowed}, nil
+}

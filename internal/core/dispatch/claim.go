@@ -1,0 +1,148 @@
+package dispatch
+
+import (
+	"crypto/rand"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/model"
+)
+
+// keptAttempts bounds the record of a run that is retried again and again.
+const keptAttempts = 200
+
+// Claimant is an agent that asks for work.
+type Claimant struct {
+	Agent        string
+	Supports     model.Features
+	LeaseSeconds int
+}
+
+// Grant is a run that an agent now holds.
+type Grant struct {
+	Run
+	// FirstRun is set if it reads everything.
+	FirstRun bool
+	// NameDate is the time that its output file's name spells out, or zero.
+	NameDate time.Time
+}
+
+// Claim leases the run that is due, if one is and the agent can do it.
+func (q *Queue) Claim(claimant Claimant) (Grant, bool) {
+	if _, busy := q.live(); busy || !claimant.Supports.Covers(q.needs()) {
+		return Grant{}, false
+	}
+	next, found := q.nextTurn()
+	if !found || next.from.After(q.Now) {
+		return Grant{}, false
+	}
+	var grant Grant
+	if next.run != nil {
+		grant.Run = *next.run
+	} else {
+		grant.Run = q.takeSlot(next.from)
+	}
+	if len(grant.Attempts) == 0 {
+		q.prepareFirstAttempt(&grant.Run)
+	}
+	if q.Export.Exists() {
+		q.instruct(&grant)
+	}
+	q.startAttempt(&grant.Run, claimant)
+	return grant, true
+}
+
+// takeSlot makes the run of a due slot: that one, or under catchUp latest the newest.
+func (q *Queue) takeSlot(slot time.Time) Run {
+	if !q.Export.Exists() {
+		q.SlotsAfter = q.Now
+		return q.newRun(api.BySchedule, q.Now)
+	}
+	plan := q.Export.Plan
+	if !plan.CatchesUpAll() {
+		slot = plan.Schedule.AtOrBefore(q.Now).UTC()
+		for _, waiting := range q.openRuns() {
+			if waiting.Trigger == api.BySchedule {
+				q.close(waiting, api.Failed, "The next slot came before its retry.")
+			}
+		}
+	}
+	q.SlotsAfter = slot
+	run := q.newRun(api.BySchedule, slot)
+	run.Slot = slot
+	run.Holds = plan.CatchesUpAll()
+	return run
+}
+
+// prepareFirstAttempt fixes what stays the same for all of a run's attempts.
+func (q *Queue) prepareFirstAttempt(run *Run) {
+	if run.urgency() == askedFor && !run.ScheduledTime.After(q.Export.LastExecution) {
+		run.ScheduledTime = q.Now // it waited behind a slot, and its window must not run backwards
+	}
+	run.Late = q.isLate(run.Slot)
+}
+
+func (q *Queue) instruct(grant *Grant) {
+	plan := q.Export.Plan
+	from := instruction.Run{Scheduled: grant.ScheduledTime, Execution: q.Now}
+	switch grant.Trigger {
+	case api.ByBackfill:
+		from.LastExecution = plan.Schedule.Before(grant.ScheduledTime)
+	case api.ByFullLoad:
+		grant.FirstRun = true
+	default:
+		from.LastExecution = q.Export.LastExecution
+		if plan.KeepsWatermark() {
+			from.Watermark = q.Export.Watermark
+		}
+		// Without its change pointer, an export that has run before starts over too.
+		startsOver := from.LastExecution.IsZero() || plan.Mode().FollowsChanges()
+		grant.FirstRun = startsOver && from.Watermark == ""
+	}
+	grant.FromFilterValue = from.Watermark
+	grant.Instruction = new(plan.Instruction(from))
+	grant.NameDate = plan.SuffixDate(from)
+}
+
+func (q *Queue) startAttempt(run *Run, claimant Claimant) {
+	run.Status = api.Running
+	run.AvailableAt = time.Time{}
+	run.Note = ""
+	run.Lease = rand.Text()
+	run.LeaseSeconds = claimant.LeaseSeconds
+	run.LeaseExpiresAt = q.leaseEnd(*run)
+
+	attempt := api.Attempt{Attempt: run.LastAttempt().Attempt + 1, Agent: claimant.Agent, Status: api.Running, StartedAt: q.Now}
+	if run.Instruction != nil {
+		attempt.OutputFileName = run.Instruction.OutputFileName
+	}
+	dropped := max(0, len(run.Attempts)+1-keptAttempts)
+	run.Attempts = append(slices.Clone(run.Attempts[dropped:]), attempt)
+	q.put(*run)
+	q.announce(*run)
+}
+
+func (q *Queue) leaseEnd(run Run) time.Time {
+	return q.Now.Add(time.Duration(run.LeaseSeconds) * time.Second)
+}
+
+// WithUniqueFileName gives the last attempt a file name that no other can have. It
+// is for a name that was handed out before, whose data may be gone from the source.
+func (r Run) WithUniqueFileName() Run {
+	randomPart := strings.ReplaceAll(r.ID, "-", "")[16:]
+	tail := "_" + randomPart + "-" + strconv.Itoa(r.LastAttempt().Attempt)
+
+	renamed := *r.Instruction
+	extension := "." + renamed.OutputFormat
+	renamed.Suffix += tail
+	renamed.OutputFileName = strings.TrimSuffix(renamed.OutputFileName, extension) + tail + extension
+
+	r.Instruction = &renamed
+	r.Attempts = slices.Clone(r.Attempts)
+	r.Attempts[len(r.Attempts)-1].OutputFileName = renamed.OutputFileName
+	return r
+}

@@ -1,0 +1,86 @@
+package dispatch
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/google/uuid"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/core/export"
+)
+
+// Run is a run with what only AME needs to know of it. It is stored as JSON,
+// so the names of its fields are a stored format.
+type Run struct {
+	api.Run
+	Key Key `json:"-"`
+	// Generation is its queue's when the run was made.
+	Generation int64 `json:"-"`
+	// Slot is the one that the run answers for in status, if any.
+	Slot time.Time `json:"slot,omitzero"`
+	Late bool      `json:"late,omitzero"`
+
+	// Lease is that of the last attempt, kept so that a repeated report is known.
+	Lease          string    `json:"lease,omitzero"`
+	LeaseSeconds   int       `json:"leaseSeconds,omitzero"`
+	LeaseExpiresAt time.Time `json:"leaseExpiresAt,omitzero"`
+	// Forgiven counts the attempts that do not count against maxAttempts.
+	Forgiven int `json:"forgiven,omitzero"`
+	// Move is set if the run advanced the state. The run is then that move's history.
+	Move *export.Move `json:"move,omitzero"`
+}
+
+// Open reports whether the run still has a say in what its queue does next.
+func (r Run) Open() bool {
+	return r.Status == api.Queued || r.Status == api.Running || r.BlocksLaterSlots()
+}
+
+// BlocksLaterSlots reports whether this is a slot that may not be skipped, and has not succeeded yet.
+func (r Run) BlocksLaterSlots() bool { return r.Holds }
+
+// LastAttempt gives the latest attempt, or a zero one.
+func (r Run) LastAttempt() api.Attempt {
+	if len(r.Attempts) == 0 {
+		return api.Attempt{}
+	}
+	return r.Attempts[len(r.Attempts)-1]
+}
+
+// countedAttempts are those that count against maxAttempts.
+func (r Run) countedAttempts() int { return r.LastAttempt().Attempt - r.Forgiven }
+
+// endedAs reports whether the attempt with a lease has ended with a status.
+func (r Run) endedAs(lease string, status api.RunStatus) bool {
+	return r.Lease == lease && r.LastAttempt().Status == status
+}
+
+// urgency orders the runs of one queue; the lowest goes first.
+type urgency int
+
+const (
+	begunSlot urgency = iota
+	newSlot
+	askedFor
+	backfilled
+)
+
+func (r Run) urgency() urgency {
+	switch r.Trigger {
+	case api.BySchedule:
+		return begunSlot
+	case api.ByBackfill:
+		return backfilled
+	default:
+		return askedFor
+	}
+}
+
+// newID makes a version 7 UUID, so that runs are stored in about the order in which they are made.
+func newID(now time.Time) string {
+	const version = 0x7000
+	withinMillisecond := uint64(now.Nanosecond() % 1e6 / 250)
+	id := uuid.New()
+	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMilli())<<16|version|withinMillisecond)
+	return id.String()
+}

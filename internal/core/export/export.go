@@ -1,0 +1,105 @@
+// Package export holds the rules for an export's state: how far it has read,
+// who may move that, and what saving a definition does to it. It is handed the
+// time and does no I/O.
+package export
+
+import (
+	"time"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/model"
+)
+
+// Export is a definition together with its state.
+type Export struct {
+	Definition
+	State
+	// Plan is Document read against its connection. It is nil unless the export exists.
+	Plan *instruction.Export
+}
+
+// Definition is the configuration of an export.
+type Definition struct {
+	Alias    string
+	Revision int64
+	// Document is empty for an export that was deleted or never made.
+	Document  string
+	CreatedAt time.Time
+	// ScheduledSince is when the present cycle and interval were first saved.
+	ScheduledSince time.Time
+	// Resolution is an encoded api.Resolution, or "".
+	Resolution string
+}
+
+// State is what agents and editors move.
+type State struct {
+	// Watermark and LastExecution are zero before the first run.
+	Watermark     string
+	LastExecution time.Time
+	// Version changes whenever work that is under way must no longer count.
+	Version int64
+	// Guarded refuses a report that names no Version, until one has named the present one.
+	Guarded bool
+	// Moves counts the moves so far. It orders them, which a clock cannot be trusted to do.
+	Moves int64
+
+	Paused bool
+	Hold   Hold
+}
+
+// Exists reports whether the export was created and not deleted since.
+func (d Definition) Exists() bool { return d.Document != "" }
+
+// Selected reports whether the system's selection keeps the definition.
+func (e *Export) Selected() bool { return e.Plan != nil && e.Plan.Resolution.Selected }
+
+// Reached says how far the export has read, or gives "" before its first run.
+func (s State) Reached() string {
+	if s.Watermark == "" && !s.LastExecution.IsZero() {
+		return s.LastExecution.Format(time.RFC3339)
+	}
+	return s.Watermark
+}
+
+// Served gives the state as agents see it, with starting values before the first run.
+func (e *Export) Served() api.Watermark {
+	served := api.Watermark{LastFilterValue: e.Watermark, LastExecution: e.LastExecution, StateVersion: e.Version}
+	switch {
+	case !e.Plan.KeepsWatermark():
+		served.LastFilterValue = ""
+	case e.Watermark == "":
+		served.LastFilterValue = e.Plan.WatermarkType().Initial()
+	}
+	if served.LastExecution.IsZero() {
+		served.LastExecution = model.Beginning
+	}
+	return served
+}
+
+// CheckDeletable refuses to delete an export that the selection would make again.
+func (e *Export) CheckDeletable() error {
+	if e.Selected() && e.Hold.Reason != Unselected {
+		return model.Errorf(model.Conflict, api.CodeSelected,
+			"The selection keeps this export, and would make it again. Add its table to the selection's exclude, or if the table is gone, accept that drift.")
+	}
+	return nil
+}
+
+// TakeOver is for a definition that a person posts. It ends a hold, and the selection's say in the export.
+func (e *Export) TakeOver(report *model.Report) {
+	e.Hold = Hold{}
+	if e.Selected() {
+		report.Warn("", api.CodeTakenOver, "The selection kept this definition, and from now on leaves it alone. Delete it to hand it back.")
+	}
+}
+
+// Delete empties the export. Its counters go on, so that a revision, a version
+// or a move never repeats under one alias.
+func (e *Export) Delete() {
+	e.Revision++
+	e.Document = ""
+	e.Resolution = ""
+	e.Plan = nil
+	e.State = State{Version: e.Version, Guarded: e.Guarded, Moves: e.Moves}
+}

@@ -1,0 +1,59 @@
+package sealing
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/ame/internal/core/redact"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
+)
+
+const (
+	// keptFormerSecrets is how many replaced secrets a system remembers.
+	keptFormerSecrets = 32
+	// maxFailureBytes of a failure's text are kept. The rest of what is read
+	// lets a secret that straddles the cut be recognised.
+	maxFailureBytes  = 8 << 10
+	readFailureBytes = 32 << 10
+)
+
+// Remember adds the envelopes that a save replaces to a system's former ones. An
+// agent may have read them, and a failure that quotes one must still be cleaned.
+func (s Sealer) Remember(former, before, after string) string {
+	if before == after || !strings.Contains(before, model.EnvelopePrefix) {
+		return former
+	}
+	replaced := slices.DeleteFunc(s.openable(former+before), func(envelope string) bool { return strings.Contains(after, envelope) })
+	var kept strings.Builder
+	for _, envelope := range replaced[max(0, len(replaced)-keptFormerSecrets):] {
+		kept.WriteString(strconv.Quote(envelope))
+	}
+	return kept.String()
+}
+
+// openable leaves out the envelopes whose key is gone, which would withhold every message for good.
+func (s Sealer) openable(text string) []string {
+	return slices.DeleteFunc(envelopesIn(text), func(envelope string) bool {
+		_, err := s.Open(envelope)
+		return err != nil
+	})
+}
+
+// CleanFailure makes an agent's failure text fit to store. It takes out a system's
+// former secrets, and those in the stored texts that the agent could have been given.
+func (s Sealer) CleanFailure(message, former string, given ...string) string {
+	var secrets []string
+	for _, envelope := range append(envelopesIn(strings.Join(given, " ")), s.openable(former)...) {
+		secret, err := s.Open(envelope)
+		if err != nil {
+			return "The agent's message is withheld, because it could not be checked for secrets: " + err.Error() + "."
+		}
+		secrets = append(secrets, secret.Value)
+	}
+	message = redact.Text(message[:min(len(message), readFailureBytes)], secrets)
+	message = strings.ReplaceAll(document.Shorten(message, maxFailureBytes), "\x00", "\uFFFD")
+	return cmp.Or(strings.TrimSpace(message), "The agent gave no reason.")
+}

@@ -1,0 +1,132 @@
+package service
+
+import (
+	"slices"
+	"time"
+
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/events"
+	"example.com/ame/internal/store"
+)
+
+// queuesPerLoad is how many queues a write to very many loads in one round trip.
+const queuesPerLoad = 2000
+
+// openQueue loads a queue, which may be empty. closed are runs that it is to have besides its open ones.
+func (w *writer) openQueue(key dispatch.Key, closed ...dispatch.Run) (*dispatch.Queue, error) {
+	stored, err := w.tx.Queue(key)
+	if err != nil {
+		return nil, err
+	}
+	system := w.tx.System(key.SystemKey)
+	export, err := w.readExport(system, stored)
+	if err != nil {
+		return nil, err
+	}
+	open, changed := w.tx.OpenRuns(key)
+	return dispatch.Open(dispatch.Snapshot{
+		Key:         key,
+		Now:         w.tx.Now,
+		System:      dispatch.System{Name: system.Name, Paused: system.Paused, Refresh: time.Duration(system.RefreshSeconds) * time.Second},
+		Export:      export,
+		Progress:    stored.Progress,
+		Runs:        append(open, closed...),
+		RunsChanged: changed,
+	}), nil
+}
+
+// storeQueue puts all that a queue has decided.
+func (w *writer) storeQueue(q *dispatch.Queue) error {
+	changes := q.Settle()
+	w.tx.PutQueue(store.Queue{Key: q.Key, Definition: q.Export.Definition, State: q.Export.State, Progress: q.Progress})
+	for _, run := range changes.Runs {
+		w.tx.PutRun(run)
+	}
+	for _, move := range changes.Moves {
+		if err := w.tx.AddMove(q.Key, move); err != nil {
+			return err
+		}
+		if !move.Routine() {
+			audit(w, string(move.Action), queueTarget(q), move.Detail())
+		}
+	}
+	if !w.Lineage {
+		return nil
+	}
+	for _, happened := range changes.Events {
+		event, err := events.Event(happened.Run, happened.Plan)
+		if err != nil {
+			return err
+		}
+		w.tx.AddEvent(event)
+	}
+	return nil
+}
+
+// onQueue loads a queue, lets decide change it, and stores it.
+func (w *writer) onQueue(key dispatch.Key, decide func(*dispatch.Queue) error, closed ...dispatch.Run) error {
+	q, err := w.openQueue(key, closed...)
+	if err != nil {
+		return err
+	}
+	if err := decide(q); err != nil {
+		return err
+	}
+	return w.storeQueue(q)
+}
+
+// onWholeQueue is onQueue with all of a long backfill's runs.
+func (w *writer) onWholeQueue(key dispatch.Key, decide func(*dispatch.Queue) error, closed ...dispatch.Run) error {
+	if err := w.tx.LoadOpenRuns(key); err != nil {
+		return err
+	}
+	return w.onQueue(key, decide, closed...)
+}
+
+// settleOnly is the decision for a queue that need only follow its system and the clock.
+func settleOnly(*dispatch.Queue) error { return nil }
+
+// onExport is onQueue for an export that must exist.
+func (w *writer) onExport(t target, decide func(*dispatch.Queue) error) error {
+	return w.onQueue(t.key(), func(q *dispatch.Queue) error {
+		if !q.Export.Exists() {
+			return t.notFound()
+		}
+		return decide(q)
+	})
+}
+
+// eachLoaded visits keys, and loads their queues many at a time.
+func (w *writer) eachLoaded(keys []dispatch.Key, visit func(dispatch.Key) error) error {
+	for some := range slices.Chunk(keys, queuesPerLoad) {
+		if err := w.tx.Preload(some); err != nil {
+			return err
+		}
+		for _, key := range some {
+			if err := visit(key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// onEveryExport is onQueue for each of a system's exports. The write needs its own transaction.
+func (w *writer) onEveryExport(systemKey string, decide func(*dispatch.Queue) error) error {
+	keys, err := w.tx.ExportKeys(systemKey)
+	if err != nil {
+		return err
+	}
+	return w.eachLoaded(keys, func(key dispatch.Key) error { return w.onQueue(key, decide) })
+}
+
+// onSystemQueues is onQueue for a system's probes and its discoveries, where it has ever had any.
+func (w *writer) onSystemQueues(systemKey string, decide func(*dispatch.Queue) error) error {
+	return w.eachLoaded(dispatch.SystemKeys(systemKey), func(key dispatch.Key) error {
+		stored, err := w.tx.Queue(key)
+		if err != nil || stored.Progress == (dispatch.Progress{}) {
+			return err
+		}
+		return w.onQueue(key, decide)
+	})
+}

@@ -1,0 +1,47 @@
+package store
+
+import (
+	"github.com/jackc/pgx/v5"
+)
+
+// commit writes what was put and ends the transaction, in one round trip.
+func (tx *Tx) commit() error {
+	return tx.flush(func(batch *pgx.Batch) {
+		if tx.wrote {
+			batch.Queue("COMMIT")
+		} else {
+			batch.Queue("ROLLBACK") // a commit would wait for the disk, only to record the locks
+		}
+	})
+}
+
+// flush writes what was put, and then what last queues. It empties the Tx of all but its systems.
+func (tx *Tx) flush(last func(*pgx.Batch)) error {
+	if tx.reserveFileNames() != nil {
+		return tx.failure
+	}
+	runs, err := tx.sortRuns()
+	if err != nil {
+		tx.failure = err
+		return err
+	}
+	_ = tx.send(func(batch *pgx.Batch) { // it sets tx.failure
+		tx.noteEffects()
+		// Systems come first, so that a race to create one is lost before anything else is written.
+		tx.flushSystems(batch)
+		tx.flushQueues(batch, runs.live)
+		tx.flushHealthCounts(batch)
+		runs.flush(batch)
+		movesTable.add(batch, tx.moves)
+		revisionsTable.add(batch, tx.revisions)
+		auditTable.add(batch, tx.audit)
+		outboxTable.add(batch, tx.events)
+		batch.QueuedQueries = append(batch.QueuedQueries, tx.statements...)
+		// This comes last, because other replicas may be waiting to count in the same rows.
+		tx.flushActivity(batch)
+		tx.wrote = tx.wrote || batch.Len() > 0
+		last(batch)
+	})
+	tx.held = newHeld(0)
+	return tx.failure
+}

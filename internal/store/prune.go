@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// deleteSome deletes a few thousand rows that meet a condition, and passes over those that a write holds.
+func deleteSome(table, condition string) string {
+	return `DELETE FROM ` + table + ` WHERE ctid = ANY (ARRAY(
+		SELECT ctid FROM ` + table + ` WHERE ` + condition + ` LIMIT 5000 FOR UPDATE SKIP LOCKED))`
+}
+
+// pruneStatements cover every table that grows with the runs. Each takes the cutoff,
+// and is repeated until it finds nothing.
+var pruneStatements = []string{
+	deleteSome("finished_runs", "finished_at < $1"),
+	deleteSome("instruction_forms", "last_used < $1::timestamptz - interval '"+formPrecision.String()+"'"),
+	deleteSome("watermark_moves", "routine AND at < $1"),
+	deleteSome("activity", "at < $1 AND coalesce(last_at, at) < $1"),
+	deleteSome("lineage_outbox", "at < $1"),
+	deleteSome("agents", "last_seen < $1"),
+	`WITH pruned AS (` + deleteSome("file_names", "handed_at < $1") + ` RETURNING export_id, dated)
+	INSERT INTO pruned_file_names SELECT export_id, min(dated), max(dated) FROM pruned GROUP BY 1 ORDER BY 1
+	ON CONFLICT (export_id) DO UPDATE
+	SET earliest = least(pruned_file_names.earliest, EXCLUDED.earliest), latest = greatest(pruned_file_names.latest, EXCLUDED.latest)`,
+}
+
+// Prune deletes what was written for runs that ended more than retention ago.
+// Watermarks and schedules depend on none of it.
+func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
+	cutoff := s.Now().Add(-retention)
+	for _, statement := range pruneStatements {
+		for more := true; more; {
+			attempt, cancel := context.WithTimeout(ctx, readTimeout)
+			result, err := s.pool.Exec(attempt, statement, cutoff)
+			cancel()
+			if err != nil {
+				return classify(err)
+			}
+			more = result.RowsAffected() > 0
+		}
+	}
+	return nil
+}
