@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"example.com/ame/internal/model"
@@ -43,8 +44,12 @@ func TestFrozenEnvelopesOpen(t *testing.T) {
 		{"FÖRSÄLJNING", awkwardVector, model.Secret{Value: "a$B;c@d%2F#\"\\ \u0080"}},
 		{"shop", boundVector, model.Secret{Value: "fifteen letters", Binding: binding}},
 	} {
-		if got, err := ring.Open(model.NameKey(vector.system), vector.envelope); err != nil || got != vector.want {
-			t.Errorf("%s opened as %v, %v", vector.envelope, got, err)
+		got, err := ring.Open(model.NameKey(vector.system), vector.envelope)
+		if err != nil {
+			t.Errorf("%s does not open: %v", vector.envelope, err)
+		}
+		if diff := cmp.Diff(vector.want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", vector.envelope, diff)
 		}
 	}
 }
@@ -81,8 +86,12 @@ func TestAnyValueRoundTripsAndAnyChangeShows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secret := model.Secret{Value: string(rapid.SliceOf(rapid.Byte()).Draw(t, "value"))}
 		envelope := ring.Seal("shop", secret)
-		if got, err := ring.Open("shop", envelope); err != nil || got != secret {
-			t.Fatalf("opened as %v, %v", got, err)
+		got, err := ring.Open("shop", envelope)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(secret, got); diff != "" {
+			t.Fatalf("secret (-want +got):\n%s", diff)
 		}
 		changed := []byte(envelope)
 		changed[rapid.IntRange(0, len(changed)-1).Draw(t, "at")] ^= rapid.ByteMin(1).Draw(t, "flip")

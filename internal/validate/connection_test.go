@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
 )
@@ -112,8 +114,14 @@ func TestWhichKeysAreSecret(t *testing.T) {
 	for _, secret := range Connection(typed, system, noKeys, now, &report).Secrets {
 		pointers = append(pointers, secret.Pointer)
 	}
-	if got, want := strings.Join(pointers, " "), abbreviations.Replace("H/X-API-Key H/X-Tenant P/assertion P/never_heard_of"); got != want {
-		t.Errorf("the secrets are %s", got)
+	want := []string{
+		"/API/APIHeader/X-API-Key",
+		"/API/APIHeader/X-Tenant",
+		"/API/APIConnectionProperties/assertion",
+		"/API/APIConnectionProperties/never_heard_of",
+	}
+	if diff := cmp.Diff(want, pointers); diff != "" {
+		t.Errorf("secrets (-want +got):\n%s", diff)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"example.com/ame/api"
@@ -50,8 +51,8 @@ func TestTheRepeatedHourGetsItsOffset(t *testing.T) {
 		for _, slot := range dbExport("mysql", api.Definition{Suffix: suffix, ScheduleCycle: schedule.Hourly}).Preview(from, 4, Run{}).Slots {
 			got = append(got, slot.Instruction.Suffix)
 		}
-		if strings.Join(got, " ") != want {
-			t.Errorf("%s gave %v", suffix, got)
+		if diff := cmp.Diff(strings.Fields(want), got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", suffix, diff)
 		}
 	}
 }
@@ -61,8 +62,10 @@ func TestDailyWindowsMeetAcrossTheSpringGap(t *testing.T) {
 		SQLOverride: "[__SCHEDULEDTIME_MINUS_1_DAYS__]", ScheduleCycle: schedule.Daily, ScheduleStartTime: "02:00:00",
 	})
 	slots := export.Preview(time.Date(2026, time.March, 29, 0, 0, 0, 0, time.UTC), 2, Run{}).Slots
-	if got := slots[0].Instruction.SQL + ", " + slots[1].Instruction.SQL; got != "2026-03-28 02:00:00, 2026-03-29 02:00:00" {
-		t.Errorf("the windows start at %s", got)
+	got := []string{slots[0].Instruction.SQL, slots[1].Instruction.SQL}
+	want := []string{"2026-03-28 02:00:00", "2026-03-29 02:00:00"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("starts of the windows (-want +got):\n%s", diff)
 	}
 }
 

@@ -4,10 +4,11 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/syntax/timetoken"
@@ -23,8 +24,12 @@ func TestTheReferenceIsUpToDate(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got, err := os.ReadFile(path); string(got) != want {
-		t.Errorf("docs/operators.md differs from the registry; run `make docs` (%v)", err)
+	got, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, string(got)); diff != "" {
+		t.Errorf("docs/operators.md differs from the registry; run `make docs` (-want +got):\n%s", diff)
 	}
 }
 
@@ -102,7 +107,7 @@ func writeFields(page *strings.Builder, title string, fields []api.Field, shown 
 }
 
 func has[T any](list []T, item T) bool {
-	return slices.ContainsFunc(list, func(other T) bool { return reflect.DeepEqual(other, item) })
+	return slices.ContainsFunc(list, func(other T) bool { return cmp.Equal(other, item) })
 }
 
 func names(pointers []string) []string {

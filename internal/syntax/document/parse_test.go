@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"example.com/ame/internal/model"
 )
 
@@ -49,8 +51,9 @@ func TestDiffPointsToEachChange(t *testing.T) {
 	for _, difference := range Diff(from, to) {
 		pointers = append(pointers, difference.Pointer)
 	}
-	if got := strings.Join(pointers, " "); got != "/list /o/a~1b /o/gone /new/x" {
-		t.Errorf("the differences are %s", got)
+	want := []string{"/list", "/o/a~1b", "/o/gone", "/new/x"}
+	if diff := cmp.Diff(want, pointers); diff != "" {
+		t.Errorf("differences (-want +got):\n%s", diff)
 	}
 }
 

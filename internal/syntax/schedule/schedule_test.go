@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"example.com/ame/api"
@@ -43,12 +44,13 @@ func TestSlotsAtTheEdgesOfTheCalendar(t *testing.T) {
 		zone := zoneNamed(c.zone)
 		s := Of(&c.Definition, zone, time.Date(2026, time.June, 15, 12, 0, 0, 0, time.UTC))
 		from, _ := ParseTime(c.from, zone)
+		want := strings.Split(c.want, ", ")
 		var got []string
-		for slot := s.AtOrAfter(from); len(got) <= strings.Count(c.want, ","); slot = s.After(slot) {
+		for slot := s.AtOrAfter(from); len(got) < len(want); slot = s.After(slot) {
 			got = append(got, slot.Format("01-02 15:04-07"))
 		}
-		if strings.Join(got, ", ") != c.want {
-			t.Errorf("%s: got %v", name, got)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
 }
