@@ -2,11 +2,16 @@ package test
 
 import (
 	"database/sql"
-	"regexp"
+	"encoding/json"
 	"testing"
+	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/pressly/goose/v3"
 
+	"example.com/ame/api"
+	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/store/testdb"
 	"example.com/ame/migrations"
@@ -14,32 +19,111 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 )
 
-func TestADatabaseOfTheFirstReleaseOpensWhole(t *testing.T) {
+// recording is what released/record.py noted of a released binary, beside the database that it wrote.
+type recording struct {
+	At                time.Time
+	Key, Admin, Agent string
+	Runs              map[string]api.ClaimedRun
+	// Answers are the binary's own, by the path that was asked for.
+	Answers map[string]json.RawMessage
+}
+
+// openRelease starts AME on a release's database, with the clock at the end of the recording.
+func openRelease(t *testing.T, release string, schema int64) (*world, recording) {
+	var recorded recording
+	check(t, json.Unmarshal([]byte(readFile(t, "released", release+".json")), &recorded))
+	w := &world{t: t, log: &sharedBuffer{}, settings: must(settings.Defaults())}
+	w.settings.Listen = "127.0.0.1:0"
+	w.settings.DatabaseURL = testdb.New(t)
+	w.settings.Keys = recorded.Key
+	w.settings.RunRetention = 30 * day
+
+	db := must(sql.Open("pgx", w.settings.DatabaseURL))
+	defer db.Close()
+	must(must(goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))).UpTo(t.Context(), schema))
+	testdb.Exec(t, w.settings.DatabaseURL, readFile(t, "released", release+".sql"))
+
+	w.shift.Store(int64(time.Until(recorded.At) + time.Second))
+	t.Cleanup(w.checkHealthCounts)
+	w.server = w.replica()
+	w.admin = newUser(t, w.server.URL, recorded.Admin)
+	return w, recorded
+}
+
+var releasedSchemas = map[string]int64{"0.1.0": 3, "0.2.0": 4}
+
+func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 	t.Parallel()
-	dump := readFile(t, "released/0.1.0.sql")
-	noted := func(name string) string {
-		return regexp.MustCompile(`-- ` + name + `: (.*)`).FindStringSubmatch(dump)[1]
+	for release, schema := range releasedSchemas {
+		t.Run(release, func(t *testing.T) {
+			w, recorded := openRelease(t, release, schema)
+			// The start of a status follows the clock, and a key's replicas are those that run.
+			changing := cmpopts.IgnoreMapEntries(func(key string, value any) bool {
+				text, _ := value.(string)
+				at, _ := time.Parse(time.RFC3339, text)
+				return key == "sealing" || key == "from" && at.After(recorded.At.Add(-31*day))
+			})
+			for path, body := range recorded.Answers {
+				want := (&answer{t: t, body: string(body)}).at("")
+				if diff := cmp.Diff(want, w.admin.get(path).is(200).at(""), changing); diff != "" {
+					t.Errorf("%s differs (-%s +now):\n%s", path, release, diff)
+				}
+			}
+		})
 	}
-	w := newWorld(t, func(s *settings.Settings) {
-		db := must(sql.Open("pgx", s.DatabaseURL))
-		defer db.Close()
-		must(must(goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))).UpTo(t.Context(), 3))
-		testdb.Exec(t, s.DatabaseURL, dump)
-		s.Keys, s.RunRetention = noted("key"), 100*365*day
-	})
-	agent := newUser(t, w.server.URL, noted("agent"))
-	agent.get(shopConnection+"/decrypted").is(200).has("DB/DBUsrPwd", shopPassword)
-	agent.get(ingest+"/definition/for/Desk/Desk.Tickets").is(200).has("filterCondition/api_key", "marker-parameter")
-	w.admin.get(ordersMark+"/history").is(200).has("items/0/lastFilterValue", 42)
-	w.admin.get(shopExports+"/Shop.Deleted/history").is(200).has("items/0/action", "deleted")
-	w.admin.get(shopExports+"/Shop.crm.people").is(200).has("masks/0/column", "email")
-	w.admin.get(ingest+"/run?status=succeeded").is(200).has("items/0/rows", 7)
-	w.admin.get("/api/v3/key").is(200).has("items/0/secrets", 2)
-	w.admin.get(ingest+"/status").is(200).has("totals", object{"onTime": 1, "paused": 1, "unscheduled": 2})
-	for list, first := range map[string]string{ingest + "/status": "exports/0", ingest + "/run": "items/0", "/api/v3/audit": "items/0"} {
-		w.admin.get(list+"?alias=shop.orders").is(200).has(first+"/alias", "Shop.Orders")
+}
+
+func TestWorkGoesOnWhereAReleaseLeftIt(t *testing.T) {
+	t.Parallel()
+	for release, schema := range releasedSchemas {
+		t.Run(release, func(t *testing.T) {
+			w, recorded := openRelease(t, release, schema)
+			agent := newUser(t, w.server.URL, recorded.Agent)
+			runs := recorded.Runs
+			claim := func(system string, supports ...string) *answer {
+				return agent.post(ingest+"/claim/for/"+system, object{"supports": supports}).is(200)
+			}
+			retry := func(name string) *answer { return w.admin.post(ingest+"/run/"+runs[name].ID+"/retry", nil) }
+			agent.get(shopConnection+"/decrypted").is(200).has("DB/DBUsrPwd", "marker-password")
+
+			// Leases are still live, and a report that is repeated is still known.
+			equal(t, "the runs offered beside the live ones", claim("Shop", "probe").count("runs")+claim("Slots").count("runs"), 0)
+			agent.report(runs["live"], "heartbeat").is(200).has("cancelled", false)
+			agent.report(runs["live"], "complete", at(13)).is(200).has("fromFilterValue", 12)
+			agent.report(runs["liveProbe"], "complete").is(200)
+			agent.report(runs["succeeded"], "complete", at(42)).is(200)
+			w.admin.get(ingest+"/watermark/for/Shop/Orders/history").has("items/0/lastFilterValue", 13).has("items/1/lastFilterValue", 12)
+
+			// The backfill goes on in its order, and the failed slot holds later ones until it is retried.
+			agent.report(runs["liveBackfill"], "complete").is(200)
+			claim("Slots").has("runs/0/scheduledTime", "2026-08-03T00:00:00Z")
+			retry("blocking").is(200)
+			claim("Slots").has("runs/0/id", runs["blocking"].ID).has("runs/0/attempt", 2)
+			retry("ofADeletedExport").fails(409, "", "deleted since")
+			retry("failed").is(200)
+			claim("Shop").has("runs/0/instruction/sql", "SELECT * FROM public.orders WHERE id > 200")
+
+			// A retry keeps its secret, and a file name that the release handed out stays taken.
+			w.pass(10 * time.Minute)
+			again := claim("Desk").has("runs/0/id", runs["retrying"].ID).has("runs/0/instruction/parameters/api_key", "marker-parameter")
+			holds(t, "the file's name", again.text("runs/0/instruction/outputFileName"), "Tickets_fixed_")
+
+			// Holds keep their reasons, and tables their states.
+			w.admin.delete(ingest+"/definition/for/Crm/Crm.crm.missing").fails(409, "", "The selection keeps")
+			w.admin.delete(ingest + "/definition/for/Crm/Crm.crm.unselected").is(204)
+			w.admin.post(ingest+"/selection/for/Crm", w.admin.get(ingest+"/selection/for/Crm").body).has("exports", object{"created": 0, "updated": 0, "deleted": 0, "held": 3})
+
+			w.admin.post("/api/v3/ingest/connection/for/Gone", dbConnection()).is(201)
+			w.admin.get(ingest+"/run/"+runs["ofADeletedSystem"].ID).has("status", "cancelled")
+
+			// Every envelope is found by a rotation, also those in the release's runs.
+			rotating := w.replica(func(s *settings.Settings) { s.Keys = crypto.GenerateKey() + "," + recorded.Key })
+			check(t, w.server.Stop())
+			eventually(t, "the key is rotated", func() bool { return w.admin.on(rotating).post("/api/v3/key/rotate", nil).status == 200 })
+			w.admin.on(rotating).get("/api/v3/key").has("items/1/secrets", 0)
+			lacks(t, "the database", w.dump(), "ame:v1:"+w.server.Service.Keys.SealingID(), "marker-")
+		})
 	}
-	agent.post(ingest+"/claim/for/Shop", nil).is(200).has("runs/0/instruction/sql", "SELECT * FROM public.orders WHERE id > 42")
 }
 
 func TestAStoredSelectionThatIsNowRefusedLosesNoFilter(t *testing.T) {
