@@ -22,7 +22,7 @@ lint: $(GOLANGCI_LINT)
 
 chaos:
 	scripts/need postgresql
-	AME_TEST_FAULTS=$${AME_TEST_FAULTS:-120} go test -count=1 -timeout 30m -v -run 'TestChaos' ./test
+	AME_TEST_FAULTS=$${AME_TEST_FAULTS:-140} go test -count=1 -timeout 30m -v -run 'TestChaos' ./test
 
 # The tests on the newest PostgreSQL. Its directory must be one that any user can enter.
 test-newest: $(CONDA)/postgresql

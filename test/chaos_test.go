@@ -20,22 +20,22 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
-	"github.com/rs/zerolog"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/crypto"
-	"example.com/ame/internal/server/localdb"
 )
 
-// cluster is two replicas, each with its own link to a PostgreSQL that no other test uses.
+// cluster is two replicas, each with its own links to a primary and a standby.
 type cluster struct {
-	t                    *testing.T
-	binary, dataDir, key string
-	links                [2]*link
-	replicas             [2]*process
-	urls                 [2]atomic.Pointer[string]
-	admin, agent         string
-	http                 *http.Client
+	t            *testing.T
+	binary, key  string
+	databases    *pair
+	links        [2][2]*link
+	databaseURLs [2]string
+	replicas     [2]*process
+	urls         [2]atomic.Pointer[string]
+	admin, agent string
+	http         *http.Client
 
 	history   history
 	counter   atomic.Int64
@@ -43,12 +43,10 @@ type cluster struct {
 }
 
 func newCluster(t *testing.T, binary string) *cluster {
-	c := &cluster{t: t, binary: binary, dataDir: t.TempDir(), key: crypto.GenerateKey(), history: history{began: time.Now()}}
+	c := &cluster{t: t, binary: binary, databases: newPair(t), key: crypto.GenerateKey(), history: history{began: time.Now()}}
 	c.http = &http.Client{Transport: specChecker{t, &http.Transport{MaxIdleConnsPerHost: 16}}}
-	db := must(localdb.Start(context.Background(), localdb.Options{DataDir: c.dataDir, BinDir: os.Getenv("AME_POSTGRES_BIN"), Log: zerolog.Nop()}))
-	t.Cleanup(db.Close)
 	for i := range c.links {
-		c.links[i] = newLink(t, db.URL)
+		c.links[i], c.databaseURLs[i] = c.databases.links(t)
 		c.start(i)
 	}
 	c.admin = stdout(t, program("ame", c.env(0), "token", "create", "--name", "a", "--role", "admin"))
@@ -63,7 +61,7 @@ func newCluster(t *testing.T, binary string) *cluster {
 }
 
 func (c *cluster) env(replica int) []string {
-	return []string{"AME_LISTEN=127.0.0.1:0", "AME_DATABASE_URL=" + c.links[replica].url, "AME_KEYS=" + c.key}
+	return []string{"AME_LISTEN=127.0.0.1:0", "AME_DATABASE_URL=" + c.databaseURLs[replica], "AME_KEYS=" + c.key}
 }
 
 func (c *cluster) start(replica int) {
@@ -77,17 +75,10 @@ func (c *cluster) recovered() {
 	}
 }
 
-// signalDatabase ends the server, which localdb then starts again.
-func (c *cluster) signalDatabase(signal syscall.Signal) {
-	running := func() string {
-		content, _ := os.ReadFile(filepath.Join(c.dataDir, "postgres", "data", "postmaster.pid")) // it is gone between two servers
-		pid, _, _ := strings.Cut(string(content), "\n")
-		return pid
-	}
-	before := running()
-	check(c.t, syscall.Kill(must(strconv.Atoi(before)), signal))
-	eventually(c.t, "another PostgreSQL runs", func() bool { return running() != before && running() != "" })
-}
+func (c *cluster) primary() *node { return c.databases.nodes[c.databases.primary] }
+
+// link gives a replica's link to the primary.
+func (c *cluster) link(replica int) *link { return c.links[replica][c.databases.primary] }
 
 func (c *cluster) faults(random *rand.Rand) map[string]func(replica int) {
 	during := func(set func(bool)) {
@@ -97,12 +88,13 @@ func (c *cluster) faults(random *rand.Rand) map[string]func(replica int) {
 	}
 	return map[string]func(int){
 		"replica killed":       func(i int) { c.replicas[i].end(syscall.SIGKILL); c.start(i) },
-		"PostgreSQL restarted": func(int) { c.signalDatabase(syscall.SIGINT) },
-		"PostgreSQL crashed":   func(i int) { c.signalDatabase([]syscall.Signal{syscall.SIGQUIT, syscall.SIGKILL}[i]) },
-		"link cut":             func(i int) { c.links[i].cut(); during(c.links[i].down.Store) },
-		"link frozen and cut":  func(i int) { during(c.links[i].frozen.Store); c.links[i].cut() },
+		"PostgreSQL restarted": func(int) { c.primary().signal(syscall.SIGINT) },
+		"PostgreSQL crashed":   func(i int) { c.primary().signal([]syscall.Signal{syscall.SIGQUIT, syscall.SIGKILL}[i]) },
+		"failover":             func(int) { c.databases.failOver(c.t) },
+		"link cut":             func(i int) { c.link(i).cut(); during(c.link(i).down.Store) },
+		"link frozen and cut":  func(i int) { during(c.link(i).frozen.Store); c.link(i).cut() },
 		"link delayed": func(i int) {
-			during(func(on bool) { c.links[i].delay.Store(map[bool]int64{true: int64(20 * time.Millisecond)}[on]) })
+			during(func(on bool) { c.link(i).delay.Store(map[bool]int64{true: int64(20 * time.Millisecond)}[on]) })
 		},
 	}
 }
@@ -145,7 +137,7 @@ func (c *cluster) endure(count int) porcupine.CheckResult {
 func TestChaosLosesNothing(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "ame")
-	equal(t, "the history", c.endure(must(strconv.Atoi(cmp.Or(os.Getenv("AME_TEST_FAULTS"), "12")))), porcupine.Ok)
+	equal(t, "the history", c.endure(must(strconv.Atoi(cmp.Or(os.Getenv("AME_TEST_FAULTS"), "14")))), porcupine.Ok)
 	admin, runs := newUser(t, c.replicas[0].url, c.admin), 0
 	for id, attempt := range c.completed.Range {
 		run := must(admin.Run(t.Context(), id.(string)))

@@ -87,13 +87,13 @@ func TestNoReplicaServesItsCacheAfterARestore(t *testing.T) {
 	elsewhere.get(ordersMark).has("lastFilterValue", 3)
 }
 
-func TestThroughPgBouncerInTransactionMode(t *testing.T) {
-	t.Parallel()
-	l, listener := newLink(t, testdb.New(t)), must(net.Listen("tcp", "127.0.0.1:0"))
+// throughPgBouncer gives a URL that reaches a link through a pooler in transaction mode.
+func throughPgBouncer(t *testing.T, l *link) string {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	database, port, file := must(pgx.ParseConfig(l.url)), listener.Addr().(*net.TCPAddr).Port, filepath.Join(t.TempDir(), "pgbouncer.ini")
 	check(t, listener.Close())
 	configuration := fmt.Sprintf("[databases]\name = host=127.0.0.1 port=%d dbname=%s user=%s password=%s\n"+
-		"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 4\nserver_round_robin = 1\n",
+		"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 4\nserver_round_robin = 1\nserver_login_retry = 0.1\n",
 		l.address.Port, database.Database, database.User, database.Password+map[bool]string{true: "none"}[database.Password == ""], port)
 	if os.Geteuid() == 0 {
 		configuration += "user = nobody\n"
@@ -101,10 +101,13 @@ func TestThroughPgBouncerInTransactionMode(t *testing.T) {
 	check(t, os.WriteFile(file, []byte(configuration), 0o600))
 	bouncer := launch(t, exec.Command("sh", "-c", `PATH=$PATH:/usr/sbin exec pgbouncer "$0"`, file))
 	eventually(t, "PgBouncer is up", func() bool { return strings.Contains(bouncer.output.String(), "process up") })
+	return fmt.Sprintf("postgres://ame@127.0.0.1:%d/ame?sslmode=disable", port)
+}
 
-	w := newWorld(t, func(s *settings.Settings) {
-		s.DatabaseURL = fmt.Sprintf("postgres://ame@127.0.0.1:%d/ame?sslmode=disable", port)
-	})
+func TestThroughPgBouncerInTransactionMode(t *testing.T) {
+	t.Parallel()
+	url := throughPgBouncer(t, newLink(t, testdb.New(t)))
+	w := newWorld(t, func(s *settings.Settings) { s.DatabaseURL = url })
 	agent := w.as(api.RoleAgent).on(w.replica())
 	w.admin.post(shopConnection, dbConnection()).is(201)
 	w.admin.post(orders, dbExport()).is(201)
