@@ -3,6 +3,7 @@ package handlers
 import (
 	"net/http"
 	"slices"
+	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
@@ -147,7 +148,8 @@ func (h *handlers) saveSystem(c *call) (reply, error) {
 }
 
 func (h *handlers) createToken(c *call) (reply, error) {
-	request, err := requestOf(c, access.Administer, validate.TokenRequest)
+	readRequest := func(body []byte) (api.TokenRequest, error) { return validate.TokenRequest(body, time.Now()) }
+	request, err := requestOf(c, access.Administer, readRequest)
 	if err != nil {
 		return reply{}, err
 	}

@@ -112,12 +112,12 @@ var tokenFields = field.List{
 }
 
 // TokenRequest reads a request for a token, and tells all of its faults.
-func TokenRequest(body []byte) (api.TokenRequest, error) {
+func TokenRequest(body []byte, now time.Time) (api.TokenRequest, error) {
 	typed, err := document.Parse(body)
 	if err != nil {
 		return api.TokenRequest{}, err
 	}
-	request, _, err := readToken(typed, time.Now())
+	request, _, err := readToken(typed, now)
 	return request, err
 }
 

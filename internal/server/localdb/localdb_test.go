@@ -44,6 +44,9 @@ func wantError(t *testing.T, options Options, words ...string) {
 }
 
 func TestTheServerIsPrivateDurableAndNeedsNoDownload(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs PostgreSQL, which -short leaves out")
+	}
 	t.Setenv("AME_KEYS", "marker")
 	options, downloads := withMirror(t)
 	db, err := Start(t.Context(), options)
@@ -91,6 +94,9 @@ func TestATamperedDownloadIsRefused(t *testing.T) {
 }
 
 func TestDataThatCannotBeOpenedIsLeftAlone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs PostgreSQL's programs, which -short leaves out")
+	}
 	for file, want := range map[string]string{"PG_VERSION": "postgresql-99", "something": "will not overwrite"} {
 		options, _ := withMirror(t)
 		path := filepath.Join(options.directory(), "data", file)
