@@ -111,9 +111,7 @@ func (a *ame) mebibytes(figure string) float64 {
 
 // busy gives the processor time that the server has used.
 func (a *ame) busy() time.Duration {
-	const userTicks, systemTicks, tick = 13, 14, 10 * time.Millisecond
-	fields := strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", a.process.Process.Pid)))))
-	return time.Duration(must(strconv.Atoi(fields[userTicks]))+must(strconv.Atoi(fields[systemTicks]))) * tick
+	return processorTime(strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", a.process.Process.Pid))))))
 }
 
 func (l *lab) startEtcd() (address string) {

@@ -25,6 +25,7 @@ var sections = []section{
 	{"core", core},
 	{"encrypt", encryption},
 	{"claims", claims},
+	{"costs", costs},
 	{"cli", commandLine},
 	{"waiting", waiting},
 	{"catalogs", catalogs},

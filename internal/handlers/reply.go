@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"example.com/ame/internal/server/middleware"
 	"example.com/ame/internal/service"
 )
 
@@ -65,7 +66,7 @@ func (a reply) write(w http.ResponseWriter, r *http.Request) {
 		header["Content-Length"] = []string{strconv.Itoa(len(a.body))}
 	}
 	w.WriteHeader(a.status)
-	if _, err := w.Write(a.body); err != nil && a.undelivered != nil {
+	if err := middleware.SendBody(w, r, a.body); err != nil && a.undelivered != nil {
 		a.undelivered()
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"example.com/ame/internal/events"
 	"example.com/ame/internal/handlers"
+	"example.com/ame/internal/server/middleware"
 	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/web"
 )
@@ -66,7 +67,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		return nil, err
 	}
 	s.http = &http.Server{
-		Handler: s.Router, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize,
+		Handler: s.Router, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: maxHeaderSize, ConnContext: middleware.WithSocket,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: handlers.BodyTimeout, WriteTimeout: handlers.AnswerTimeout, IdleTimeout: idleTimeout,
 	}
 	s.startBackground(config, log)

@@ -15,7 +15,7 @@ func (tx *Tx) commit() error {
 	})
 }
 
-// flush writes what was put, and then what last queues. It empties the Tx of all but its systems.
+// flush writes what was put, and then what last queues.
 func (tx *Tx) flush(last func(*pgx.Batch)) error {
 	if tx.reserveFileNames() != nil {
 		return tx.failure
@@ -42,6 +42,5 @@ func (tx *Tx) flush(last func(*pgx.Batch)) error {
 		tx.wrote = tx.wrote || batch.Len() > 0
 		last(batch)
 	})
-	tx.held = newHeld(0)
 	return tx.failure
 }

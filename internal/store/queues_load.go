@@ -98,6 +98,7 @@ func (tx *Tx) Preload(keys []dispatch.Key) error {
 		if err := tx.flush(func(*pgx.Batch) {}); err != nil {
 			return classify(err)
 		}
+		tx.held = newHeld(0)
 	}
 	return tx.send(func(batch *pgx.Batch) { tx.queueByKey(batch, missing) })
 }

@@ -13,6 +13,8 @@ const (
 	maxOwnTransactions = 4
 	// sharingPatience is the longest that a write waits for others to share its commit.
 	sharingPatience = 10 * time.Millisecond
+	// worthACommit writes cost about three times what a commit does by itself.
+	worthACommit = 16
 	// A system that another replica has locked is tried again after a rest, which doubles.
 	shortestRest = time.Millisecond
 	longestRest  = 64 * time.Millisecond
@@ -32,8 +34,8 @@ type scheduler struct {
 	// holders has the systems of the transactions under way.
 	holders map[string]holder
 	rests   map[string]rest
-	// sharedWrites counts the writes in the sharedCommits under way.
-	sharedCommits, sharedWrites, ownTransactions int
+	// These count the transactions under way.
+	sharedCommits, ownTransactions int
 
 	alarm *time.Timer
 	// alarmAt is zero while the alarm is not set.
@@ -174,15 +176,15 @@ func (s *scheduler) delayOf(w *write, now time.Time) (slowest holder) {
 	return slowest
 }
 
-// mayStartShared weighs throughput against delay. Much of a commit's cost is the same
-// for any size, so another starts beside those under way only once it would be
-// as large as they are together. A lone write waits for nobody.
+// mayStartShared weighs throughput against delay. Much of a commit's cost is the same for
+// any size, so writes wait for those under way, unless they are many or those are slow.
+// A lone write waits for nobody.
 func (s *scheduler) mayStartShared(now time.Time) bool {
 	if s.sharedCommits == maxSharedCommits {
 		return false
 	}
 	patienceEnds := s.waiting[0].arrived.Add(sharingPatience)
-	if len(s.waiting) >= s.sharedWrites || !now.Before(patienceEnds) {
+	if s.sharedCommits == 0 || len(s.waiting) >= worthACommit || !now.Before(patienceEnds) {
 		return true
 	}
 	s.setAlarm(patienceEnds)
@@ -203,7 +205,6 @@ func (s *scheduler) begin(writes []*write) {
 		s.ownTransactions++
 	} else {
 		s.sharedCommits++
-		s.sharedWrites += len(writes)
 	}
 	for _, w := range writes {
 		for _, key := range w.systems() {
@@ -217,7 +218,6 @@ func (s *scheduler) finish(writes, postponed []*write) {
 		s.ownTransactions--
 	} else {
 		s.sharedCommits--
-		s.sharedWrites -= len(writes)
 	}
 	rests := s.restsFor(postponed)
 	for _, w := range writes {

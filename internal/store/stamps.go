@@ -2,8 +2,7 @@ package store
 
 import (
 	"slices"
-
-	"github.com/maypok86/otter/v2"
+	"sync"
 
 	"example.com/ame/api"
 )
@@ -95,7 +94,8 @@ const (
 // recentCommits has, for each system, the last changes of its configuration stamp
 // that this replica made to single exports, oldest first.
 type recentCommits struct {
-	steps *otter.Cache[string, []stampStep]
+	mu    sync.RWMutex
+	steps map[string][]stampStep
 }
 
 type stampStep struct {
@@ -103,27 +103,31 @@ type stampStep struct {
 	aliasKeys []string
 }
 
-func newRecentCommits() recentCommits {
-	return recentCommits{otter.Must(&otter.Options[string, []stampStep]{MaximumSize: maxRecentSystems})}
-}
-
-// add records a commit. The scheduler has one transaction for a system at a time, so no two calls race for it.
-func (r recentCommits) add(effects map[string]*effect, stamp int64) {
+func (r *recentCommits) add(effects map[string]*effect, stamp int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// Forgetting costs only some reads a query.
+	if r.steps == nil || len(r.steps) > maxRecentSystems {
+		r.steps = map[string][]stampStep{}
+	}
 	for key, effect := range effects {
 		if effect.wholeSystem || len(effect.aliasKeys) == 0 {
 			continue
 		}
-		steps, _ := r.steps.GetIfPresent(key)
-		steps = steps[max(0, len(steps)+1-maxRecentSteps):]
-		r.steps.Set(key, append(steps, stampStep{from: effect.from, to: stamp, aliasKeys: effect.aliasKeys}))
+		steps := r.steps[key]
+		if len(steps) == maxRecentSteps {
+			steps = slices.Delete(steps, 0, 1)
+		}
+		r.steps[key] = append(steps, stampStep{from: effect.from, to: stamp, aliasKeys: effect.aliasKeys})
 	}
 }
 
 // Unchanged reports whether a system's row and one of its exports are known to be
 // the same under two configuration stamps, of which from is the earlier.
 func (s *Store) Unchanged(systemKey, aliasKey string, from, to int64) bool {
-	steps, _ := s.recent.steps.GetIfPresent(systemKey)
-	for _, step := range steps {
+	s.recent.mu.RLock()
+	defer s.recent.mu.RUnlock()
+	for _, step := range s.recent.steps[systemKey] {
 		if step.from == from && from != to && !slices.Contains(step.aliasKeys, aliasKey) {
 			from = step.to
 		}

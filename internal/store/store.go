@@ -66,7 +66,6 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	s := &Store{
 		pool:       pool,
 		hub:        newHub(),
-		recent:     newRecentCommits(),
 		listSlots:  make(chan struct{}, config.MaxConns/3),
 		clockShift: clockShift,
 	}
