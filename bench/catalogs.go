@@ -53,4 +53,29 @@ func catalogs(l *lab) {
 		c.Close()
 		stop(a.process)
 	}
+	largestCatalog(l)
+}
+
+// largestCatalog sends a catalog near the limit to a replica that is capped at 1 GiB.
+func largestCatalog(l *lab) {
+	const tables = 50_000
+	a := l.startAME()
+	agent := l.populate(a, estate{1, 1})[0]
+	capped := l.startCapped(a)
+	c := dial(capped.address, 0)
+	defer c.Close()
+	// Without what it need not say, it is within the limit.
+	shorten := strings.NewReplacer(`,"nullable":true`, "", `"name":"column_`, `"name":"c`, `"column_0"`, `"c0"`,
+		"character varying(80)", "text", "numeric(12,2)", "date", "bigint", "int")
+	c.call("POST", ingest+"/selection/for/"+systemName(0), a.admin, strings.NewReplacer("COLUMN_", "c", "column_", "c").Replace(selectionDocument), `"created"`)
+	report := func(columns int, want string) float64 {
+		body := shorten.Replace(catalogOf(tables, columns))
+		return timed(func() { c.call("POST", ingest+"/catalog/for/"+systemName(0), agent, body, want) }).Seconds()
+	}
+	first, again := report(30, fmt.Sprintf(`"created":%d`, tables)), report(30, `"unchanged"`)
+	wider := report(31, fmt.Sprintf(`"updated":%d`, tables))
+	c.call("GET", ingest+"/catalog/for/"+systemName(0), agent, "", "table_49999")
+	c.call("GET", ingest+"/definition/for/"+systemName(0), a.admin, "", "table_49999")
+	fmt.Printf("\n%d tables (%d MiB) on a replica capped at 1 GiB take %.1f s, %.1f s again, and %.1f s with one more column in each. With the catalog and its definitions read back, peak memory is %.0f MiB.\n",
+		tables, len(shorten.Replace(catalogOf(tables, 30)))>>20, first, again, wider, capped.mebibytes("VmHWM"))
 }

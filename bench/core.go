@@ -77,7 +77,7 @@ func core(l *lab) {
 	put := func(c *conn) { etcdPut(c, e.path("/watermark/for", own(c)), "{"+next()+"}") }
 	compare("Advance a watermark", 1, advance, put)
 
-	// A server saves lookups while nothing is written, and loads while it alone writes. These two deny it that.
+	// A server saves lookups while nothing is written, and never meets a lock while it alone writes. These two deny it that.
 	mixed := func(read, write func(*conn)) func(*conn) {
 		return func(c *conn) {
 			if c.random.IntN(100) == 0 {

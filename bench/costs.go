@@ -14,9 +14,10 @@ import (
 
 // costs measures what one write takes of the processor and of the disk.
 func costs(l *lab) {
-	const each = 30
+	// The first rounds make what an export needs only once, and the free space that later ones use again.
+	const firstRounds, each = 15, 30
 	e := estate{100, 10}
-	heading("Work", "A second", "AME, µs", "PostgreSQL, µs", "Bytes kept", "Target")
+	heading("Work", "AME, µs", "PostgreSQL, µs", "Bytes kept", "Target")
 	var version atomic.Int64
 	measure := func(name string, maxBytes float64, prepare func(*ame, *pgx.Conn), work func(c *conn, a *ame, agents []string, export int)) {
 		a := l.startAME()
@@ -26,12 +27,15 @@ func costs(l *lab) {
 		defer db.Close(l.ctx)
 		prepare(a, db)
 
-		bytes, server, database := l.storedBytes(db), a.busy(), a.databaseBusy()
-		took := timed(func() {
-			for range each {
+		rounds := func(count int) {
+			for range count {
 				l.each(a.address, e.size(), func(c *conn, i int) { work(c, a, agents, i%e.systems*e.perSystem+i/e.systems) })
+				must(db.Exec(l.ctx, "VACUUM export_states")) // as autovacuum does when a round takes a minute
 			}
-		})
+		}
+		rounds(firstRounds)
+		bytes, server, database := l.storedBytes(db), a.busy(), a.databaseBusy()
+		rounds(each)
 		count := float64(each * e.size())
 		micros := func(span time.Duration) string { return fmt.Sprintf("%.0f", float64(span.Microseconds())/count) }
 		server = a.busy() - server
@@ -41,7 +45,7 @@ func costs(l *lab) {
 		if maxBytes > 0 {
 			outcome = verdict(fmt.Sprintf("under %.0f bytes", maxBytes), kept < maxBytes)
 		}
-		row(name, fmt.Sprintf("%.0f", count/took.Seconds()), micros(server), micros(database), fmt.Sprintf("%.0f", kept), outcome)
+		row(name, micros(server), micros(database), fmt.Sprintf("%.0f", kept), outcome)
 	}
 	asTheyAre := func(*ame, *pgx.Conn) {}
 	// Each export gets a slot a minute, all of which must run, and is an hour behind.

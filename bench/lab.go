@@ -50,7 +50,7 @@ func (l *lab) start(readyURL string, env []string, program string, arguments ...
 	process.Env, process.Stdout, process.Stderr = append(env, "PATH="+os.Getenv("PATH"), "HOME="+l.directory), log, log
 	check(process.Start())
 	l.processes = append(l.processes, process)
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline) && l.ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline) && l.ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
 		if response, err := http.Get(readyURL); err == nil {
 			response.Body.Close()
 			if response.StatusCode == http.StatusOK {
@@ -97,9 +97,8 @@ func (l *lab) startCapped(a *ame) *ame {
 
 func (l *lab) startReplicaAs(a *ame, env []string, program string, arguments ...string) *ame {
 	replica := &ame{address: freeAddress(), admin: a.admin}
-	replica.process = l.start("http://"+replica.address+"/readyz", append(env,
-		"AME_LISTEN="+replica.address, "AME_DATABASE_URL="+a.databaseURL("postgres"), "AME_KEYS_FILE="+filepath.Join(a.dataDir, "ame.key"),
-	), program, arguments...)
+	defaults := []string{"AME_LISTEN=" + replica.address, "AME_DATABASE_URL=" + a.databaseURL("postgres"), "AME_KEYS_FILE=" + filepath.Join(a.dataDir, "ame.key")}
+	replica.process = l.start("http://"+replica.address+"/readyz", append(defaults, env...), program, arguments...)
 	return replica
 }
 

@@ -31,6 +31,7 @@ var sections = []section{
 	{"catalogs", catalogs},
 	{"scale", scale},
 	{"pressure", pressure},
+	{"upgrade", upgrade},
 }
 
 func main() {

@@ -11,16 +11,15 @@ import (
 
 // seedHistory gives every export an equal part of a million runs and audit rows.
 const seedHistory = `
-	CREATE TEMP TABLE past AS SELECT gen_random_uuid()::text AS id, system_key, alias_key, name, alias, date_trunc('hour', now()) - n * interval '30 minutes' AS at
-	FROM generate_series(1, (SELECT 1000000 / count(*) FROM definitions)) n, definitions JOIN systems ON key = system_key ORDER BY n DESC;
-	INSERT INTO runs (id, system_key, alias_key, trigger, status, open, scheduled_time, slot, late, finished_at, record)
-	SELECT id, system_key, alias_key, 'schedule', 'succeeded', false, at, at, false, at, json_build_object(
-		'id', id, 'kind', 'export', 'trigger', 'schedule', 'status', 'succeeded', 'system', name, 'alias', alias, 'scheduledTime', at, 'createdAt', at, 'finishedAt', at, 'rows', 1,
-		'attempts', json_build_array(json_build_object('attempt', 1, 'agent', 'bench', 'status', 'succeeded', 'startedAt', at, 'finishedAt', at)),
-		'key', json_build_object('system_key', system_key, 'alias_key', alias_key)) FROM past;
-	INSERT INTO audit (at, actor, action, system_key, system, alias_key, alias, detail) SELECT at, 'bench', 'watermark.advanced', system_key, name, alias_key, alias, '{}' FROM past;
-	UPDATE export_states SET expected_since = now() - interval '30 days';
-	UPDATE definitions SET created_at = now() - interval '30 days'`
+	CREATE TEMP TABLE past AS
+	SELECT s.id AS system_id, d.id AS export_id, system_key, alias_key, name, alias, n, date_trunc('hour', now()) - n * interval '30 minutes' AS at
+	FROM generate_series(1, (SELECT 1000000 / count(*) FROM definitions)) n, definitions d JOIN systems s ON key = system_key ORDER BY n DESC;
+	INSERT INTO finished_runs (id, system_id, export_id, generation, scheduled_time, slot, created_at, started_at, finished_at,
+		landed_rows, move_number, state_version, late, sealed, trigger, status, agent)
+	SELECT gen_random_uuid(), system_id, export_id, 0, at, at, at, at, at, 1, 1001 - n, 1, false, false, 'schedule', 'succeeded', 'bench' FROM past;
+	INSERT INTO audit (at, actor, action, system_key, system, alias_key, alias, detail)
+	SELECT at, 'bench', 'definition.updated', system_key, name, alias_key, alias, '{}' FROM past;
+	UPDATE export_states SET expected_since = now() - interval '30 days', moves = 1000`
 
 // scale times each route, command and page, one at a time, in a small and a large estate.
 func scale(l *lab) {

@@ -1,5 +1,8 @@
 -- +goose Up
 
+-- This copies every run, which may take longer than the server lets a statement.
+SET LOCAL statement_timeout = 0;
+
 -- Replicas of earlier releases must have stopped. One that has not fails from here on, and damages nothing.
 LOCK TABLE systems, export_states, definitions, runs, audit, file_names, health_counts, catalog_tables, lineage_outbox;
 

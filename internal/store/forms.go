@@ -67,10 +67,17 @@ func nextPiece(text string, values []string, fixedNumbers map[string]bool) (piec
 		content, _, _ := strings.Cut(rest, `"`)
 		return text[:len(quotedPrefix)+len(content)], true
 	}
-	if number := leadingNumber(text); number != "" {
-		return number, !fixedNumbers[number]
+	number := leadingNumber(text)
+	if number == "" {
+		return text[:1], false
 	}
-	return text[:1], false
+	// An alias that ends in a digit would otherwise be joined to the suffix.
+	for _, value := range values {
+		if i := strings.Index(text[:min(len(text), len(number)+len(value))], value); i > 0 {
+			number = leadingNumber(text[:i])
+		}
+	}
+	return number, !fixedNumbers[number]
 }
 
 // leadingNumber gives the number or time that a text starts with, such as 2026-08-12 14:30, or "".
