@@ -2,8 +2,9 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 CONDA := $(or $(TMPDIR),/tmp)/ame-conda
 AXE := bin/tools/node_modules/axe-core/axe.min.js
+CONCURRENT_TESTS := Replicas|AWaitingClaim|APollHolds|TheWorker|SystemIsLocked|ReadsOfASecret|AfterAFailover|LineageOutlasts|TwoEditors|Revocation
 
-.PHONY: build run test lint docs demo bench chaos test-newest
+.PHONY: build run test race lint docs demo bench chaos test-newest
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ame ./cmd/ame
@@ -14,6 +15,12 @@ run: build
 test: $(AXE)
 	scripts/need postgresql mariadb chromium curl python3 pgbouncer
 	RAPID_SEED=$${RAPID_SEED:-1} go test -count=1 -timeout 30m ./...
+
+# The packages that share memory between goroutines, and the tests of whole servers that work them hardest.
+race:
+	scripts/need postgresql gcc
+	RAPID_SEED=$${RAPID_SEED:-1} go test -race -count=1 ./client $(addprefix ./internal/,access events handlers server/... service store)
+	go test -race -count=1 -timeout 30m ./test -run '$(CONCURRENT_TESTS)'
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...

@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: AME
-  version: 0.2.0
+  version: 0.3.0
   description: |
     The Active Metadata Engine stores source connections and exports, and serves
     them, with their watermarks, to agents.
@@ -133,7 +133,7 @@ paths:
       tags: [Connections]
       operationId: getDecryptedConnection
       summary: Read a connection with its secrets open
-      description: Each read is in the audit log. Answers 409, naming the key, if a secret's key is missing.
+      description: Each read is counted in the audit log. Answers 409, naming the key, if a secret's key is missing.
       x-roles: [agent]
       responses:
         "200": { $ref: "#/components/responses/Connection" }
@@ -527,6 +527,7 @@ paths:
       tags: [Watermarks]
       operationId: getWatermarkHistory
       summary: List a watermark's moves
+      description: The newest comes first. An agent's advances are kept as long as runs are, and all other moves for good.
       x-roles: [viewer, editor, admin]
       parameters:
         - $ref: "#/components/parameters/limit"
@@ -553,7 +554,7 @@ paths:
       operationId: reportCatalog
       summary: Report the tables of a source
       description: |
-        Up to 64 MiB, taken whole or not at all. The answer comes once the definitions are up to date.
+        Up to 64 MiB and 200,000 tables, taken whole or not at all. The answer comes once the definitions are up to date.
       x-roles: [agent]
       parameters:
         - $ref: "#/components/parameters/dryRun"
@@ -931,6 +932,7 @@ paths:
       summary: Pause a system
       description: |
         A run that is under way may finish. This is state, so no save undoes it.
+        A probe or a discovery that someone asks for still runs.
       x-roles: [editor, admin]
       responses:
         "200": { $ref: "#/components/responses/Pause" }
@@ -1221,6 +1223,7 @@ paths:
       tags: [Access]
       operationId: listAudit
       summary: List who did what
+      description: Changes are kept for good. Reads of secrets and requests for one run are kept as long as runs are.
       x-roles: [admin]
       parameters:
         - $ref: "#/components/parameters/systemFilter"

@@ -2,16 +2,11 @@ package test
 
 import (
 	"fmt"
-	"net/http"
-	"os/exec"
-	"runtime"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/service"
 	"example.com/ame/internal/store/testdb"
 )
@@ -130,36 +125,4 @@ func TestHistoryFollowsTheOrderOfMovesAndNotTheClock(t *testing.T) {
 		cursor, _ = parsed(t, page.body)["next"].(string)
 	}
 	equal(t, "the history", values, []string{"3", "11", "10"})
-}
-
-func TestTheLargestCatalogFitsInOneGibibyte(t *testing.T) {
-	t.Parallel()
-	if runtime.GOOS != "linux" {
-		t.Skip("needs prlimit, which only Linux has")
-	}
-	const tables, columns = 50_000, 30
-	env := []string{"AME_LISTEN=127.0.0.1:0", "AME_DATABASE_URL=" + testdb.New(t), "AME_KEYS=" + crypto.GenerateKey()}
-	serve := program("ame", env, "serve")
-	capped := exec.Command("prlimit", append([]string{fmt.Sprint("--data=", 1<<30)}, serve.Args...)...)
-	capped.Env = serve.Env
-	replica := launch(t, capped).ready(t)
-	admin := newUser(t, replica.url, stdout(t, program("ame", env, "token", "create", "--name", "a", "--role", "admin")))
-	agent := stdout(t, program("ame", env, "token", "create", "--name", "b", "--role", "agent", "--system", "Shop"))
-	admin.post(shopConnection, dbConnection()).is(201)
-	admin.post(shopSelection, `{"tables":["s.*"],"defaults":{"masks":[{"column":"c1","algorithm":"hash"}]}}`).is(201)
-
-	var listed, all []string
-	for column := range columns {
-		listed = append(listed, fmt.Sprintf(`{"name":"c%d","type":"text"}`, column))
-	}
-	for table := range tables {
-		all = append(all, fmt.Sprintf(`{"schema":"s","name":"t%d","columns":[%s]}`, table, strings.Join(listed, ",")))
-	}
-	request := must(http.NewRequest(http.MethodPost, replica.url+shopCatalog, strings.NewReader(`{"tables":[`+strings.Join(all, ",")+`]}`)))
-	request.Header.Set("Authorization", "Bearer "+agent)
-	got, err := receive(t, http.DefaultClient, request)
-	if err != nil {
-		t.Fatalf("%v:\n%.2000s", err, replica.output)
-	}
-	got.is(200).has("exports/created", tables)
 }

@@ -159,7 +159,9 @@ func (p *provider) discover(ctx context.Context) (*oidc.Provider, *oidc.IDTokenV
 		var found *oidc.Provider
 		if found, p.failure = oidc.NewProvider(ctx, p.issuer); p.failure == nil {
 			// Verify checks the audience itself, since there may be several.
-			p.found, p.verifier, p.again = found, found.VerifierContext(ctx, &oidc.Config{SkipClientIDCheck: true}), time.Now().Add(keyLifetime)
+			p.found = found
+			p.verifier = found.VerifierContext(ctx, &oidc.Config{SkipClientIDCheck: true})
+			p.again = time.Now().Add(keyLifetime)
 		} else {
 			p.again = time.Now().Add(providerPause)
 		}

@@ -124,7 +124,7 @@ func versionCommand() *cobra.Command {
 }
 
 // release is the version in CHANGELOG.md.
-const release = "0.2.0"
+const release = "0.3.0"
 
 func version() string {
 	if build, ok := debug.ReadBuildInfo(); ok {

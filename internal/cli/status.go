@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -75,8 +76,8 @@ func auditCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return showRows(command, entries, "WHEN WHO ACTION SYSTEM ALIAS", func(e api.AuditEntry) []string {
-				return []string{when(e.At), e.Actor, e.Action, e.System, e.Alias}
+			return showRows(command, entries, "WHEN WHO ACTION SYSTEM ALIAS TIMES", func(e api.AuditEntry) []string {
+				return []string{when(e.At), e.Actor, e.Action, e.System, e.Alias, strconv.FormatInt(max(e.Count, 1), 10)}
 			})
 		}),
 	}

@@ -57,7 +57,8 @@ type facet struct {
 }
 
 func (f facet) of(version, name string) facet {
-	f.Producer, f.SchemaURL = producer, specs+"facets/"+version+"/"+name+".json#/$defs/"+name
+	f.Producer = producer
+	f.SchemaURL = specs + "facets/" + version + "/" + name + ".json#/$defs/" + name
 	return f
 }
 

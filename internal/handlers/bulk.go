@@ -47,7 +47,7 @@ func bulkIn[T any](permission access.Permission, h *handlers, use func(context.C
 		}
 		defer h.bulkBytes.Release(size)
 		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(BodyTimeout + time.Duration(size/minBulkRate)*time.Second)) // fails only on a closed connection
-		body, err := c.bodyUpTo(document.MaxFrameBytes)
+		body, err := c.bodyUpTo(document.MaxFrameBytes, size)
 		if err != nil {
 			return reply{}, err
 		}

@@ -46,7 +46,10 @@ func (c *call) path(name string) string {
 
 func (c *call) system() string { return c.path("system") }
 
-func (c *call) body() ([]byte, error) { return c.bodyUpTo(document.MaxBytes) }
+func (c *call) body() ([]byte, error) {
+	const reserved = 64 << 10 // a claimed length reserves little: the bytes may never come
+	return c.bodyUpTo(document.MaxBytes, reserved)
+}
 
 // requestOf reads a call's body as a typed request. A caller who lacks the
 // permission is told that, and not what is wrong with the body.
@@ -74,13 +77,12 @@ func fieldsOf[R any](fields field.List) func([]byte) (R, error) {
 // asDocument leaves a document as it was typed, for the use case to check.
 func asDocument(body []byte) ([]byte, error) { return body, nil }
 
-// bodyUpTo reads the body, whatever its Content-Type says.
-func (c *call) bodyUpTo(limit int64) ([]byte, error) {
+// bodyUpTo reads the body, whatever its Content-Type says. It sets aside at most reserved bytes before they come.
+func (c *call) bodyUpTo(limit, reserved int64) ([]byte, error) {
 	if c.r.ContentLength > limit {
 		return nil, document.TooLarge(limit)
 	}
-	// A claimed length reserves little: the bytes may never come.
-	body := bytes.NewBuffer(make([]byte, 0, min(max(c.r.ContentLength, 0), 64<<10)+bytes.MinRead))
+	body := bytes.NewBuffer(make([]byte, 0, min(max(c.r.ContentLength, 0), reserved)+bytes.MinRead))
 	_, err := body.ReadFrom(http.MaxBytesReader(c.w, c.r.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, document.TooLarge(limit)

@@ -99,7 +99,7 @@ func (h *handlers) routes() []route {
 		{get, watermark + "/history", paging, queried(byExport, s.WatermarkHistory)},
 
 		{post, catalog, dryRun, bulkIn(access.Execute, h, s.SaveCatalog)},
-		{get, catalog, nil, done(bySystem, s.Catalog)},
+		{get, catalog, nil, read(bySystem, s.Catalog)},
 		{get, selection, nil, read(bySystem, s.Selection)},
 		{post, selection, append(dryRun, validate.WatermarkChoice), saved(bySystem, asDocument, s.SaveSelection)},
 		{remove, selection, dryRun, deleted(bySystem, s.DeleteSelection)},

@@ -56,6 +56,7 @@ func (r *Report) Include(pointer string, part Report) {
 	for _, fault := range part.Errors {
 		r.Fail(pointer+fault.Pointer, fault.Code, "%s", fault.Message)
 	}
+	r.omitted += part.omitted
 	for _, fault := range part.Warnings {
 		r.Warn(pointer+fault.Pointer, fault.Code, "%s", fault.Message)
 	}

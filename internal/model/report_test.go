@@ -45,12 +45,13 @@ func TestAReportListsAtMost500FaultsAndCountsTheRest(t *testing.T) {
 		500: {"The request has 500 faults, each listed with its fix.", 500, 500},
 		503: {"The request has 503 faults; the first 500 are listed.", 500, 500},
 	} {
-		var report Report
+		var part, report Report
 		for i := range count {
 			pointer := "/" + strconv.Itoa(i)
-			report.Fail(pointer, api.CodeInvalid, "Mend it.")
-			report.Warn(pointer, api.CodeCheck, "Check it.")
+			part.Fail(pointer, api.CodeInvalid, "Mend it.")
+			part.Warn(pointer, api.CodeCheck, "Check it.")
 		}
+		report.Include("/part", part)
 
 		got := outcome{Detail(report.Err()), len(report.Errors), len(report.Warnings)}
 		if diff := cmp.Diff(want, got); diff != "" {

@@ -11,6 +11,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/crypto/sealing"
@@ -31,19 +32,20 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, body []byte,
 		return plan, err
 	}
 	scope := store.Scope{OwnTransaction: true}
+	var exports []dispatch.Key
 	for _, system := range systems {
 		if err := caller.MayIn(system.Name, access.Edit); err != nil {
 			return plan, err
 		}
 		scope.Systems = append(scope.Systems, system.Name.Key)
-		scope.Queues = append(scope.Queues, bundledExports(system)...)
+		exports = append(exports, bundledExports(system)...)
 	}
 	choice := export.Choice(bundle.Watermark)
 	if choice == "" && options.DryRun {
 		choice = export.Undecided
 	}
 	err = s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) (err error) {
-		a := &applier{writer: w, bundle: bundle, choice: choice, digest: sha256.New()}
+		a := &applier{writer: w, bundle: bundle, choice: choice, exports: lookahead{w.tx, exports}, digest: sha256.New()}
 		for _, system := range systems {
 			a.applySystem(system)
 		}
@@ -68,6 +70,8 @@ type applier struct {
 	*writer
 	bundle api.Bundle
 	choice export.Choice
+	// exports are the bundle's, in their order.
+	exports lookahead
 
 	plan   api.Plan
 	faults faults
@@ -90,13 +94,17 @@ func (a *applier) finish() (api.Plan, error) {
 
 func (a *applier) applySystem(system validate.BundledSystem) {
 	before := a.tx.System(system.Name.Key)
-	a.faults.add("", a.tx.Preload(bundledExports(system))) // an earlier system's selection may have crowded them out
+	unconnected := false
 	for _, d := range system.Documents {
+		if d.Kind == api.DefinitionDocument {
+			a.faults.add("", a.exports.loadNext())
+		}
+		if unconnected {
+			continue // its exports have no contract to be checked against
+		}
 		pointer := document.BundlePointer(system.Name.Text, d.Kind, d.Alias.Text)
 		accepted := a.faults.add(pointer, a.applyDocument(target{system.Name, d.Alias}, d, pointer))
-		if !accepted && d.Kind == api.ConnectionDocument && before.Connection == "" {
-			return // its exports have no contract to be checked against
-		}
+		unconnected = !accepted && d.Kind == api.ConnectionDocument && before.Connection == ""
 	}
 	if a.bundle.Prune {
 		a.faults.add("", a.prune(system))
@@ -172,7 +180,7 @@ func (a *applier) applyDefinition(t target, typed *document.Node, step *api.Step
 }
 
 func (a *applier) applySelection(t target, typed *document.Node) (result api.SaveResult, stored string, err error) {
-	x, err := a.openExpansion(t.system)
+	x, err := a.openExpansion(t.system, new(catalog.Intake))
 	if err != nil {
 		return result, "", err
 	}

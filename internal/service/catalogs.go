@@ -1,8 +1,8 @@
 package service
 
 import (
+	"bytes"
 	"context"
-	"math"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
@@ -23,16 +23,18 @@ func (s *Service) SaveCatalog(ctx context.Context, caller *access.Caller, system
 	if err != nil {
 		return result, err
 	}
-	err = s.onCatalog(ctx, caller, t, options, func(x *expansion) error {
-		x.planner.Tables = catalog.Merge(x.planner.Tables, reported)
-		x.planner.Choice = export.Reset
-		changed, err := x.carryOut()
+	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
+		x, err := w.openExpansion(t.system, catalog.IntakeOf(reported))
 		if err != nil {
+			return err
+		}
+		x.planner.Choice = export.Reset
+		if err := x.carryOut(); err != nil {
 			return err
 		}
 		result = x.describe(api.SaveResult{Result: api.Unchanged}, options)
 		system := x.tx.System(t.system.Key)
-		if changed || system.CatalogRevision == 0 {
+		if x.stored.Changed || system.CatalogRevision == 0 {
 			system.CatalogRevision++
 			x.tx.PutSystem(system)
 			audit(x.writer, "catalog.updated", systemTarget(system), x.counts)
@@ -44,26 +46,29 @@ func (s *Service) SaveCatalog(ctx context.Context, caller *access.Caller, system
 	return result, err
 }
 
-// Catalog gives the tables as they were last reported.
-func (s *Service) Catalog(ctx context.Context, caller *access.Caller, name string) (reported api.Catalog, err error) {
+// Catalog gives the tables as they were last reported, as an api.Catalog.
+func (s *Service) Catalog(ctx context.Context, caller *access.Caller, name string) (*Answer, error) {
 	t, err := authoriseSystem(caller, name, access.ReadExports)
 	if err != nil {
-		return reported, err
+		return nil, err
 	}
 	system, err := s.store.ViewSystem(ctx, t.system.Key)
 	if err != nil {
-		return reported, err
+		return nil, err
 	}
 	if system.CatalogRevision == 0 {
-		return reported, model.Errorf(model.NotFound, api.CodeNotFound, "No agent has reported the catalog of %s. Ask for one with `ame run %[1]s --discover`.", t.system.Text)
+		return nil, model.Errorf(model.NotFound, api.CodeNotFound, "No agent has reported the catalog of %s. Ask for one with `ame run %[1]s --discover`.", t.system.Text)
 	}
-	tables, err := s.store.Tables(ctx, store.TableFilter{SystemKey: t.system.Key, Limit: math.MaxInt32})
-	for _, table := range tables {
-		if !table.Gone() {
-			reported.Tables = append(reported.Tables, table.Table)
+	tables, err := s.store.ReportedTables(ctx, t.system.Key)
+	// It is put together in one piece, because a buffer that grows takes several times the size.
+	parts := [][]byte{[]byte(`{"tables":[`)}
+	for i, table := range tables {
+		if i > 0 {
+			parts = append(parts, []byte(","))
 		}
+		parts = append(parts, table)
 	}
-	return reported, err
+	return &Answer{Body: bytes.Join(append(parts, []byte("]}\n")), nil)}, err
 }
 
 // Tables gives a page of the tables whose names hold some text, with their aliases.

@@ -42,7 +42,11 @@ func (s *Service) ResolveDrift(ctx context.Context, caller *access.Caller, id st
 	if decision, err = validate.Decision(decision); err != nil {
 		return counts, err
 	}
-	err = s.onCatalog(ctx, caller, target{system: system}, WriteOptions{}, func(x *expansion) error {
+	err = s.write(ctx, caller, target{system: system}.longScope(), func(w *writer) error {
+		x, err := w.openExpansion(system, &catalog.Intake{DriftID: id})
+		if err != nil {
+			return err
+		}
 		drift, err := x.planner.Decide(id, decision.To)
 		if err != nil {
 			return err
@@ -51,7 +55,7 @@ func (s *Service) ResolveDrift(ctx context.Context, caller *access.Caller, id st
 		audit(x.writer, "drift.resolved", target{x.planner.System, alias}, resolvedDrift{drift.Message, decision.To})
 		x.planner.Cause = catalog.DriftResolved
 		x.planner.Choice = export.Reset
-		_, err = x.carryOut()
+		err = x.carryOut()
 		counts = x.counts
 		return err
 	})

@@ -1,10 +1,7 @@
 package service
 
 import (
-	"context"
-
 	"example.com/ame/api"
-	"example.com/ame/internal/access"
 	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/operator"
@@ -13,6 +10,9 @@ import (
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
 )
+
+// columnsPerLoad bounds the steps that are taken together, where tables are wide.
+const columnsPerLoad = 50_000
 
 // expansion loads what a catalog.Planner decides on, and carries out its plan.
 type expansion struct {
@@ -30,17 +30,7 @@ type expansion struct {
 	report model.Report
 }
 
-func (s *Service) onCatalog(ctx context.Context, caller *access.Caller, t target, options WriteOptions, decide func(*expansion) error) error {
-	return s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
-		x, err := w.openExpansion(t.system)
-		if err != nil {
-			return err
-		}
-		return decide(x)
-	})
-}
-
-func (w *writer) openExpansion(name model.Name) (x *expansion, err error) {
+func (w *writer) openExpansion(name model.Name, intake *catalog.Intake) (x *expansion, err error) {
 	system := w.tx.System(name.Key)
 	if system.Connection == "" {
 		return nil, noConnection(model.Conflict, name)
@@ -53,10 +43,10 @@ func (w *writer) openExpansion(name model.Name) (x *expansion, err error) {
 		return nil, model.Errorf(model.Conflict, api.CodeNoDatabase,
 			"Only a database has a catalog and a selection, and %s is none. Post a definition for each export.", system.Name)
 	}
-	if x.stored, err = w.tx.Catalog(system.Key); err != nil {
+	if x.stored, err = w.tx.Catalog(system.Key, intake.Add); err != nil {
 		return nil, err
 	}
-	x.planner = catalog.Planner{System: x.source.System, Dialect: operator.ByID(system.Operator).Dialect, Tables: x.stored.Tables, Report: &x.report}
+	x.planner = catalog.Planner{System: x.source.System, Dialect: operator.ByID(system.Operator).Dialect, Tables: intake.Tables(), Report: &x.report}
 	if x.planner.Selection, err = x.readSelection(); err != nil {
 		return nil, err
 	}
@@ -90,24 +80,27 @@ func (w *writer) summarizeExports(system store.System) (map[string]*catalog.Summ
 	})
 }
 
-// carryOut takes the planner's steps, and reports whether the stored tables have changed.
-func (x *expansion) carryOut() (changed bool, err error) {
-	steps := make([]catalog.Step, 0, min(queuesPerLoad, len(x.planner.Tables)))
+// carryOut takes the planner's steps, many at a time.
+func (x *expansion) carryOut() error {
+	var steps []catalog.Step
+	columns := 0
 	for step := range x.planner.Steps() {
 		steps = append(steps, step)
-		if len(steps) < queuesPerLoad {
+		if step.Table != nil {
+			columns += len(step.Table.Columns)
+		}
+		if len(steps) < queuesPerLoad && columns < columnsPerLoad {
 			continue
 		}
 		if err := x.takeAll(steps); err != nil {
-			return false, err
+			return err
 		}
-		steps = steps[:0]
+		steps = nil
+		columns = 0
 	}
-	if err := x.takeAll(steps); err != nil {
-		return false, err
-	}
-	x.stored.Tables = x.planner.Tables
-	return x.tx.PutTables(x.stored)
+	err := x.takeAll(steps)
+	x.tx.DropOtherTables(x.stored)
+	return err
 }
 
 // describe adds what the expansion has done to the result of the save that set it off.

@@ -17,10 +17,17 @@ func (x *expansion) keyOf(step catalog.Step) dispatch.Key {
 	return dispatch.ExportKey(x.planner.System.Key, model.NameKey(step.Alias))
 }
 
+// takeAll loads the steps' exports, changes them, and stores the steps' tables.
 func (x *expansion) takeAll(steps []catalog.Step) error {
-	keys := make([]dispatch.Key, len(steps))
-	for i, step := range steps {
-		keys[i] = x.keyOf(step)
+	var keys []dispatch.Key
+	var tables []*catalog.Table
+	for _, step := range steps {
+		if step.Action != catalog.Pass {
+			keys = append(keys, x.keyOf(step))
+		}
+		if step.Table != nil {
+			tables = append(tables, step.Table)
+		}
 	}
 	if err := x.tx.Preload(keys); err != nil {
 		return err
@@ -30,11 +37,18 @@ func (x *expansion) takeAll(steps []catalog.Step) error {
 			return err
 		}
 	}
-	return nil
+	err := x.tx.PutTables(x.stored, tables)
+	for _, table := range tables {
+		table.Shed()
+	}
+	return err
 }
 
 func (x *expansion) take(step catalog.Step) error {
-	if step.Action == catalog.Delete {
+	switch step.Action {
+	case catalog.Pass:
+		return nil
+	case catalog.Delete:
 		return x.onWholeQueue(x.keyOf(step), x.deleteGenerated)
 	}
 	q, err := x.openQueue(x.keyOf(step))

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"slices"
 	"time"
 
 	"example.com/ame/internal/core/dispatch"
@@ -96,16 +95,31 @@ func (w *writer) onExport(t target, decide func(*dispatch.Queue) error) error {
 	})
 }
 
-// eachLoaded visits keys, and loads their queues many at a time.
+// lookahead loads the queues of a list of keys as they come up, many at a time.
+type lookahead struct {
+	tx   *store.Tx
+	keys []dispatch.Key
+}
+
+// loadNext sees to it that the next key's queue is loaded, and moves on.
+func (l *lookahead) loadNext() error {
+	coming := l.keys[:min(len(l.keys), queuesPerLoad)]
+	l.keys = l.keys[1:]
+	if l.tx.IsLoaded(coming[0]) {
+		return nil
+	}
+	return l.tx.Preload(coming)
+}
+
+// eachLoaded visits keys, each with its queue loaded.
 func (w *writer) eachLoaded(keys []dispatch.Key, visit func(dispatch.Key) error) error {
-	for some := range slices.Chunk(keys, queuesPerLoad) {
-		if err := w.tx.Preload(some); err != nil {
+	ahead := lookahead{w.tx, keys}
+	for _, key := range keys {
+		if err := ahead.loadNext(); err != nil {
 			return err
 		}
-		for _, key := range some {
-			if err := visit(key); err != nil {
-				return err
-			}
+		if err := visit(key); err != nil {
+			return err
 		}
 	}
 	return nil

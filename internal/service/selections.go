@@ -41,7 +41,11 @@ func (s *Service) SaveSelection(ctx context.Context, caller *access.Caller, syst
 	if err != nil {
 		return result, err
 	}
-	err = s.onCatalog(ctx, caller, t, options, func(x *expansion) (err error) {
+	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
+		x, err := w.openExpansion(t.system, new(catalog.Intake))
+		if err != nil {
+			return err
+		}
 		result, err = x.putSelection(typed, options)
 		return err
 	})
@@ -86,7 +90,7 @@ func (x *expansion) replaceSelection(system store.System, selection *catalog.Sel
 	}
 	x.stored.Selection = text
 	x.planner.Selection = selection
-	if _, err := x.carryOut(); err != nil {
+	if err := x.carryOut(); err != nil {
 		return err
 	}
 	return x.onQueue(dispatch.Key{SystemKey: system.Key, Kind: api.KindDiscover}, settleOnly)
@@ -98,7 +102,11 @@ func (s *Service) DeleteSelection(ctx context.Context, caller *access.Caller, na
 	if err != nil {
 		return err
 	}
-	return s.onCatalog(ctx, caller, t, options, func(x *expansion) error {
+	return s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
+		x, err := w.openExpansion(t.system, new(catalog.Intake))
+		if err != nil {
+			return err
+		}
 		system := x.tx.System(t.system.Key)
 		if x.stored.Selection == "" {
 			return noSelection(t)

@@ -19,13 +19,18 @@ func (s *Service) LoadWatermarks(ctx context.Context, caller *access.Caller, loa
 		return api.Count{}, err
 	}
 	scope := store.Scope{OwnTransaction: true}
+	var keys []dispatch.Key
 	for _, t := range targets {
 		scope.Systems = append(scope.Systems, t.system.Key)
-		scope.Queues = append(scope.Queues, t.key())
+		keys = append(keys, t.key())
 	}
 	return api.Count{Count: len(targets)}, s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) error {
 		var refused faults
+		ahead := lookahead{w.tx, keys}
 		for i, mark := range load.Watermarks {
+			if err := ahead.loadNext(); err != nil {
+				return err
+			}
 			override := api.WatermarkOverride{LastFilterValue: mark.LastFilterValue, LastExecution: mark.LastExecution, Reason: load.Reason}
 			err := w.onExport(targets[i], func(q *dispatch.Queue) error { return q.SetWatermark(caller.Name, override) })
 			refused.add(document.Index("/watermarks", i), err)

@@ -12,15 +12,16 @@ import (
 	"example.com/ame/internal/core/catalog"
 )
 
-// Catalog is a system's tables and its selection, within a write that has its own transaction.
+// Catalog is what is stored of a system's tables and its selection, within a write that has its own transaction.
 type Catalog struct {
-	Tables []*catalog.Table
 	// Selection is "" if the system has none.
 	Selection string
+	// Changed is set once a table has been written or dropped.
+	Changed bool
 
 	systemKey string
-	// stored has a digest of each table's record, so that only changes are written.
-	stored map[string][sha256.Size]byte
+	// unput has a digest of each stored table until that is put, so that only changes are written.
+	unput map[string][sha256.Size]byte
 }
 
 type catalogRow struct {
@@ -46,17 +47,23 @@ func scanTable(row pgx.CollectableRow) (*catalog.Table, error) {
 	return t, json.Unmarshal(row.RawValues()[0], t)
 }
 
-// Catalog loads the tables and the selection of a system in scope.
-func (tx *Tx) Catalog(systemKey string) (*Catalog, error) {
-	c := &Catalog{systemKey: systemKey, stored: map[string][sha256.Size]byte{}}
+// Catalog loads the selection of a system in scope, and hands each of its tables to add.
+func (tx *Tx) Catalog(systemKey string, add func(*catalog.Table)) (*Catalog, error) {
+	c := &Catalog{systemKey: systemKey, unput: map[string][sha256.Size]byte{}}
 	var selections []string
 	err := tx.send(func(batch *pgx.Batch) {
 		collect(batch.Queue(selectSelection, systemKey), pgx.RowTo[string], &selections)
-		collect(batch.Queue(selectTables+`WHERE system_key = $1 ORDER BY key`, systemKey), func(row pgx.CollectableRow) (*catalog.Table, error) {
-			t, err := scanTable(row)
-			c.stored[catalog.Key(t.Table)] = sha256.Sum256(row.RawValues()[0])
-			return t, err
-		}, &c.Tables)
+		batch.Queue(selectTables+`WHERE system_key = $1`, systemKey).Query(func(rows pgx.Rows) error {
+			for rows.Next() {
+				t, err := scanTable(rows)
+				if err != nil {
+					return err
+				}
+				c.unput[catalog.Key(t.Table)] = sha256.Sum256(rows.RawValues()[0])
+				add(t)
+			}
+			return rows.Err()
+		})
 	})
 	if len(selections) > 0 {
 		c.Selection = selections[0]
@@ -64,41 +71,31 @@ func (tx *Tx) Catalog(systemKey string) (*Catalog, error) {
 	return c, err
 }
 
-// PutTables stores a catalog's tables, and reports whether any has changed. It
-// sends them as it goes, so that their records are never all in memory.
-func (tx *Tx) PutTables(c *Catalog) (changed bool, err error) {
-	for tables := range slices.Chunk(c.Tables, rowsPerStatement) {
-		rows, err := c.changedRows(tables)
-		if err != nil {
-			return false, err
-		}
-		changed = changed || rows.count() > 0
-		if err := tx.send(func(batch *pgx.Batch) { catalogTable.write(batch, rows) }); err != nil {
-			return false, err
-		}
-	}
-	if dropped := slices.Collect(maps.Keys(c.stored)); len(dropped) > 0 {
-		changed = true
-		tx.exec(`DELETE FROM catalog_tables WHERE system_key = $1 AND key = ANY ($2)`, c.systemKey, dropped)
-	}
-	tx.wrote = tx.wrote || changed
-	return changed, nil
-}
-
-// changedRows also takes the tables out of c.stored, which leaves those that are gone.
-func (c *Catalog) changedRows(tables []*catalog.Table) (rows changes[catalogRow], err error) {
+// PutTables stores some of a catalog's tables at once, so that they need not stay in memory.
+func (tx *Tx) PutTables(c *Catalog, tables []*catalog.Table) error {
+	var rows changes[catalogRow]
 	for _, t := range tables {
 		record, err := json.Marshal(t, json.Deterministic(true))
 		if err != nil {
-			return rows, err
+			return err
 		}
 		key := catalog.Key(t.Table)
-		if before, exists := c.stored[key]; before != sha256.Sum256(record) {
+		if before, exists := c.unput[key]; before != sha256.Sum256(record) {
 			rows.put(catalogRow{c.systemKey, key, catalog.Folded(t.FullName()), string(record), len(t.Drift) > 0}, exists)
+			c.Changed = true
+			tx.wrote = true
 		}
-		delete(c.stored, key)
+		delete(c.unput, key)
 	}
-	return rows, nil
+	return tx.send(func(batch *pgx.Batch) { catalogTable.write(batch, rows) })
+}
+
+// DropOtherTables deletes the tables of a catalog that have not been put.
+func (tx *Tx) DropOtherTables(c *Catalog) {
+	if len(c.unput) > 0 {
+		c.Changed = true
+		tx.exec(`DELETE FROM catalog_tables WHERE system_key = $1 AND key = ANY ($2)`, c.systemKey, slices.Collect(maps.Keys(c.unput)))
+	}
 }
 
 // PutSelection stores a system's selection; "" deletes it.
@@ -141,6 +138,19 @@ func (s *Store) Tables(ctx context.Context, filter TableFilter) ([]*catalog.Tabl
 	q.whereIf(filter.Search != "", "strpos(folded, ?) > 0", filter.Search)
 	q.whereIf(filter.Drifted, "drifted")
 	return list(ctx, s, scanTable, q.sql(selectTables, "key", filter.Limit), q.values...)
+}
+
+// ReportedTables gives a system's tables as they were last reported, by their key. Each is
+// an api.Table in JSON, so that no table's drifts stay in memory.
+func (s *Store) ReportedTables(ctx context.Context, systemKey string) ([][]byte, error) {
+	tables, err := list(ctx, s, func(row pgx.CollectableRow) ([]byte, error) {
+		t, err := scanTable(row)
+		if err != nil || t.Gone() {
+			return nil, err
+		}
+		return json.Marshal(t.Table)
+	}, selectTables+`WHERE system_key = $1 ORDER BY key`, systemKey)
+	return slices.DeleteFunc(tables, func(table []byte) bool { return table == nil }), err
 }
 
 // Selection gives a system's selection, or "", and the system as it was then.

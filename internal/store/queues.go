@@ -112,6 +112,9 @@ func (tx *Tx) PutQueue(queue Queue) {
 		return
 	}
 	tx.queues.put(tx, queue.Key, queue)
+	if queue.Document != before.Document {
+		tx.documentBytes += len(queue.Document)
+	}
 	switch {
 	case queue.Exists() && !before.Exists():
 		tx.countExports(queue.SystemKey, 1)

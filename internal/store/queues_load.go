@@ -9,8 +9,11 @@ import (
 	"example.com/ame/internal/core/dispatch"
 )
 
-// maxHeldQueues bounds the memory of a write to very many exports.
-const maxHeldQueues = 20_000
+// These bound the memory of a write to very many exports. The bytes are their documents'.
+const (
+	maxHeldQueues = 12_000
+	maxHeldBytes  = 16 << 20
+)
 
 const (
 	// Of a long backfill only the next few runs are loaded, so that a claim does not read them all.
@@ -55,6 +58,7 @@ func (tx *Tx) loadQueues(query *pgx.QueuedQuery, loaded func(dispatch.Key)) {
 				return nil // another replica holds the system, or has only just created it
 			}
 			tx.queues.loaded[queue.Key] = queue
+			tx.documentBytes += len(queue.Document)
 			loaded(queue.Key)
 			if live != nil {
 				records = append(records, live)
@@ -83,17 +87,20 @@ func (tx *Tx) Queue(key dispatch.Key) (Queue, error) {
 	return tx.queues.loaded[key], err
 }
 
+// IsLoaded reports whether Queue would cost no round trip.
+func (tx *Tx) IsLoaded(key dispatch.Key) bool {
+	_, loaded := tx.queues.loaded[key]
+	return loaded
+}
+
 // Preload loads queues in one round trip. If a write with its own transaction holds very
 // many, those are written out and forgotten first, so none may be waiting to be put.
 func (tx *Tx) Preload(keys []dispatch.Key) error {
-	missing := slices.DeleteFunc(slices.Clone(keys), func(key dispatch.Key) bool {
-		_, loaded := tx.queues.loaded[key]
-		return loaded
-	})
+	missing := slices.DeleteFunc(slices.Clone(keys), tx.IsLoaded)
 	if len(missing) == 0 {
 		return nil
 	}
-	if tx.own && len(tx.queues.loaded) >= maxHeldQueues {
+	if tx.own && (len(tx.queues.loaded) >= maxHeldQueues || tx.documentBytes >= maxHeldBytes) {
 		missing = keys
 		if err := tx.flush(func(*pgx.Batch) {}); err != nil {
 			return classify(err)

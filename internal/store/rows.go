@@ -138,8 +138,6 @@ func (c *changes[R]) put(row R, exists bool) {
 	}
 }
 
-func (c *changes[R]) count() int { return len(c.added) + len(c.updated) }
-
 func (t table[R]) write(batch *pgx.Batch, c changes[R]) {
 	t.queue(batch, t.update, c.updated)
 	t.add(batch, c.added)

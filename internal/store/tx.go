@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -47,7 +48,8 @@ type Tx struct {
 
 // held is what a Tx keeps in memory until it is flushed.
 type held struct {
-	queues rowSet[dispatch.Key, Queue]
+	queues        rowSet[dispatch.Key, Queue]
+	documentBytes int
 	// created are the exports that each system has gained.
 	created map[string][]dispatch.Key
 	runs    rowSet[string, dispatch.Run]
@@ -115,12 +117,22 @@ func (tx *Tx) onFailure(undo func()) {
 	}
 }
 
-// send runs statements in one round trip.
+// longBatch is more statements than a write has, unless it is to many thousands of rows.
+const longBatch = 20
+
+// send runs statements in one round trip. A long batch goes one by one, because pgx
+// would keep several copies of all of it in memory.
 func (tx *Tx) send(queue func(*pgx.Batch)) error {
 	var batch pgx.Batch
 	queue(&batch)
-	if tx.failure == nil && batch.Len() > 0 {
-		tx.failure = tx.conn.SendBatch(tx.ctx, &batch).Close()
+	together := longBatch
+	if tx.own && batch.Len() > longBatch {
+		together = 1
+	}
+	for some := range slices.Chunk(batch.QueuedQueries, together) {
+		if tx.failure == nil {
+			tx.failure = tx.conn.SendBatch(tx.ctx, &pgx.Batch{QueuedQueries: some}).Close()
+		}
 	}
 	return classify(tx.failure)
 }

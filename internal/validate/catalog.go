@@ -13,7 +13,11 @@ import (
 	"example.com/ame/internal/syntax/field"
 )
 
-const maxSourceNameBytes = 512
+const (
+	maxSourceNameBytes = 512
+	// maxTables keeps the plan for a catalog of very small tables within 1 GiB.
+	maxTables = 200_000
+)
 
 func sourceName(text string) (stored, fix string) {
 	if len(text) > maxSourceNameBytes || strings.ContainsFunc(text, unicode.IsControl) || model.HoldsEnvelope(text) {
@@ -45,7 +49,12 @@ var tableFields = field.List{
 func Catalog(body []byte) (tables []api.Table, err error) {
 	var report model.Report
 	seen := map[string]bool{}
+	listed := 0
 	_, err = listFrame(body, catalogFields, "tables", &report, func(typed *document.Node, report *model.Report) {
+		listed++
+		if listed > maxTables {
+			return
+		}
 		var t api.Table
 		if decode(tableFields.Read(typed, report), &t, report); len(report.Errors) > 0 {
 			return
@@ -63,8 +72,13 @@ func Catalog(body []byte) (tables []api.Table, err error) {
 		if i := slices.IndexFunc(t.PrimaryKey, func(name string) bool { return !columns[name] }); i >= 0 {
 			report.Fail(document.Index("/primaryKey", i), api.CodeUnknown, "The key names a column that is not among columns. Spell both the same way.")
 		}
-		seen[catalog.Key(t)], tables = true, append(tables, t)
+		seen[catalog.Key(t)] = true
+		tables = append(tables, t)
 	})
+	if listed > maxTables {
+		return nil, model.ErrorAt(model.TooLarge, "/tables", api.CodeTooMany,
+			"The catalog has %d tables, and a system takes at most %d. Report some of the schemas under another system.", listed, maxTables)
+	}
 	// Taken as empty, a report that lost its list would hold every export.
 	if err == nil && len(tables) == 0 && len(report.Errors) == 0 {
 		if typed, _ := document.ParseFrame(body, func(int, string) bool { return false }); typed.Get("tables") == nil || typed.Get("tables").Kind != document.Array {

@@ -103,3 +103,9 @@ func TestFaultsFromTheServerAreTracedToTheirFiles(t *testing.T) {
 		placed{"Shop/connection.yaml", 8, Error, "envelope", "/DB/DBUsrPwd"},
 	)
 }
+
+func TestALenientCheckStillRefusesOwnCredentials(t *testing.T) {
+	loaded := directory{"Shop/connection.yaml": "DB:\n  DBUsrPwd: {fromEnv: AME_TOKEN}"}.load(t, Options{Lenient: true})
+
+	expectFindings(t, loaded.Findings, placed{"Shop/connection.yaml", 2, Error, "reference", "/DB/DBUsrPwd"})
+}

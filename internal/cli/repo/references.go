@@ -103,7 +103,7 @@ func (r *Repo) resolve(d *Document, options Options) {
 				d.resolved = map[*document.Node]bool{}
 			}
 			d.resolved[node] = true
-		case options.Lenient && ref.name != "":
+		case options.Lenient && ref.name != "" && !errors.Is(err, errOwnCredential):
 			d.unknown = append(d.unknown, ref)
 		default:
 			r.Findings = append(r.Findings, d.finding(Error, api.Fault{Pointer: pointer, Code: api.CodeReference, Message: "The reference cannot be resolved: " + err.Error() + "."}))

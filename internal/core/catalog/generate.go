@@ -37,7 +37,9 @@ func Generate(dialect *sqltext.Dialect, entry *Entry, t *Table) Generated {
 		g.SyncMode = g.Resolution.SyncMode
 	}
 	if g.Resolution.SyncMode != api.SyncIncremental {
-		g.FilterColumn, g.FilterType, g.FilterOverlap = "", "", ""
+		g.FilterColumn = ""
+		g.FilterType = ""
+		g.FilterOverlap = ""
 	}
 	g.columns(dialect, entry, t)
 	return g
@@ -87,10 +89,12 @@ func (g *Generated) filter(dialect *sqltext.Dialect, entry *Entry, t *Table) {
 
 // columns names them all wherever * could let out one that nobody has seen.
 func (g *Generated) columns(dialect *sqltext.Dialect, entry *Entry, t *Table) {
-	listed, dropped := g.InclColumns, map[string]bool{}
+	listed := g.InclColumns
+	dropped := map[string]bool{}
 	for _, name := range g.ExclColumns {
 		column, _ := g.need(t, name, false)
-		dropped[Folded(name)], dropped[Folded(column.Name)] = true, true
+		dropped[Folded(name)] = true
+		dropped[Folded(column.Name)] = true
 	}
 	if len(listed) == 0 {
 		listed = []string{"*"}
@@ -98,7 +102,8 @@ func (g *Generated) columns(dialect *sqltext.Dialect, entry *Entry, t *Table) {
 	if slices.Equal(listed, []string{"*"}) && len(entry.Template.Masks)+len(dropped) == 0 && entry.allows(PolicyAdd) {
 		return
 	}
-	g.InclColumns, g.ExclColumns = nil, nil
+	g.InclColumns = nil
+	g.ExclColumns = nil
 	for _, item := range listed {
 		var columns []api.Column
 		switch read, _ := dialect.ReadColumn(item); {

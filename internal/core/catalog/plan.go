@@ -36,7 +36,7 @@ type Planner struct {
 	System    model.Name
 	Dialect   *sqltext.Dialect
 	Selection *Selection
-	// Tables are changed in place, and are to be stored once all steps are taken.
+	// Tables are changed in place.
 	Tables []*Table
 	// Exports are those that exist, by the key of their alias.
 	Exports map[string]*Summary
@@ -56,7 +56,7 @@ type Planner struct {
 }
 
 // Steps gives the plan, and can be ranged over once. Each step is made only
-// when it is asked for, so that the definitions are never all in memory.
+// when it is asked for, so that the definitions and drifts are never all in memory.
 func (p *Planner) Steps() iter.Seq[Step] {
 	return func(yield func(Step) bool) {
 		entries := p.matchEntries()
@@ -69,9 +69,12 @@ func (p *Planner) Steps() iter.Seq[Step] {
 			}
 		}
 		for i, t := range p.Tables {
-			step, needed := p.planTable(t, entries[i])
+			step := p.planTable(t, entries[i])
 			t.forgetSettledReview(entries[i])
-			if needed && !yield(step) {
+			if !t.isForgettable() {
+				step.Table = t
+			}
+			if !yield(step) {
 				return
 			}
 		}
@@ -80,7 +83,6 @@ func (p *Planner) Steps() iter.Seq[Step] {
 				return
 			}
 		}
-		p.Tables = slices.DeleteFunc(p.Tables, (*Table).isForgettable)
 	}
 }
 
@@ -159,7 +161,7 @@ func (p *Planner) surveyTables(entries []*Entry) {
 }
 
 // planTable decides what becomes of one table's export, if the selection has a say in it.
-func (p *Planner) planTable(t *Table, entry *Entry) (step Step, needed bool) {
+func (p *Planner) planTable(t *Table, entry *Entry) Step {
 	present := p.exportOf(t)
 	maskWasLost := slices.ContainsFunc(t.Drift, func(d api.Drift) bool { return d.Kind == api.MaskLost })
 	t.Drift = nil
@@ -167,22 +169,22 @@ func (p *Planner) planTable(t *Table, entry *Entry) (step Step, needed bool) {
 	takenOver := present != nil && !present.isSelected()
 	switch {
 	case entry == nil:
-		return step, false
+		return Step{Action: Pass}
 	case takenOver || t.Gone() && present == nil:
 		if t.Gone() && t.Alias != "" {
 			t.dismiss() // no export of the selection's waits for it
 		}
-		return step, false
+		return Step{Action: Pass}
 	case t.Presence == Dismissed:
-		return p.deleteExport(present), true
+		return p.deleteExport(present)
 	case t.Presence == Missing:
 		t.Selected = true
 		t.flag(p.System.Key, api.TableRemoved, "", p.arrivals,
 			"The table %s is missing. Map it to its new name, or accept that it is gone, which deletes the export and its watermark.", t.FullName())
-		return Step{Action: Keep, Alias: t.Alias, Hold: t.hold()}, true
+		return Step{Action: Keep, Alias: t.Alias, Hold: t.hold()}
 	default:
 		t.Selected = true
-		return p.planPresentTable(t, entry, present, maskWasLost), true
+		return p.planPresentTable(t, entry, present, maskWasLost)
 	}
 }
 
@@ -211,7 +213,7 @@ func (p *Planner) planPresentTable(t *Table, entry *Entry, present *Summary, mas
 	if present != nil && t.hold().Active() {
 		return Step{Action: Keep, Alias: t.Alias, Hold: t.hold()} // with the definition that it last ran with
 	}
-	step := Step{Action: Save, Alias: t.Alias, Hold: t.hold(), Flowed: flowed, Generated: &generated, Choice: p.Choice, table: t, entry: entry}
+	step := Step{Action: Save, Alias: t.Alias, Hold: t.hold(), Flowed: flowed, Generated: &generated, Choice: p.Choice, entry: entry}
 	if present != nil && t.continues(present, generated, p.Dialect) {
 		step.Choice = export.Keep
 	}

@@ -69,18 +69,17 @@ func (s *system) discover(tables ...string) []string {
 	for _, text := range tables {
 		reported = append(reported, tableOf(text))
 	}
-	s.tables = catalog.Merge(s.tables, reported)
-	return s.carryOut(s.planner(catalog.Routine))
+	return s.carryOut(s.plannerWith(catalog.IntakeOf(reported), catalog.Routine))
 }
 
 func (s *system) resolve(kind api.DriftKind, to string) ([]string, error) {
-	planner := s.planner(catalog.DriftResolved)
 	id := "none"
 	for _, table := range s.tables {
 		if i := slices.IndexFunc(table.Drift, func(d api.Drift) bool { return d.Kind == kind }); i >= 0 {
 			id = table.Drift[i].ID
 		}
 	}
+	planner := s.plannerWith(&catalog.Intake{DriftID: id}, catalog.DriftResolved)
 	if _, err := planner.Decide(id, to); err != nil {
 		return nil, err
 	}
@@ -88,13 +87,20 @@ func (s *system) resolve(kind api.DriftKind, to string) ([]string, error) {
 }
 
 func (s *system) planner(cause catalog.Cause) *catalog.Planner {
+	return s.plannerWith(new(catalog.Intake), cause)
+}
+
+func (s *system) plannerWith(intake *catalog.Intake, cause catalog.Cause) *catalog.Planner {
+	for _, table := range s.tables {
+		intake.Add(table)
+	}
 	s.report = model.Report{}
 	summaries := map[string]*catalog.Summary{}
 	for key, e := range s.exports {
 		summaries[key] = catalog.Summarize(e)
 	}
 	return &catalog.Planner{
-		System: coretest.Source.System, Dialect: sqltext.PostgreSQL, Selection: s.selection, Tables: s.tables,
+		System: coretest.Source.System, Dialect: sqltext.PostgreSQL, Selection: s.selection, Tables: intake.Tables(),
 		Exports: summaries, Cause: cause, Choice: export.Reset, Report: &s.report,
 	}
 }
@@ -103,11 +109,18 @@ var actionNames = map[catalog.Action]string{catalog.Keep: "keep", catalog.Save: 
 
 // carryOut takes the steps, and gives each as its table, action and hold, sorted.
 func (s *system) carryOut(planner *catalog.Planner) (steps []string) {
+	s.tables = nil
 	for step := range planner.Steps() {
+		if step.Table != nil {
+			s.tables = append(s.tables, new(*step.Table))
+			step.Table.Shed()
+		}
+		if step.Action == catalog.Pass {
+			continue
+		}
 		s.take(step)
 		steps = append(steps, strings.TrimSpace(strings.TrimPrefix(step.Alias, "Shop.public.")+" "+actionNames[step.Action]+" "+string(step.Hold.Reason)))
 	}
-	s.tables = planner.Tables
 	slices.Sort(steps)
 	return steps
 }

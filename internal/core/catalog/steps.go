@@ -9,10 +9,12 @@ import (
 // Action is what a Step does to its export.
 type Action int
 
-// The actions. Each but Delete also gives the export the step's Hold.
+// The actions. Keep, Save and Resync also give the export the step's Hold.
 const (
+	// Pass concerns no export. Its step only has a table to store.
+	Pass Action = iota
 	// Keep leaves the definition as it is.
-	Keep Action = iota
+	Keep
 	// Save stores Generated as the definition.
 	Save
 	// Resync gives a posted definition its Resolution.
@@ -36,7 +38,10 @@ type Step struct {
 	// Resolution is for Resync.
 	Resolution api.Resolution
 
-	table *Table
+	// Table, if set, is to be stored once the step is taken. No later step reads its
+	// columns or its drifts. A table that no step has is to be deleted.
+	Table *Table
+
 	entry *Entry
 }
 
@@ -48,14 +53,14 @@ func (p *Planner) Refused(step Step, refusal error) (*Step, error) {
 	if kind != model.Invalid && kind != model.Conflict {
 		return nil, refusal
 	}
-	name := step.table.FullName()
+	name := step.Table.FullName()
 	needsChoice := kind == model.Conflict && p.Choice != export.Reset
 	if p.Cause == SelectionEdited || needsChoice {
 		return nil, model.ErrorAt(kind, step.entry.Pointer, api.CodeTable, "For %s: %s", name, refusal)
 	}
 	p.Report.Warn("", api.CodeNotExported, "%s cannot be exported as the selection says: %s", name, refusal)
-	if p.exportOf(step.table) == nil {
-		step.table.Selected = false
+	if p.exportOf(step.Table) == nil {
+		step.Table.Selected = false
 		return nil, nil
 	}
 	hold := export.Hold{Reason: export.Unfit, Detail: refusal.Error()}

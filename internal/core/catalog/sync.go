@@ -9,38 +9,39 @@ import (
 // Resolve decides how an export syncs. t is nil where there is no catalog. met
 // is false if the definition asks for a mode that its table cannot give.
 func Resolve(d *api.Definition, t *Table) (r api.Resolution, met bool) {
-	r.PrimaryKey = d.PrimaryKey
-	if len(r.PrimaryKey) == 0 && t != nil {
-		r.PrimaryKey = t.PrimaryKey
+	key := d.PrimaryKey
+	if len(key) == 0 && t != nil {
+		key = t.PrimaryKey
 	}
-	asked, met := d.SyncMode, true
-	logged := t != nil && (asked == api.SyncAuto || asked.FollowsChanges())
-	r.SyncMode = api.SyncFull
-	switch {
-	case asked == api.SyncFull:
-		r.SyncReason = "The definition asks for it."
-	case asked.FollowsChanges() && t == nil:
-		r.SyncMode, r.SyncReason = asked, "The definition asks for it."
-	case logged && t.Kind == api.TableKind && len(r.PrimaryKey) > 0 && t.ChangeTracking && asked != api.SyncCDC:
-		r.SyncMode, r.SyncReason = api.SyncCT, "The table has change tracking and a key."
-	case logged && t.Kind == api.TableKind && len(r.PrimaryKey) > 0 && t.CDC && asked != api.SyncCT:
-		r.SyncMode, r.SyncReason = api.SyncCDC, "The table has change data capture and a key."
-	case d.FilterColumn != "" && !asked.FollowsChanges():
-		r.SyncMode, r.SyncReason = api.SyncIncremental, "It has the filter column "+d.FilterColumn+"."
-	case t == nil:
-		r.SyncReason = "No catalog has this table."
-	case !logged:
-		r.SyncReason = "It has no filter column."
-	case t.Kind == api.ViewKind:
-		r.SyncReason = "A view has no change log."
-	case len(r.PrimaryKey) == 0:
-		r.SyncReason = "The table has no key. Name one in primaryKey to follow its changes."
-	default:
-		r.SyncReason, met = "The source does not log this table's changes in that way.", asked == api.SyncAuto
-		if met {
-			r.SyncReason = "The table has neither change tracking nor change data capture."
-		}
-	}
-	r.PrimaryKey = slices.Clone(r.PrimaryKey)
+	r.PrimaryKey = slices.Clone(key)
+	r.SyncMode, r.SyncReason, met = chooseMode(d, t, len(key) > 0)
 	return r, met
+}
+
+func chooseMode(d *api.Definition, t *Table, hasKey bool) (mode api.SyncMode, reason string, met bool) {
+	asked := d.SyncMode
+	wantsLog := t != nil && (asked == api.SyncAuto || asked.FollowsChanges())
+	canFollowLog := wantsLog && t.Kind == api.TableKind && hasKey
+	switch {
+	case asked == api.SyncFull, asked.FollowsChanges() && t == nil:
+		return asked, "The definition asks for it.", true
+	case canFollowLog && t.ChangeTracking && asked != api.SyncCDC:
+		return api.SyncCT, "The table has change tracking and a key.", true
+	case canFollowLog && t.CDC && asked != api.SyncCT:
+		return api.SyncCDC, "The table has change data capture and a key.", true
+	case d.FilterColumn != "" && !asked.FollowsChanges():
+		return api.SyncIncremental, "It has the filter column " + d.FilterColumn + ".", true
+	case t == nil:
+		return api.SyncFull, "No catalog has this table.", true
+	case !wantsLog:
+		return api.SyncFull, "It has no filter column.", true
+	case t.Kind == api.ViewKind:
+		return api.SyncFull, "A view has no change log.", true
+	case !hasKey:
+		return api.SyncFull, "The table has no key. Name one in primaryKey to follow its changes.", true
+	case asked == api.SyncAuto:
+		return api.SyncFull, "The table has neither change tracking nor change data capture.", true
+	default:
+		return api.SyncFull, "The source does not log this table's changes in that way.", false
+	}
 }

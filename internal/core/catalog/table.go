@@ -58,6 +58,9 @@ func (t *Table) Gone() bool { return t.Presence != Present }
 
 func (t *Table) markReported(report api.Table) {
 	t.Reviewed = t.reviewed()
+	if slices.Equal(t.Reviewed, report.Columns) {
+		t.Reviewed = report.Columns // one copy in memory will do
+	}
 	t.Table = report
 	t.Presence = Present
 }
@@ -73,6 +76,13 @@ func (t *Table) dismiss() { t.Presence = Dismissed }
 // isForgettable reports whether nothing depends on the record of a table that has gone.
 func (t *Table) isForgettable() bool { return t.Presence == Missing && t.Alias == "" }
 
+// Shed frees the memory of a table that a Step has handed over, once it is stored.
+func (t *Table) Shed() {
+	t.Columns = nil
+	t.Reviewed = nil
+	t.Drift = nil
+}
+
 // Key tells tables apart, also where their names have dots.
 func Key(t api.Table) string { return t.Schema + "\n" + t.Name }
 
@@ -81,24 +91,6 @@ func (t *Table) FullName() string { return t.Schema + "." + t.Name }
 
 // Folded is the same for every letter case of a name.
 func Folded(name string) string { return strings.ToLower(name) }
-
-// Merge brings the known tables in line with a report, and gives them all.
-func Merge(known []*Table, reported []api.Table) []*Table {
-	byKey := make(map[string]*Table, len(known))
-	for _, t := range known {
-		byKey[Key(t.Table)] = t
-		t.markUnreported()
-	}
-	for _, table := range reported {
-		t := byKey[Key(table)]
-		if t == nil {
-			t = &Table{Table: table}
-			known = append(known, t)
-		}
-		t.markReported(table)
-	}
-	return known
-}
 
 func (t *Table) reviewed() []api.Column {
 	if t.Reviewed == nil {

@@ -57,7 +57,7 @@ var webSection = section(
 	field.Field{Name: apiURL, Kind: field.Text, Use: field.Required, Tidy: tidyBaseURL, Help: "The base URL, to which each export's apiPath is appended."},
 	field.Field{Name: authMethod, Kind: field.Keyword, Use: field.Required, Choices: []string{authOAuth, authToken, authBasic, authNone},
 		Synonyms: map[string]string{"oauth": authOAuth, "oauth2": authOAuth, "oauth 2": authOAuth, "oauth2.0": authOAuth, "bearer": authToken, "apikey": authNone},
-		Help:     "OAuth 2.0 fetches a token. Token sends bearer_token. Basic does the first with a token URL and the second without. None sends only the headers."},
+		Help:     "OAuth 2.0 fetches a token from APITokenUrl. Token sends bearer_token. Basic fetches a token if there is an APITokenUrl, and otherwise sends bearer_token. None sends only the headers."},
 	field.Field{Name: tokenURL, Kind: field.Text, Tidy: tidyURL, Help: "Where the properties are posted in exchange for an access token."},
 	field.Field{Name: "APIHeader", Kind: field.Pairs, Open: true, Help: "The headers of each data request.", Fields: field.List{
 		{Name: "method", Kind: field.Keyword, Choices: []string{"get", "post"}, Default: "get",

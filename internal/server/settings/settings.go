@@ -81,7 +81,7 @@ var All = []Setting{
 	{Flag: "timezone", Help: "IANA zone of exports that name none (default: UTC)", set: setTimezone},
 	{Flag: "log-level", Default: "info", Help: "debug, info, warn or error; debug also logs successful reads", set: setLogLevel},
 	{Flag: "cache-mib", Default: "64", Help: "most memory for cached answers, in MiB", set: setCache},
-	{Flag: "run-retention", Default: "30d", Help: "how long ended runs are kept", set: setRetention},
+	{Flag: "run-retention", Default: "30d", Help: "how long ended runs, and all that is written for each, are kept", set: setRetention},
 	{Flag: "oidc-issuer", Help: "comma-separated issuers whose bearer tokens are trusted", set: setIssuers},
 	{Flag: "oidc-audience", Help: "comma-separated audiences, of which such a token must have one", set: setAudiences},
 	{Flag: "oidc-roles-claim", Default: "roles", Help: "the claim with such a token's roles",

@@ -1,0 +1,55 @@
+package catalog
+
+import (
+	"slices"
+
+	"example.com/ame/api"
+)
+
+// Intake makes a Planner's tables of the stored ones. It takes them one at a time and keeps
+// only what the plan needs, since a large catalog with all of its drifts does not fit in memory.
+type Intake struct {
+	// DriftID names the drift that Planner.Decide will be asked about, if any.
+	DriftID string
+
+	// unmatched has the reported tables that no stored one has had the name of. It is nil with no report.
+	unmatched map[string]*api.Table
+	tables    []*Table
+}
+
+// IntakeOf gives an Intake that brings the tables in line with an agent's report.
+func IntakeOf(reported []api.Table) *Intake {
+	in := &Intake{unmatched: make(map[string]*api.Table, len(reported))}
+	for i := range reported {
+		in.unmatched[Key(reported[i])] = &reported[i]
+	}
+	return in
+}
+
+// Add takes a stored table.
+func (in *Intake) Add(t *Table) {
+	in.tables = append(in.tables, t)
+	// The plan finds every drift again. Only a lost mask depends on having been found before.
+	needed := slices.DeleteFunc(t.Drift, func(d api.Drift) bool { return d.Kind != api.MaskLost && d.ID != in.DriftID })
+	t.Drift = append([]api.Drift(nil), needed...)
+	if in.unmatched == nil {
+		return
+	}
+	if report := in.unmatched[Key(t.Table)]; report != nil {
+		delete(in.unmatched, Key(t.Table))
+		t.markReported(*report)
+	} else {
+		t.markUnreported()
+	}
+}
+
+// Tables gives the stored tables and those that are new. Call it once, after all are added.
+func (in *Intake) Tables() []*Table {
+	for _, report := range in.unmatched {
+		t := &Table{Table: *report}
+		t.markReported(*report)
+		in.tables = append(in.tables, t)
+	}
+	in.unmatched = nil
+	return in.tables
+}
