@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -15,14 +14,6 @@ import (
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server"
 	"example.com/ame/internal/server/settings"
-)
-
-// The garbage collector runs when the heap has grown by collectorPercent. That
-// is low, so that a large heap stays near its live size. The headroom is never
-// touched and takes no memory; it keeps a small heap from being collected every few requests.
-const (
-	collectorPercent  = 12
-	collectorHeadroom = 256 << 20
 )
 
 func serveCommand() *cobra.Command {
@@ -42,8 +33,7 @@ as variables or files, since other users can see a command's flags.`,
 				return err
 			}
 			if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-				defer runtime.KeepAlive(make([]byte, collectorHeadroom))
-				debug.SetGCPercent(collectorPercent)
+				paceCollector()
 			}
 			log := newLog(command.ErrOrStderr()).Level(config.LogLevel)
 			running, err := server.Start(command.Context(), config, log)
