@@ -1,7 +1,7 @@
 -- +goose Up
 
--- This copies every run, which may take longer than the server lets a statement.
-SET LOCAL statement_timeout = 0;
+-- This copies every run, which may take longer than the server allows.
+SELECT set_config(name, '0', true) FROM pg_settings WHERE name IN ('statement_timeout', 'transaction_timeout');
 
 -- Replicas of earlier releases must have stopped. One that has not fails from here on, and damages nothing.
 LOCK TABLE systems, export_states, definitions, runs, audit, file_names, health_counts, catalog_tables, lineage_outbox;
@@ -245,19 +245,27 @@ CREATE INDEX activity_by_system ON activity (system_id, at);
 CREATE INDEX activity_by_export ON activity (export_id, at) WHERE export_id IS NOT NULL;
 CREATE UNIQUE INDEX activity_repeats ON activity (repeat_key) WHERE repeat_key IS NOT NULL;
 
--- These are set for a name that spells out a date. It is pruned with the runs,
--- and pruned_file_names then stands in for it. Other names are few, and stay.
+-- A name that spells out a date has a handed_at, and is pruned with the runs.
+-- pruned_file_names then stands in for it. Other names are few, and stay.
 ALTER TABLE file_names
-    ADD export_id bigint,
+    -- A digest of the name with each digit as 0, and its last digits as a number.
+    ADD shape     bigint,
+    ADD digits    bigint,
+    -- A digest of how the name writes its date, and that date.
+    ADD pattern   bigint,
     ADD dated     timestamptz,
     ADD handed_at timestamptz;
 CREATE INDEX file_names_by_age ON file_names (handed_at) WHERE handed_at IS NOT NULL;
 
--- Any name of the export with a date in this range may have been handed out.
+-- The range of the dates, and of the digits, of the pruned names with one shape and pattern.
 CREATE TABLE pruned_file_names (
-    export_id bigint PRIMARY KEY,
-    earliest  timestamptz NOT NULL,
-    latest    timestamptz NOT NULL
+    shape    bigint,
+    pattern  bigint,
+    earliest timestamptz NOT NULL,
+    latest   timestamptz NOT NULL,
+    lowest   bigint      NOT NULL,
+    highest  bigint      NOT NULL,
+    PRIMARY KEY (shape, pattern)
 ) WITH (fillfactor = 70);
 
 ALTER TABLE lineage_outbox ADD at timestamptz NOT NULL DEFAULT now();

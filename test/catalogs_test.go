@@ -105,7 +105,7 @@ func TestSyncModesComeFromTheCatalog(t *testing.T) {
 	equal(t, "the second run", []any{second.Instruction.SyncMode, second.Instruction.ChangePointer, second.Instruction.PrimaryKey}, []any{api.SyncCT, "41", []string{"id"}})
 	agent.report(second, "fail", object{"error": "too old", "pointerExpired": true}).is(200)
 	third := agent.claim("ct")
-	equal(t, "the run after the pointer expired", []any{third.Instruction.SyncMode, third.FirstRun}, []any{"full", true})
+	equal(t, "the run after the pointer expired", []any{third.Instruction.SyncMode, third.FirstRun}, []any{api.SyncFull, true})
 
 	agent.report(agent.claim("discover"), "complete").is(200)
 	agent.post(ingest+"/claim/for/Shop", object{"supports": "discover"}).has("runs", "[]")

@@ -3,6 +3,7 @@ package test
 import (
 	"bufio"
 	"crypto/x509"
+	"database/sql"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
@@ -15,9 +16,14 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/pressly/goose/v3"
+
+	"example.com/ame/migrations"
+
 	"example.com/ame/client"
 	"example.com/ame/internal/crypto"
 	"example.com/ame/internal/server/settings"
+	"example.com/ame/internal/store"
 	"example.com/ame/internal/store/testdb"
 )
 
@@ -113,4 +119,28 @@ func TestRequestsAreLoggedAndCounted(t *testing.T) {
 	eventually(t, "the request is logged", func() bool { return strings.Contains(w.log.String(), `"request":"`+missing.text("requestId")+`"`) })
 	holds(t, "the metrics", w.admin.get("/metrics").body,
 		`ame_http_request_duration_seconds_count{method="GET",route="/api/v3.1/ingest/definition/for/{system}/{alias}",status="404"} 1`)
+}
+
+func TestAMigrationOutlastsTheServersTimeouts(t *testing.T) {
+	t.Parallel()
+	url := testdb.New(t)
+	db := must(sql.Open("pgx", url))
+	defer db.Close()
+	must(must(goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))).UpTo(t.Context(), 4))
+	// The migration has to wait for this lock, for longer than the timeouts.
+	holder := testdb.Connect(t, url)
+	must(holder.Exec(t.Context(), `BEGIN; LOCK TABLE runs`))
+	for _, timeout := range []string{"statement_timeout", "idle_in_transaction_session_timeout"} {
+		testdb.Exec(t, url, `ALTER DATABASE `+holder.Config().Database+` SET `+timeout+` = '2s'`)
+	}
+	opened := make(chan error)
+	go func() {
+		migrated, err := store.Open(t.Context(), url, nil)
+		if err == nil {
+			migrated.Close()
+		}
+		opened <- err
+	}()
+	must(holder.Exec(t.Context(), `SELECT pg_sleep(3); COMMIT`))
+	check(t, soon(t, opened))
 }

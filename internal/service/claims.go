@@ -133,7 +133,7 @@ func (w *writer) lease(q *dispatch.Queue, claimant dispatch.Claimant) (_ *grant,
 		}
 		w.auditRead(store.DefinitionDecrypted, queueTarget(q), q.Export.Revision)
 	}
-	w.tx.ReserveFileName(q.Key, g.Instruction.OutputFileName, g.NameDate, func() {
+	w.tx.ReserveFileName(q.SystemKey, g.FileName, func() {
 		run, _, _ := w.tx.Run(g.ID) // it has been put, so nothing is loaded
 		run = run.WithUniqueFileName()
 		w.tx.PutRun(run)

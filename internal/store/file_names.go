@@ -1,6 +1,8 @@
 package store
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"strings"
 	"time"
 
@@ -10,10 +12,11 @@ import (
 	"example.com/ame/internal/model"
 )
 
+// reservation is a row of file_names, whose columns the migration describes.
 type reservation struct {
-	digest string
+	digest                 string
+	shape, digits, pattern int64
 	// These are zero for a name with no date, which is never pruned.
-	exportID        int64
 	dated, handedAt time.Time
 
 	taken func()
@@ -21,29 +24,56 @@ type reservation struct {
 
 var fileNamesTable = newTable("file_names", 1,
 	identifier("digest", func(r *reservation) string { return r.digest }),
-	optionalNumber("export_id", func(r *reservation) int64 { return r.exportID }),
+	number("shape", func(r *reservation) int64 { return r.shape }),
+	number("digits", func(r *reservation) int64 { return r.digits }),
+	number("pattern", func(r *reservation) int64 { return r.pattern }),
 	instant("dated", func(r *reservation) time.Time { return r.dated }),
 	instant("handed_at", func(r *reservation) time.Time { return r.handedAt }),
 )
 
-var (
-	insertFileNames   = fileNamesTable.insert + ` ON CONFLICT DO NOTHING RETURNING digest`
-	selectPrunedNames = `SELECT digest FROM (` + fileNamesTable.rows + `) new
-		JOIN pruned_file_names USING (export_id) WHERE dated BETWEEN earliest AND latest`
-)
+var insertFileNames = fileNamesTable.insert + ` ON CONFLICT DO NOTHING RETURNING digest`
 
-// ReserveFileName records the name of an output file of a queue that is loaded. dated is the time
-// that the name spells out, or zero. If the system may have handed the name out before, in
-// any letter case, taken is called before the commit.
-func (tx *Tx) ReserveFileName(key dispatch.Key, name string, dated time.Time, taken func()) {
-	wanted := reservation{digest: digestOf(key.SystemKey, model.NameKey(name)), taken: taken}
-	if !dated.IsZero() {
-		queue, _ := tx.queues.get(key)
-		wanted.exportID = queue.id
-		wanted.dated = dated
+// Equal names have the same shape and digits, and under one pattern the same date. The date
+// tells better where it can be used, since the digits of 31.01. are above those of 01.02.
+var selectPrunedNames = `SELECT digest FROM (` + fileNamesTable.rows + `) new JOIN pruned_file_names pruned USING (shape)
+	WHERE digits BETWEEN lowest AND highest
+	AND (new.pattern <> pruned.pattern OR dated IS NULL OR dated BETWEEN earliest AND latest)`
+
+// ReserveFileName records the name of an output file of a system in scope. If the system
+// may have handed it out before, in any letter case, taken is called before the commit.
+func (tx *Tx) ReserveFileName(systemKey string, name dispatch.FileName, taken func()) {
+	key := model.NameKey(name.Text)
+	shape, digits := splitDigits(key)
+	wanted := reservation{
+		digest:  digestOf(systemKey, key),
+		shape:   shortDigest(systemKey + "/" + shape),
+		digits:  digits,
+		pattern: shortDigest(name.Pattern),
+		dated:   name.Dated,
+		taken:   taken,
+	}
+	if !name.Dated.IsZero() {
 		wanted.handedAt = tx.Now
 	}
 	appendRow(tx, &tx.reservations, wanted)
+}
+
+// splitDigits gives a text with each digit as 0, and as many of its last digits as a number holds.
+func splitDigits(text string) (shape string, digits int64) {
+	const room = 1e17
+	shape = strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return r
+		}
+		digits = digits%room*10 + int64(r-'0')
+		return '0'
+	}, text)
+	return shape, digits
+}
+
+func shortDigest(text string) int64 {
+	sum := sha256.Sum256([]byte(text))
+	return int64(binary.BigEndian.Uint64(sum[:]))
 }
 
 func (tx *Tx) reserveFileNames() error {

@@ -21,10 +21,18 @@ const (
 	outboxLock    = -2
 )
 
+// liftTimeouts lifts for one transaction those that the server has. The last is new in PostgreSQL 17.
+const liftTimeouts = `SELECT set_config(name, '0', true) FROM pg_settings
+	WHERE name IN ('statement_timeout', 'lock_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout')`
+
 // migrate applies the pending migrations. Replicas take turns on a lock that a
 // transaction holds: unlike goose's session lock, it works through PgBouncer.
 func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	err := pgx.BeginFunc(ctx, pool, func(turn pgx.Tx) error {
+		// This transaction is idle for as long as the migrations take.
+		if _, err := turn.Exec(ctx, liftTimeouts); err != nil {
+			return err
+		}
 		var major int
 		var encoding string
 		if err := turn.QueryRow(ctx, `

@@ -20,10 +20,12 @@ var pruneStatements = []string{
 	deleteSome("activity", "at < $1 AND coalesce(last_at, at) < $1"),
 	deleteSome("lineage_outbox", "at < $1"),
 	deleteSome("agents", "last_seen < $1"),
-	`WITH pruned AS (` + deleteSome("file_names", "handed_at < $1") + ` RETURNING export_id, dated)
-	INSERT INTO pruned_file_names SELECT export_id, min(dated), max(dated) FROM pruned GROUP BY 1 ORDER BY 1
-	ON CONFLICT (export_id) DO UPDATE
-	SET earliest = least(pruned_file_names.earliest, EXCLUDED.earliest), latest = greatest(pruned_file_names.latest, EXCLUDED.latest)`,
+	`WITH pruned AS (` + deleteSome("file_names", "handed_at < $1") + ` RETURNING *)
+	INSERT INTO pruned_file_names AS known
+	SELECT shape, pattern, min(dated), max(dated), min(digits), max(digits) FROM pruned GROUP BY 1, 2 ORDER BY 1, 2
+	ON CONFLICT (shape, pattern) DO UPDATE SET
+		earliest = least(known.earliest, EXCLUDED.earliest), latest = greatest(known.latest, EXCLUDED.latest),
+		lowest = least(known.lowest, EXCLUDED.lowest), highest = greatest(known.highest, EXCLUDED.highest)`,
 }
 
 // Prune deletes what was written for runs that ended more than retention ago.

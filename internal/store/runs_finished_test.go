@@ -1,7 +1,6 @@
 package store
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -103,27 +102,41 @@ func TestAFinishedRunIsReadBackAsItWasStored(t *testing.T) {
 }
 
 func TestAFileNameIsNeverFreeAgainThoughItsRecordIsPruned(t *testing.T) {
+	const dayFirst, monthFirst = "Orders_02.01.2006", "Orders_01.02.2006"
+	on := func(layout string, month time.Month, day int) dispatch.FileName {
+		date := time.Date(2026, month, day, 0, 0, 0, 0, time.UTC)
+		return dispatch.FileName{Text: date.Format(layout), Pattern: layout, Dated: date}
+	}
+	fixed := func(text string) dispatch.FileName { return dispatch.FileName{Text: text, Pattern: text} }
 	url := testdb.New(t)
 	s := openStore(t, url)
 	addSystems(t, s, "shop")
-	changeExport(t, s, orders, func(*Queue) {})
-	// taken reserves a name for each day of August, or for 0 one with no date, and gives those that were not free.
-	taken := func(days ...int) (refused []int) {
-		check(t, s.Write(t.Context(), Scope{Systems: []string{"shop"}, Queues: []dispatch.Key{orders}}, func(tx *Tx) error {
-			for _, day := range days {
-				var dated time.Time
-				if day > 0 {
-					dated = time.Date(2026, time.August, day, 0, 0, 0, 0, time.UTC)
-				}
-				tx.ReserveFileName(orders, fmt.Sprint("Orders_", day), dated, func() { refused = append(refused, day) })
+	// taken reserves names, and gives those that were not free.
+	taken := func(names ...dispatch.FileName) (refused []string) {
+		check(t, s.Write(t.Context(), Scope{Systems: []string{"shop"}}, func(tx *Tx) error {
+			for _, name := range names {
+				tx.ReserveFileName("shop", name, func() { refused = append(refused, name.Text) })
 			}
 			return nil
 		}))
 		return refused
 	}
-	equal(t, "the names taken at first", taken(0, 10, 12, 12), []int{12})
-	equal(t, "the names taken later", taken(0, 10, 13), []int{0, 10})
-	check(t, s.Prune(t.Context(), -time.Hour))
-	equal(t, "the records left", testdb.Column[int](t, url, `SELECT count(*) FROM file_names`), []int{1})
-	equal(t, "the names taken after pruning", taken(0, 9, 10, 11, 13, 14), []int{0, 10, 11, 13})
+	equal(t, "the names taken at first", taken(fixed("all"), on(dayFirst, 1, 2), on(dayFirst, 1, 31), on(dayFirst, 1, 31)), []string{"Orders_31.01.2026"})
+	equal(t, "the names taken later", taken(fixed("ALL"), on(dayFirst, 1, 2), on(dayFirst, 2, 3)), []string{"ALL", "Orders_02.01.2026"})
+
+	for name, c := range map[string]struct {
+		name  dispatch.FileName
+		taken bool
+	}{
+		"one with no date":               {fixed("all"), true},
+		"the same again":                 {on(dayFirst, 1, 31), true},
+		"the same as a fixed name":       {fixed("orders_31.01.2026"), true},
+		"the same, of another date":      {on(monthFirst, 2, 1), true},
+		"a later date with lower digits": {on(dayFirst, 3, 5), false},
+		"another shape":                  {on("Orders_20060102", 1, 31), false},
+	} {
+		check(t, s.Prune(t.Context(), -time.Hour))
+		equal(t, "the dated records left", testdb.Column[int](t, url, `SELECT count(dated) FROM file_names`), []int{0})
+		equal(t, "being taken, for "+name, len(taken(c.name)) > 0, c.taken)
+	}
 }

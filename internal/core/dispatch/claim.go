@@ -27,8 +27,17 @@ type Grant struct {
 	Run
 	// FirstRun is set if it reads everything.
 	FirstRun bool
-	// NameDate is the time that its output file's name spells out, or zero.
-	NameDate time.Time
+	// FileName is zero unless the run is an export's.
+	FileName FileName
+}
+
+// FileName is the name that an attempt's output gets, unless that is taken.
+type FileName struct {
+	Text string
+	// Pattern is the name with the format of each time value in place of the value.
+	Pattern string
+	// Dated is the time that it spells out, or zero.
+	Dated time.Time
 }
 
 // Claim leases the run that is due, if one is and the agent can do it.
@@ -105,7 +114,7 @@ func (q *Queue) instruct(grant *Grant) {
 	}
 	grant.FromFilterValue = from.Watermark
 	grant.Instruction = new(plan.Instruction(from))
-	grant.NameDate = plan.SuffixDate(from)
+	grant.FileName = FileName{Text: grant.Instruction.OutputFileName, Pattern: plan.FileNameWith(plan.SuffixPattern()), Dated: plan.SuffixDate(from)}
 }
 
 func (q *Queue) startAttempt(run *Run, claimant Claimant) {

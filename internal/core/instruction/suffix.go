@@ -34,6 +34,12 @@ func (e *Export) suffix(run Run) string {
 	return suffix
 }
 
+// SuffixPattern gives the suffix with the format of each time value in its place.
+func (e *Export) SuffixPattern() string {
+	t := e.Templates[0]
+	return timetoken.Replace(t.Text, t.Tokens, func(token timetoken.Token) string { return "<" + string(token.FormatOr(e.Format())) + ">" })
+}
+
 // SuffixDate gives the time that a run's suffix spells out, or zero if it has no whole date.
 func (e *Export) SuffixDate(run Run) time.Time {
 	return timetoken.Dated(e.Templates[0].Tokens, e.Format(), e.times(run))
