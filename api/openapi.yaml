@@ -116,7 +116,7 @@ paths:
       tags: [Connections]
       operationId: deleteConnection
       summary: Delete a connection
-      description: Answers 409 while the system has exports.
+      description: Its catalog and selection go with it, and its probes and discoveries are cancelled. Answers 409 while the system has exports.
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"
@@ -217,7 +217,7 @@ paths:
       tags: [Definitions]
       operationId: deleteDefinition
       summary: Delete an export
-      description: Its watermark goes with it, and its history stays.
+      description: Its revisions stay. Its watermark and that one's history go, and the audit entry has the last state as `reached`.
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"
@@ -1073,7 +1073,9 @@ paths:
       tags: [Systems]
       operationId: deleteSystem
       summary: Delete a system and its connection
-      description: Answers 409 while the system has exports.
+      description: |
+        Answers 409 while the system has exports. Its runs, history and tokens go by its name, so a
+        new system of that name has them. Revoke the tokens that should not reach it.
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"

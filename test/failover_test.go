@@ -70,7 +70,7 @@ func TestNothingIsReadFromAStandbyBehindAPooler(t *testing.T) {
 		return strings.Contains(err.Error(), "standby")
 	})
 	for _, path := range []string{ordersMark, shopExports, "/readyz"} {
-		agent.get(path).is(503)
+		agent.get(path).fails(503, "", "no primary")
 	}
 	agent.post(ordersMark, at(1)).is(503)
 	if _, err := w.server.Service.Gate.ResumeSession(t.Context(), session); err == nil {

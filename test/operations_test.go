@@ -122,7 +122,7 @@ func TestBackupRestoreAndTheMoveToAnOutsideDatabase(t *testing.T) {
 	refused(t, in(first, "restore", file), "--force")
 	whole := must(os.ReadFile(file))
 	withinData := len(whole) - 600
-	if strings.Count(string(whole), "CREATE INDEX runs_open") > 1 { // PostgreSQL 18 repeats the table of contents after the data
+	if strings.Count(string(whole), "CREATE INDEX open_runs_by_queue") > 1 { // PostgreSQL 18 repeats the table of contents after the data
 		withinData = len(whole) / 2
 	}
 	check(t, os.WriteFile(file+".cut", whole[:withinData], 0o600))

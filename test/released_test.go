@@ -3,6 +3,8 @@ package test
 import (
 	"database/sql"
 	"encoding/json"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -28,6 +30,12 @@ type recording struct {
 	Answers map[string]json.RawMessage
 }
 
+func migrateTo(t *testing.T, url string, schema int64) {
+	db := must(sql.Open("pgx", url))
+	defer db.Close()
+	must(must(goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))).UpTo(t.Context(), schema))
+}
+
 // openRelease starts AME on a release's database, with the clock at the end of the recording.
 func openRelease(t *testing.T, release string, schema int64) (*world, recording) {
 	var recorded recording
@@ -38,9 +46,7 @@ func openRelease(t *testing.T, release string, schema int64) (*world, recording)
 	w.settings.Keys = recorded.Key
 	w.settings.RunRetention = 30 * day
 
-	db := must(sql.Open("pgx", w.settings.DatabaseURL))
-	defer db.Close()
-	must(must(goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))).UpTo(t.Context(), schema))
+	migrateTo(t, w.settings.DatabaseURL, schema)
 	testdb.Exec(t, w.settings.DatabaseURL, readFile(t, "released", release+".sql"))
 
 	w.shift.Store(int64(time.Until(recorded.At) + time.Second))
@@ -139,4 +145,29 @@ func TestAStoredSelectionThatIsNowRefusedLosesNoFilter(t *testing.T) {
 		w.admin.exportOf("b").is(404)
 	}
 	w.admin.post(shopSelection, w.admin.get(shopSelection).body).fails(422, "/defaults/whereClause", "in the clear")
+}
+
+// Someone who installs the new binary first must still be able to back up, and to go on with the old server.
+func TestOnlyAServerUpgradesADatabase(t *testing.T) {
+	t.Parallel()
+	old := &node{t: t, dataDir: t.TempDir()}
+	old.start()
+	migrateTo(t, old.URL, releasedSchemas["0.2.0"])
+	testdb.Exec(t, old.URL, readFile(t, "released", "0.2.0.sql"))
+	file := filepath.Join(t.TempDir(), "before.dump")
+	ame := func(arguments ...string) *exec.Cmd {
+		return program("ame", []string{"AME_DATA_DIR=" + old.dataDir}, arguments...)
+	}
+
+	stdout(t, ame("backup", file))
+	refused(t, ame("token", "list"), "earlier release", "ame serve")
+	refused(t, ame("key", "status"), "earlier release")
+	old.Close()
+	refused(t, ame("restore", file), "--force")
+	old.start()
+	equal(t, "the schema", old.ask("SELECT max(version_id)::text FROM schema_versions"), "4")
+
+	old.Close()
+	stdout(t, ame("restore", "--force", file))
+	holds(t, "the tokens of the restored backup", stdout(t, ame("token", "list")), "Shop")
 }

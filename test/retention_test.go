@@ -81,7 +81,8 @@ func TestWhatPeopleDidIsKeptForGood(t *testing.T) {
 	check(t, w.server.Store.Prune(t.Context(), 30*day))
 	equal(t, "the history that is left", actions(ordersMark+"/history"), []string{"watermark.set", "watermark.seeded"})
 	equal(t, "the audit log that is left", actions(audit+"?alias=Shop.Orders"), []string{"watermark.set", "watermark.seeded", "definition.created"})
-	agent.get(ordersMark).has("lastFilterValue", 3)
+	w.admin.delete(orders).is(204)
+	w.admin.get(audit+"?action=definition.deleted").has("items/0/detail/reached/lastFilterValue", 3)
 }
 
 func TestReadsOfASecretAreCountedByTokenRevisionAndHour(t *testing.T) {

@@ -3,7 +3,6 @@ package test
 import (
 	"bufio"
 	"crypto/x509"
-	"database/sql"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
@@ -15,10 +14,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/pressly/goose/v3"
-
-	"example.com/ame/migrations"
 
 	"example.com/ame/client"
 	"example.com/ame/internal/crypto"
@@ -124,9 +119,7 @@ func TestRequestsAreLoggedAndCounted(t *testing.T) {
 func TestAMigrationOutlastsTheServersTimeouts(t *testing.T) {
 	t.Parallel()
 	url := testdb.New(t)
-	db := must(sql.Open("pgx", url))
-	defer db.Close()
-	must(must(goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))).UpTo(t.Context(), 4))
+	migrateTo(t, url, 4)
 	// The migration has to wait for this lock, for longer than the timeouts.
 	holder := testdb.Connect(t, url)
 	must(holder.Exec(t.Context(), `BEGIN; LOCK TABLE runs`))
@@ -135,7 +128,7 @@ func TestAMigrationOutlastsTheServersTimeouts(t *testing.T) {
 	}
 	opened := make(chan error)
 	go func() {
-		migrated, err := store.Open(t.Context(), url, nil)
+		migrated, err := store.Open(t.Context(), url, store.Options{Upgrade: true})
 		if err == nil {
 			migrated.Close()
 		}

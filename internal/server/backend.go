@@ -23,58 +23,80 @@ type Backend struct {
 	Private *localdb.DB
 }
 
-// Open is for a command that works on the database directly. It joins the
-// private database of a running AME, or runs that itself until Close.
+// Open is for a command that works on the database directly. It joins the private
+// database of a running AME, or runs that itself until Close. It upgrades nothing,
+// since an earlier release may still be using the database.
 func Open(ctx context.Context, config settings.Settings, log zerolog.Logger) (*Backend, error) {
-	if config.DatabaseURL == "" && !exists(filepath.Join(config.DataDir, "postgres")) {
-		return nil, fmt.Errorf("there is no AME in %s: run `ame serve` first, or set AME_URL and AME_TOKEN, AME_DATABASE_URL or AME_DATA_DIR", config.DataDir)
-	}
-	return open(ctx, config, log, localdb.Open, func() (string, error) { return storedKeys(config) })
-}
-
-func openToServe(ctx context.Context, config settings.Settings, log zerolog.Logger) (*Backend, error) {
-	return open(ctx, config, log, localdb.Start, func() (string, error) { return keysOrNew(config, log) })
-}
-
-func open(ctx context.Context, config settings.Settings, log zerolog.Logger,
-	private func(context.Context, localdb.Options) (*localdb.DB, error), findKeys func() (string, error),
-) (_ *Backend, err error) {
-	b := &Backend{}
-	defer func() {
-		if err != nil {
-			b.Close()
-		}
-	}()
-	if config.DatabaseURL == "" {
-		if b.Private, err = private(ctx, localdb.Options{DataDir: config.DataDir, BinDir: config.PostgresBin, Log: log}); err != nil {
-			return nil, err
-		}
-	}
-	useCases := service.Config{DefaultZone: config.Timezone, CacheBytes: config.CacheBytes, Retention: config.RunRetention, Lineage: config.OpenLineageURL != ""}
-	keys, err := findKeys()
+	b, err := joinPrivate(ctx, config, log)
 	if err != nil {
 		return nil, err
 	}
+	keys, err := storedKeys(config)
+	if err == nil {
+		err = b.connect(ctx, config, keys, store.Options{})
+	}
+	return b.closeOnError(err)
+}
+
+func openToServe(ctx context.Context, config settings.Settings, log zerolog.Logger) (*Backend, error) {
+	b, err := withPrivate(ctx, config, log, localdb.Start)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := keysOrNew(config, log)
+	if err == nil {
+		err = b.connect(ctx, config, keys, store.Options{Upgrade: true})
+	}
+	return b.closeOnError(err)
+}
+
+// joinPrivate is withPrivate for a database that must exist, and may be running.
+func joinPrivate(ctx context.Context, config settings.Settings, log zerolog.Logger) (*Backend, error) {
+	if config.DatabaseURL == "" && !exists(filepath.Join(config.DataDir, "postgres")) {
+		return nil, fmt.Errorf("there is no AME in %s: run `ame serve` first, or set AME_URL and AME_TOKEN, AME_DATABASE_URL or AME_DATA_DIR", config.DataDir)
+	}
+	return withPrivate(ctx, config, log, localdb.Open)
+}
+
+// withPrivate gives a Backend that is not connected yet, with its private database if it needs one.
+func withPrivate(ctx context.Context, config settings.Settings, log zerolog.Logger,
+	open func(context.Context, localdb.Options) (*localdb.DB, error),
+) (b *Backend, err error) {
+	b = &Backend{}
+	if config.DatabaseURL == "" {
+		b.Private, err = open(ctx, localdb.Options{DataDir: config.DataDir, BinDir: config.PostgresBin, Log: log})
+	}
+	return b, err
+}
+
+// connect opens the store and makes the service. keys may be "".
+func (b *Backend) connect(ctx context.Context, config settings.Settings, keys string, options store.Options) (err error) {
+	useCases := service.Config{DefaultZone: config.Timezone, CacheBytes: config.CacheBytes, Retention: config.RunRetention, Lineage: config.OpenLineageURL != ""}
 	if keys != "" {
 		if useCases.Keys, err = crypto.ParseKeys(keys); err != nil {
-			return nil, fmt.Errorf("AME_KEYS: %w", err)
+			return fmt.Errorf("AME_KEYS: %w", err)
 		}
 	}
 	if len(config.OIDC.Issuers) > 0 {
 		useCases.OIDC = access.NewOIDC(config.OIDC)
 	}
-	return b, b.connect(ctx, config, useCases)
-}
-
-func (b *Backend) connect(ctx context.Context, config settings.Settings, useCases service.Config) (err error) {
 	url := config.DatabaseURL
 	if b.Private != nil {
 		url = b.Private.URL
 	}
-	if b.Store, err = store.Open(ctx, url, config.ClockShift); err == nil {
+	options.ClockShift = config.ClockShift
+	if b.Store, err = store.Open(ctx, url, options); err == nil {
 		b.Service = service.New(b.Store, useCases)
 	}
 	return err
+}
+
+func (b *Backend) closeOnError(err error) (*Backend, error) {
+	if err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
 }
 
 // Close lets go of the database.

@@ -18,11 +18,13 @@ import (
 	"example.com/ame/internal/server/localdb"
 	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/service"
+	"example.com/ame/internal/store"
 )
 
 var errOutside = errors.New("this is for the private database, and AME_DATABASE_URL is set: use pg_dump and pg_restore, or your provider's backups")
 
 // Backup copies the private database to a new file, whether or not AME is running.
+// It changes nothing, so it serves for a database of any release.
 func Backup(ctx context.Context, config settings.Settings, log zerolog.Logger, file string) error {
 	switch {
 	case config.DatabaseURL != "":
@@ -30,7 +32,7 @@ func Backup(ctx context.Context, config settings.Settings, log zerolog.Logger, f
 	case exists(file):
 		return fmt.Errorf("%s exists: choose another name", file)
 	}
-	backend, err := Open(ctx, config, log)
+	backend, err := joinPrivate(ctx, config, log)
 	if err != nil {
 		return err
 	}
@@ -52,19 +54,22 @@ func Restore(ctx context.Context, config settings.Settings, log zerolog.Logger, 
 	if _, err := os.Stat(file); err != nil {
 		return nil, err
 	}
-	backend, err := open(ctx, config, log, localdb.Start, func() (string, error) { return storedKeys(config) })
+	backend, err := withPrivate(ctx, config, log, localdb.Start)
 	if err != nil {
 		return nil, err
 	}
 	defer backend.Close()
-	operator := access.LocalAdmin("restore")
-	systems, err := backend.Service.Systems(ctx, operator, service.SystemQuery{})
+	keys, err := storedKeys(config)
+	if err != nil {
+		return nil, err
+	}
+	inUse, err := backend.isInUse(ctx, config)
 	switch {
 	case err != nil:
 		return nil, err
-	case len(systems.Items) > 0 && !replace:
-		return nil, fmt.Errorf("the database in %s has systems: add --force to replace it, or restore into another AME_DATA_DIR", config.DataDir)
-	case len(systems.Items) > 0:
+	case inUse && !replace:
+		return nil, fmt.Errorf("the database in %s is not empty: add --force to replace it, or restore into another AME_DATA_DIR", config.DataDir)
+	case inUse:
 		kept := filepath.Join(config.DataDir, "before-restore-"+time.Now().UTC().Format("20060102T150405.000")+".dump")
 		if err := backUp(ctx, backend.Private, kept); err != nil {
 			return nil, err
@@ -75,12 +80,25 @@ func Restore(ctx context.Context, config settings.Settings, log zerolog.Logger, 
 		return notes, err
 	}
 	// The backup may be of an older schema, so open it as a start would.
-	backend.Store.Close()
-	if err := backend.connect(ctx, config, backend.Service.Config); err != nil {
+	if err := backend.connect(ctx, config, keys, store.Options{Upgrade: true}); err != nil {
 		return notes, err
 	}
 	more, err := checkRestored(ctx, config, backend)
 	return append(notes, more...), err
+}
+
+// isInUse reports whether the database has systems, or is of an earlier release and so may have.
+func (b *Backend) isInUse(ctx context.Context, config settings.Settings) (bool, error) {
+	err := b.connect(ctx, config, "", store.Options{})
+	if errors.Is(err, store.ErrEarlierRelease) {
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	defer b.Store.Close()
+	systems, err := b.Service.Systems(ctx, access.LocalAdmin("restore"), service.SystemQuery{})
+	return len(systems.Items) > 0, err
 }
 
 func checkRestored(ctx context.Context, config settings.Settings, backend *Backend) (notes []string, err error) {

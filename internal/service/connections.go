@@ -174,7 +174,7 @@ func (w *writer) deleteConnection(system store.System) error {
 	system.RefreshSeconds = 0
 	w.tx.PutSystem(system)
 	w.tx.DropCatalog(system.Key)
-	w.recordDeletion(api.ConnectionDocument, systemTarget(system), system.ConnectionRevision)
+	w.recordDeletion(api.ConnectionDocument, systemTarget(system), revisionDetail{Revision: system.ConnectionRevision})
 	return w.abandonSystemRuns(system.Key)
 }
 

@@ -226,6 +226,11 @@ func (s *Service) DeleteDefinition(ctx context.Context, caller *access.Caller, r
 
 // deleteExport needs a queue with all of its open runs.
 func (w *writer) deleteExport(q *dispatch.Queue) {
+	var detail revisionDetail
+	if q.Export.Reached() != "" {
+		detail.Reached = new(q.Export.Served())
+	}
 	q.Delete(w.caller.Name)
-	w.recordDeletion(api.DefinitionDocument, queueTarget(q), q.Export.Revision)
+	detail.Revision = q.Export.Revision
+	w.recordDeletion(api.DefinitionDocument, queueTarget(q), detail)
 }

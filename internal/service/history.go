@@ -14,6 +14,8 @@ import (
 type revisionDetail struct {
 	Revision int64    `json:"revision"`
 	Changed  []string `json:"changed,omitzero"`
+	// Reached is the state of an export that is deleted, to go on from if that was a mistake.
+	Reached *api.Watermark `json:"reached,omitzero"`
 }
 
 func subjectOf(kind api.DocumentKind, t target) string {
@@ -36,28 +38,28 @@ func (w *writer) recordSave(kind api.DocumentKind, t target, existed bool, revis
 		return result
 	}
 	result.Revision++
-	w.recordRevision(kind, t, result.Result, result.Revision, sealed)
+	detail := revisionDetail{Revision: result.Revision}
+	for _, change := range sealed.Changes {
+		detail.Changed = append(detail.Changed, change.Pointer)
+	}
+	w.recordRevision(kind, t, result.Result, detail, sealed)
 	return result
 }
 
-func (w *writer) recordDeletion(kind api.DocumentKind, t target, revision int64) {
-	w.recordRevision(kind, t, api.Deleted, revision, sealing.Document{})
+func (w *writer) recordDeletion(kind api.DocumentKind, t target, detail revisionDetail) {
+	w.recordRevision(kind, t, api.Deleted, detail, sealing.Document{})
 }
 
-func (w *writer) recordRevision(kind api.DocumentKind, t target, action api.Outcome, revision int64, sealed sealing.Document) {
+func (w *writer) recordRevision(kind api.DocumentKind, t target, action api.Outcome, detail revisionDetail, sealed sealing.Document) {
 	w.tx.AddRevision(store.Revision{
 		SystemKey:      t.system.Key,
 		Subject:        subjectOf(kind, t),
-		Number:         revision,
+		Number:         detail.Revision,
 		Actor:          w.caller.Name,
 		Action:         action,
 		Document:       sealed.Masked,
 		ChangedSecrets: sealed.ChangedSecrets,
 	})
-	detail := revisionDetail{Revision: revision}
-	for _, change := range sealed.Changes {
-		detail.Changed = append(detail.Changed, change.Pointer)
-	}
 	audit(w, string(kind)+"."+string(action), t, detail)
 }
 

@@ -115,7 +115,7 @@ func (s *Service) DeleteSelection(ctx context.Context, caller *access.Caller, na
 			return err
 		}
 		system.SelectionRevision++
-		x.recordDeletion(api.SelectionDocument, systemTarget(system), system.SelectionRevision)
+		x.recordDeletion(api.SelectionDocument, systemTarget(system), revisionDetail{Revision: system.SelectionRevision})
 		x.planner.Cause = catalog.SelectionDeleted
 		return x.replaceSelection(system, new(catalog.Selection), "")
 	})

@@ -65,6 +65,9 @@ func classify(err error) error {
 		return err
 	}
 	unavailable := model.Errorf(model.Unavailable, api.CodeDatabaseUnavailable, "The database is not answering. Try again shortly.")
+	if errors.Is(err, errStandby) {
+		unavailable = model.Errorf(model.Unavailable, api.CodeDatabaseUnavailable, "The database has no primary now, and a standby may be behind. Try again shortly.")
+	}
 	if hasCode(err, diskFull) {
 		unavailable = model.Errorf(model.Unavailable, api.CodeDatabaseFull, "The database's disk is full, so nothing was stored. Make room, and try again.")
 	}

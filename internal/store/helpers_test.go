@@ -45,7 +45,7 @@ func receive[T any](t *testing.T, from <-chan T) T {
 }
 
 func openStore(t *testing.T, url string) *Store {
-	s, err := Open(t.Context(), url, nil)
+	s, err := Open(t.Context(), url, Options{})
 	check(t, err)
 	t.Cleanup(s.Close)
 	return s

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -21,13 +22,16 @@ const (
 	outboxLock    = -2
 )
 
+// ErrEarlierRelease means that a database needs an upgrade which was not asked for.
+var ErrEarlierRelease = errors.New("it is of an earlier release, and only `ame serve` upgrades it: use that release's binary for this command, or upgrade first")
+
 // liftTimeouts lifts for one transaction those that the server has. The last is new in PostgreSQL 17.
 const liftTimeouts = `SELECT set_config(name, '0', true) FROM pg_settings
 	WHERE name IN ('statement_timeout', 'lock_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout')`
 
 // migrate applies the pending migrations. Replicas take turns on a lock that a
 // transaction holds: unlike goose's session lock, it works through PgBouncer.
-func migrate(ctx context.Context, pool *pgxpool.Pool) error {
+func migrate(ctx context.Context, pool *pgxpool.Pool, upgrade bool) error {
 	err := pgx.BeginFunc(ctx, pool, func(turn pgx.Tx) error {
 		// This transaction is idle for as long as the migrations take.
 		if _, err := turn.Exec(ctx, liftTimeouts); err != nil {
@@ -43,7 +47,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 		if major < oldestPostgres || encoding != "UTF8" {
 			return fmt.Errorf("AME needs PostgreSQL %d or later and a database with ENCODING 'UTF8'; this is %d with %s", oldestPostgres, major, encoding)
 		}
-		return applyMigrations(ctx, pool)
+		return applyMigrations(ctx, pool, upgrade)
 	})
 	if err != nil {
 		return fmt.Errorf("prepare the database: %w", err)
@@ -51,7 +55,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	return nil
 }
 
-func applyMigrations(ctx context.Context, pool *pgxpool.Pool) error {
+func applyMigrations(ctx context.Context, pool *pgxpool.Pool, upgrade bool) error {
 	db := stdlib.OpenDBFromPool(pool)
 	defer db.Close()
 	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))
@@ -64,6 +68,9 @@ func applyMigrations(ctx context.Context, pool *pgxpool.Pool) error {
 	}
 	if current > known {
 		return fmt.Errorf("its schema is at version %d, newer than the %d that this binary knows: run a newer AME", current, known)
+	}
+	if 0 < current && current < known && !upgrade {
+		return ErrEarlierRelease
 	}
 	_, err = provider.Up(ctx)
 	return err

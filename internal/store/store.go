@@ -45,9 +45,16 @@ type Store struct {
 	clockShift func() time.Duration
 }
 
-// Open connects to PostgreSQL and brings the schema up to date. Tests give a
-// clockShift, which is added to the database's clock.
-func Open(ctx context.Context, url string, clockShift func() time.Duration) (*Store, error) {
+// Options qualify Open.
+type Options struct {
+	// Upgrade migrates a database of an earlier release, which that release can then no longer use.
+	Upgrade bool
+	// ClockShift, which tests give, is added to the database's clock.
+	ClockShift func() time.Duration
+}
+
+// Open connects to PostgreSQL, and gives an empty database the schema.
+func Open(ctx context.Context, url string, options Options) (*Store, error) {
 	config, err := poolConfig(ctx, url)
 	if err != nil {
 		return nil, err
@@ -56,18 +63,18 @@ func Open(ctx context.Context, url string, clockShift func() time.Duration) (*St
 	if err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	if err := migrate(ctx, pool); err != nil {
+	if err := migrate(ctx, pool, options.Upgrade); err != nil {
 		pool.Close()
 		return nil, err
 	}
-	if clockShift == nil {
-		clockShift = func() time.Duration { return 0 }
+	if options.ClockShift == nil {
+		options.ClockShift = func() time.Duration { return 0 }
 	}
 	s := &Store{
 		pool:       pool,
 		hub:        newHub(),
 		listSlots:  make(chan struct{}, config.MaxConns/3),
-		clockShift: clockShift,
+		clockShift: options.ClockShift,
 	}
 	s.writes = newScheduler(s.commit)
 	s.barrier.run = s.runChecks
