@@ -5,16 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/ame/api"
 	"example.com/ame/internal/server/settings"
 	"example.com/ame/internal/store/testdb"
 )
 
 func shopOn(t *testing.T, url string) (*world, *user) {
 	w := newWorld(t, func(s *settings.Settings) { s.DatabaseURL = url })
-	w.admin.post(shopConnection, dbConnection()).is(201)
-	w.admin.post(orders, dbExport()).is(201)
-	return w, w.as(api.RoleAgent)
+	return w, w.openShop()
 }
 
 func TestAfterAFailoverAMEFindsThePrimary(t *testing.T) {

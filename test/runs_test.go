@@ -33,9 +33,7 @@ func (w *world) pass(span time.Duration) { w.shift.Add(int64(span)) }
 func shopAt(t *testing.T, created string, changes ...object) (*world, *user) {
 	w := newWorld(t)
 	w.travel(created)
-	w.admin.post(shopConnection, dbConnection()).is(201)
-	w.admin.post(orders, dbExport(changes...)).is(201)
-	return w, w.as(api.RoleAgent)
+	return w, w.openShop(changes...)
 }
 
 func (u *user) claim(supports ...string) api.ClaimedRun {

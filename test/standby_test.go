@@ -33,6 +33,12 @@ func (n *node) start() {
 
 func (n *node) path(name string) string { return filepath.Join(n.dataDir, "postgres", "data", name) }
 
+// takeOver gives a file to the user that the server runs as, who is another if the tests run as root.
+func (n *node) takeOver(path string) error {
+	owner := must(os.Stat(n.path(""))).Sys().(*syscall.Stat_t)
+	return os.Chown(path, int(owner.Uid), int(owner.Gid))
+}
+
 // signal ends the server, and waits until the next one runs.
 func (n *node) signal(signal syscall.Signal) {
 	running := func() string {
@@ -74,9 +80,8 @@ func newPair(t *testing.T) *pair {
 	check(t, os.MkdirAll(filepath.Dir(second.path("")), 0o700))
 	stdout(t, exec.Command(filepath.Join(first.BinDir, "pg_basebackup"),
 		"--dbname", toFirst.url, "--pgdata", second.path(""), "--checkpoint=fast", "--no-sync", "--write-recovery-conf"))
-	owner := must(os.Stat(first.path(""))).Sys().(*syscall.Stat_t)
 	check(t, filepath.WalkDir(filepath.Dir(second.path("")), func(path string, _ fs.DirEntry, _ error) error {
-		return os.Chown(path, int(owner.Uid), int(owner.Gid))
+		return first.takeOver(path)
 	}))
 	second.start()
 	testdb.Exec(t, first.URL, "ALTER SYSTEM SET primary_conninfo = '"+newLink(t, second.URL).url+"'")
@@ -96,8 +101,7 @@ func (p *pair) links(t *testing.T) (links [2]*link, url string) {
 func (p *pair) failOver(t *testing.T) {
 	old, next := p.nodes[p.primary], p.nodes[1-p.primary]
 	check(t, os.WriteFile(old.path("standby.signal"), nil, 0o600))
-	owner := must(os.Stat(old.path(""))).Sys().(*syscall.Stat_t)
-	check(t, os.Chown(old.path("standby.signal"), int(owner.Uid), int(owner.Gid)))
+	check(t, old.takeOver(old.path("standby.signal")))
 	old.signal(syscall.SIGINT)
 	end := old.ask("SELECT pg_last_wal_replay_lsn()::text WHERE pg_is_in_recovery()")
 	next.ask("SELECT '' WHERE pg_last_wal_replay_lsn() >= '" + end + "'")

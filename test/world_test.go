@@ -148,9 +148,15 @@ func dbExport(changes ...object) object {
 func newShop(t *testing.T, changes ...object) (*world, *user) {
 	t.Helper()
 	w := newWorld(t)
+	return w, w.openShop(changes...)
+}
+
+// openShop saves Shop with its export of orders, and gives an agent.
+func (w *world) openShop(changes ...object) *user {
+	w.t.Helper()
 	w.admin.post(shopConnection, dbConnection()).is(201)
 	w.admin.post(orders, dbExport(changes...)).is(201)
-	return w, w.as(api.RoleAgent)
+	return w.as(api.RoleAgent)
 }
 
 type sharedBuffer struct {

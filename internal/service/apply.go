@@ -11,7 +11,6 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
-	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/crypto/sealing"
@@ -45,9 +44,11 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, body []byte,
 		choice = export.Undecided
 	}
 	err = s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) (err error) {
-		a := &applier{writer: w, bundle: bundle, choice: choice, exports: lookahead{w.tx, exports}, digest: sha256.New()}
+		a := &applier{writer: w, bundle: bundle, choice: choice, digest: sha256.New()}
+		upcoming := exports
 		for _, system := range systems {
-			a.applySystem(system)
+			a.applySystem(system, upcoming)
+			upcoming = upcoming[len(bundledExports(system)):]
 		}
 		plan, err = a.finish()
 		return err
@@ -70,8 +71,6 @@ type applier struct {
 	*writer
 	bundle api.Bundle
 	choice export.Choice
-	// exports are the bundle's, in their order.
-	exports lookahead
 
 	plan   api.Plan
 	faults faults
@@ -92,19 +91,19 @@ func (a *applier) finish() (api.Plan, error) {
 	return a.plan, nil
 }
 
-func (a *applier) applySystem(system validate.BundledSystem) {
+// applySystem saves one system's documents. upcoming are the bundle's exports from this system on.
+func (a *applier) applySystem(system validate.BundledSystem, upcoming []dispatch.Key) {
 	before := a.tx.System(system.Name.Key)
-	unconnected := false
 	for _, d := range system.Documents {
 		if d.Kind == api.DefinitionDocument {
-			a.faults.add("", a.exports.loadNext())
-		}
-		if unconnected {
-			continue // its exports have no contract to be checked against
+			a.faults.add("", a.loadAhead(upcoming))
+			upcoming = upcoming[1:]
 		}
 		pointer := document.BundlePointer(system.Name.Text, d.Kind, d.Alias.Text)
 		accepted := a.faults.add(pointer, a.applyDocument(target{system.Name, d.Alias}, d, pointer))
-		unconnected = !accepted && d.Kind == api.ConnectionDocument && before.Connection == ""
+		if !accepted && d.Kind == api.ConnectionDocument && before.Connection == "" {
+			return // its exports have no contract to be checked against
+		}
 	}
 	if a.bundle.Prune {
 		a.faults.add("", a.prune(system))
@@ -180,7 +179,7 @@ func (a *applier) applyDefinition(t target, typed *document.Node, step *api.Step
 }
 
 func (a *applier) applySelection(t target, typed *document.Node) (result api.SaveResult, stored string, err error) {
-	x, err := a.openExpansion(t.system, new(catalog.Intake))
+	x, err := a.openExpansion(t.system, storedTables())
 	if err != nil {
 		return result, "", err
 	}

@@ -23,11 +23,8 @@ func (s *Service) SaveCatalog(ctx context.Context, caller *access.Caller, system
 	if err != nil {
 		return result, err
 	}
-	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
-		x, err := w.openExpansion(t.system, catalog.IntakeOf(reported))
-		if err != nil {
-			return err
-		}
+	intake := func() *catalog.Intake { return catalog.IntakeOf(reported) }
+	err = s.onCatalog(ctx, caller, t, options.DryRun, intake, func(x *expansion) error {
 		x.planner.Choice = export.Reset
 		if err := x.carryOut(); err != nil {
 			return err

@@ -42,11 +42,8 @@ func (s *Service) ResolveDrift(ctx context.Context, caller *access.Caller, id st
 	if decision, err = validate.Decision(decision); err != nil {
 		return counts, err
 	}
-	err = s.write(ctx, caller, target{system: system}.longScope(), func(w *writer) error {
-		x, err := w.openExpansion(system, &catalog.Intake{DriftID: id})
-		if err != nil {
-			return err
-		}
+	intake := func() *catalog.Intake { return &catalog.Intake{DriftID: id} }
+	err = s.onCatalog(ctx, caller, target{system: system}, false, intake, func(x *expansion) error {
 		drift, err := x.planner.Decide(id, decision.To)
 		if err != nil {
 			return err

@@ -1,7 +1,10 @@
 package service
 
 import (
+	"context"
+
 	"example.com/ame/api"
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/operator"
@@ -29,6 +32,23 @@ type expansion struct {
 	counts api.Expansion
 	report model.Report
 }
+
+// onCatalog is the write that changes a system's catalog or selection. It takes
+// newIntake and not an Intake, because the write may run twice and uses one up.
+func (s *Service) onCatalog(ctx context.Context, caller *access.Caller, t target, dryRun bool,
+	newIntake func() *catalog.Intake, decide func(*expansion) error,
+) error {
+	return s.writeOrTry(ctx, caller, t.longScope(), dryRun, func(w *writer) error {
+		x, err := w.openExpansion(t.system, newIntake())
+		if err != nil {
+			return err
+		}
+		return decide(x)
+	})
+}
+
+// storedTables is the Intake of a write that reports no tables.
+func storedTables() *catalog.Intake { return new(catalog.Intake) }
 
 func (w *writer) openExpansion(name model.Name, intake *catalog.Intake) (x *expansion, err error) {
 	system := w.tx.System(name.Key)

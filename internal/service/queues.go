@@ -95,27 +95,19 @@ func (w *writer) onExport(t target, decide func(*dispatch.Queue) error) error {
 	})
 }
 
-// lookahead loads the queues of a list of keys as they come up, many at a time.
-type lookahead struct {
-	tx   *store.Tx
-	keys []dispatch.Key
-}
-
-// loadNext sees to it that the next key's queue is loaded, and moves on.
-func (l *lookahead) loadNext() error {
-	coming := l.keys[:min(len(l.keys), queuesPerLoad)]
-	l.keys = l.keys[1:]
-	if l.tx.IsLoaded(coming[0]) {
+// loadAhead sees to it that the first key's queue is loaded. If that takes a
+// round trip, many of the next keys' queues come with it.
+func (w *writer) loadAhead(keys []dispatch.Key) error {
+	if w.tx.IsLoaded(keys[0]) {
 		return nil
 	}
-	return l.tx.Preload(coming)
+	return w.tx.Preload(keys[:min(len(keys), queuesPerLoad)])
 }
 
 // eachLoaded visits keys, each with its queue loaded.
 func (w *writer) eachLoaded(keys []dispatch.Key, visit func(dispatch.Key) error) error {
-	ahead := lookahead{w.tx, keys}
-	for _, key := range keys {
-		if err := ahead.loadNext(); err != nil {
+	for i, key := range keys {
+		if err := w.loadAhead(keys[i:]); err != nil {
 			return err
 		}
 		if err := visit(key); err != nil {

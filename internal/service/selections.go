@@ -41,11 +41,7 @@ func (s *Service) SaveSelection(ctx context.Context, caller *access.Caller, syst
 	if err != nil {
 		return result, err
 	}
-	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
-		x, err := w.openExpansion(t.system, new(catalog.Intake))
-		if err != nil {
-			return err
-		}
+	err = s.onCatalog(ctx, caller, t, options.DryRun, storedTables, func(x *expansion) (err error) {
 		result, err = x.putSelection(typed, options)
 		return err
 	})
@@ -102,11 +98,7 @@ func (s *Service) DeleteSelection(ctx context.Context, caller *access.Caller, na
 	if err != nil {
 		return err
 	}
-	return s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
-		x, err := w.openExpansion(t.system, new(catalog.Intake))
-		if err != nil {
-			return err
-		}
+	return s.onCatalog(ctx, caller, t, options.DryRun, storedTables, func(x *expansion) error {
 		system := x.tx.System(t.system.Key)
 		if x.stored.Selection == "" {
 			return noSelection(t)

@@ -26,9 +26,8 @@ func (s *Service) LoadWatermarks(ctx context.Context, caller *access.Caller, loa
 	}
 	return api.Count{Count: len(targets)}, s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) error {
 		var refused faults
-		ahead := lookahead{w.tx, keys}
 		for i, mark := range load.Watermarks {
-			if err := ahead.loadNext(); err != nil {
+			if err := w.loadAhead(keys[i:]); err != nil {
 				return err
 			}
 			override := api.WatermarkOverride{LastFilterValue: mark.LastFilterValue, LastExecution: mark.LastExecution, Reason: load.Reason}

@@ -64,13 +64,16 @@ func classify(err error) error {
 	if model.KindOf(err) != model.Internal || !isUnavailable(err) {
 		return err
 	}
-	unavailable := model.Errorf(model.Unavailable, api.CodeDatabaseUnavailable, "The database is not answering. Try again shortly.")
-	if errors.Is(err, errStandby) {
-		unavailable = model.Errorf(model.Unavailable, api.CodeDatabaseUnavailable, "The database has no primary now, and a standby may be behind. Try again shortly.")
+	code := api.CodeDatabaseUnavailable
+	message := "The database is not answering. Try again shortly."
+	switch {
+	case hasCode(err, diskFull):
+		code = api.CodeDatabaseFull
+		message = "The database's disk is full, so nothing was stored. Make room, and try again."
+	case errors.Is(err, errStandby):
+		message = "The database has no primary now, and a standby may be behind. Try again shortly."
 	}
-	if hasCode(err, diskFull) {
-		unavailable = model.Errorf(model.Unavailable, api.CodeDatabaseFull, "The database's disk is full, so nothing was stored. Make room, and try again.")
-	}
+	unavailable := model.Errorf(model.Unavailable, code, "%s", message)
 	unavailable.Cause = err
 	return unavailable
 }

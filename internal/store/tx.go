@@ -120,12 +120,12 @@ func (tx *Tx) onFailure(undo func()) {
 // longBatch is more statements than a write has, unless it is to many thousands of rows.
 const longBatch = 20
 
-// send runs statements in one round trip. A long batch goes one by one, because pgx
-// would keep several copies of all of it in memory.
+// send runs statements in one round trip. The long batch of a write with its own transaction
+// goes one by one, because pgx would keep several copies of all of it in memory.
 func (tx *Tx) send(queue func(*pgx.Batch)) error {
 	var batch pgx.Batch
 	queue(&batch)
-	together := longBatch
+	together := max(1, batch.Len())
 	if tx.own && batch.Len() > longBatch {
 		together = 1
 	}
