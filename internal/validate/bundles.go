@@ -118,7 +118,11 @@ var loadedFields = field.List{
 // Load reads a request to set many watermarks.
 func Load(body []byte) (load api.WatermarkLoad, err error) {
 	var report model.Report
-	frame, err := listFrame(body, loadFields, "watermarks", &report, func(typed *document.Node, report *model.Report) {
+	frame, list, err := listFrame(body, loadFields, "watermarks", &report)
+	if err != nil {
+		return load, err
+	}
+	err = list.each(&report, func(typed *document.Node, report *model.Report) {
 		load.Watermarks = append(load.Watermarks, api.LoadedWatermark{})
 		decode(loadedFields.Read(typed, report), &load.Watermarks[len(load.Watermarks)-1], report)
 	})
@@ -126,27 +130,39 @@ func Load(body []byte) (load api.WatermarkLoad, err error) {
 	return load, cmp.Or(err, report.Err())
 }
 
-// listFrame reads an object with one long list, and hands its items to each.
-func listFrame(body []byte, fields field.List, list string, report *model.Report, each func(*document.Node, *model.Report)) (*document.Node, error) {
+// longList has the items of a list as text, so that only one at a time need be parsed.
+type longList struct {
+	name  string
+	items []*document.Node
+}
+
+// listFrame reads an object with one long list.
+func listFrame(body []byte, fields field.List, name string, report *model.Report) (*document.Node, longList, error) {
 	typed, err := document.ParseFrame(body, func(depth int, _ string) bool { return depth > 1 })
 	if err != nil {
-		return nil, err
+		return nil, longList{}, err
 	}
 	frame := fields.Read(typed, report)
-	if items := frame.Get(list); !items.Empty() && items.Kind != document.Array {
-		report.Fail("/"+list, api.CodeType, "%s must be a list, in square brackets.", list)
-		return frame, nil
+	items := frame.Get(name)
+	if !items.Empty() && items.Kind != document.Array {
+		report.Fail("/"+name, api.CodeType, "%s must be a list, in square brackets.", name)
+		return frame, longList{}, nil
 	}
-	for i, item := range frame.Get(list).Children() {
+	return frame, longList{name, items.Children()}, nil
+}
+
+// each hands the items to read, and reports each one's faults at its place in the list.
+func (l longList) each(report *model.Report, read func(*document.Node, *model.Report)) error {
+	for i, item := range l.items {
 		part, err := document.ParsePart(cmp.Or(item.Text, "null"))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		var own model.Report
-		each(part, &own)
-		report.Include(document.Index("/"+list, i), own)
+		read(part, &own)
+		report.Include(document.Index("/"+l.name, i), own)
 	}
-	return frame, nil
+	return nil
 }
 
 // RefreshTokenFields are those of an api.RefreshToken.

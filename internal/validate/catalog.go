@@ -48,13 +48,16 @@ var tableFields = field.List{
 // Catalog reads an agent's report of a source's tables.
 func Catalog(body []byte) (tables []api.Table, err error) {
 	var report model.Report
+	_, list, err := listFrame(body, catalogFields, "tables", &report)
+	if err != nil {
+		return nil, err
+	}
+	if len(list.items) > maxTables {
+		return nil, model.ErrorAt(model.TooLarge, "/tables", api.CodeTooMany,
+			"The catalog has %d tables, and a system takes at most %d. Report some of the schemas under another system.", len(list.items), maxTables)
+	}
 	seen := map[string]bool{}
-	listed := 0
-	_, err = listFrame(body, catalogFields, "tables", &report, func(typed *document.Node, report *model.Report) {
-		listed++
-		if listed > maxTables {
-			return
-		}
+	err = list.each(&report, func(typed *document.Node, report *model.Report) {
 		var t api.Table
 		if decode(tableFields.Read(typed, report), &t, report); len(report.Errors) > 0 {
 			return
@@ -75,10 +78,6 @@ func Catalog(body []byte) (tables []api.Table, err error) {
 		seen[catalog.Key(t)] = true
 		tables = append(tables, t)
 	})
-	if listed > maxTables {
-		return nil, model.ErrorAt(model.TooLarge, "/tables", api.CodeTooMany,
-			"The catalog has %d tables, and a system takes at most %d. Report some of the schemas under another system.", listed, maxTables)
-	}
 	// Taken as empty, a report that lost its list would hold every export.
 	if err == nil && len(tables) == 0 && len(report.Errors) == 0 {
 		if typed, _ := document.ParseFrame(body, func(int, string) bool { return false }); typed.Get("tables") == nil || typed.Get("tables").Kind != document.Array {
