@@ -73,6 +73,8 @@ func TestACatalogIsTakenWholeAndDeletesNothing(t *testing.T) {
 	agent.post(shopCatalog, object{"tables": []object{table("c", "id int"), a, a}}).fails(422, "/tables/2/name", "twice")
 	agent.post(shopCatalog, `{}`).fails(422, "/tables", "required")
 	equal(t, "the database", w.dump(), before)
+	stored := agent.get(shopCatalog).has("tables/0/name", "a").has("tables/1/name", "b").has("tables/2", nil)
+	equal(t, "Cache-Control", stored.header.Get("Cache-Control"), "no-store")
 
 	agent.reports().has("exports/held", 1).has("exports/deleted", 0)
 	agent.reports(a, b).has("exports/held", 0)

@@ -37,7 +37,9 @@ func tagged(answer *service.Answer, err error) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return reply{status: http.StatusOK, contentType: jsonType, body: answer.Body, etag: answer.ETag, reusable: !answer.Secret}, nil
+	// Without a tag, a client could not ask whether its copy is still right.
+	reusable := answer.ETag != "" && !answer.Secret
+	return reply{status: http.StatusOK, contentType: jsonType, body: answer.Body, etag: answer.ETag, reusable: reusable}, nil
 }
 
 // Shared header values, to save an allocation for each on every answer.
