@@ -31,7 +31,7 @@ func (p *Planner) decide(t *Table, drift api.Drift, to string) error {
 		t.accept(drift)
 		return nil
 	case drift.Kind == api.ColumnRemoved:
-		return t.mapColumn(drift.Column, to)
+		return p.mapColumn(t, drift, to)
 	case drift.Kind == api.TableRemoved:
 		return p.mapTable(t, to)
 	default:
@@ -40,18 +40,41 @@ func (p *Planner) decide(t *Table, drift api.Drift, to string) error {
 	}
 }
 
+// mapColumn gives a missing column's mask and roles to the column that it was renamed to.
+func (p *Planner) mapColumn(t *Table, drift api.Drift, to string) error {
+	column, found := t.Column(to)
+	if !found {
+		known := drift.Candidates
+		if len(known) == 0 {
+			known = t.ColumnNames()
+		}
+		return model.ErrorAt(model.Invalid, "/to", api.CodeUnknown, "%s has no such column. %s", t.FullName(), field.Suggest(to, known))
+	}
+	// A column may be replaced by one that came earlier. But if others came as it went, one of those may be it.
+	cameEarlier := slices.ContainsFunc(t.reviewed(), func(c api.Column) bool { return c.Name == column.Name })
+	if cameEarlier && len(drift.Candidates) > 0 && p.exportOf(t).masks(drift.Column) {
+		return model.ErrorAt(model.Conflict, "/to", api.CodeConflict,
+			"%s was there beside %s, and the new columns would leave unmasked: %s. Map to one of those. If %[1]s did replace it, move the mask in the selection.",
+			column.Name, drift.Column, strings.Join(drift.Candidates, ", "))
+	}
+	t.mapColumn(drift.Column, column)
+	return nil
+}
+
 // mapTable hands a missing table's export, with its history, to the table that it was renamed to.
 func (p *Planner) mapTable(missing *Table, to string) error {
 	successor, err := p.findSuccessor(missing, to)
 	if err != nil {
 		return err
 	}
+	older := p.exportOf(missing)
+	if err := p.checkSuspects(older, successor); err != nil {
+		return err
+	}
 	if newer := p.exportOf(successor); newer.isSelected() {
-		older := p.exportOf(missing)
-		bothWereRead := newer.HasRead && older != nil && older.LastExecution.After(newer.CreatedAt)
-		if bothWereRead {
+		if newer.HasRead && older.stoodBeside(newer) {
 			return model.ErrorAt(model.Conflict, "/to", api.CodeConflict,
-				"%s was read beside the missing table, and has a watermark of its own. Check the name, or accept that the other is gone.", successor.FullName())
+				"%s was there beside the missing table, and has a watermark of its own. Check the name, or accept that the other is gone.", successor.FullName())
 		}
 		p.superseded = append(p.superseded, p.deleteExport(newer))
 	}
@@ -61,6 +84,25 @@ func (p *Planner) mapTable(missing *Table, to string) error {
 	}
 	successor.succeed(missing)
 	return nil
+}
+
+// checkSuspects refuses to pass masks to a table that did not come while they were missing
+// theirs, if others did. Those would be released unmasked, and one of them may be the table.
+func (p *Planner) checkSuspects(older *Summary, successor *Table) error {
+	if older == nil || len(older.Masks) == 0 || successor.Suspect {
+		return nil
+	}
+	var suspects []string
+	for _, t := range p.Tables {
+		if t.Suspect && t.Selected && !t.Gone() && len(suspects) < mostCandidates {
+			suspects = append(suspects, t.FullName())
+		}
+	}
+	if len(suspects) == 0 {
+		return nil
+	}
+	return model.ErrorAt(model.Conflict, "/to", api.CodeConflict,
+		"These came as the masked table went, and would leave unmasked: %s. Map to one of them, or first accept each as another table.", strings.Join(suspects, ", "))
 }
 
 // findSuccessor finds a table by its exact full name, or else in any letter case or by its name within the schema.

@@ -9,7 +9,6 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/syntax/sqltext"
 )
 
@@ -49,6 +48,7 @@ func SystemOf(id string) (model.Name, bool) {
 // those that may flow. key is the one that the export last ran with.
 func (t *Table) reviewColumns(systemKey string, dialect *sqltext.Dialect, entry *Entry, g Generated, key []string) (flowed []string) {
 	const orAccept = " Map it to its new name, or accept that it is gone."
+	const thenAccept = " Accept it once the target is ready for it."
 	// What is left here after the present columns are taken out has been removed.
 	formerTypes := map[string]string{}
 	for _, column := range t.Reviewed {
@@ -64,12 +64,12 @@ func (t *Table) reviewColumns(systemKey string, dialect *sqltext.Dialect, entry 
 			added = append(added, column.Name)
 			flowed = append(flowed, column.Name+" added")
 			if !entry.allows(PolicyAdd) {
-				t.flag(systemKey, api.ColumnAdded, column.Name, nil, "The column %s is new, and schemaPolicy lacks add.", column.Name)
+				t.flag(systemKey, api.ColumnAdded, column.Name, nil, "The column %s is new, and schemaPolicy lacks add."+thenAccept, column.Name)
 			}
 		case entry.allows(PolicyUpcast) && Widens(dialect, was, column.Type):
 			flowed = append(flowed, column.Name+" widened to "+column.Type)
 		default:
-			t.flag(systemKey, api.TypeChanged, column.Name, nil, "The column %s changed from %s to %s, which schemaPolicy does not let through.", column.Name, was, column.Type)
+			t.flag(systemKey, api.TypeChanged, column.Name, nil, "The column %s changed from %s to %s, which schemaPolicy does not let through."+thenAccept, column.Name, was, column.Type)
 		}
 	}
 	candidates := added[:min(len(added), mostCandidates)]
@@ -140,17 +140,12 @@ func (t *Table) rename(old, present string) {
 }
 
 // mapColumn records that a missing column has a new name.
-func (t *Table) mapColumn(old, to string) error {
-	column, found := t.Column(to)
-	if !found {
-		return model.ErrorAt(model.Invalid, "/to", api.CodeUnknown, "%s has no such column. %s", t.FullName(), field.Suggest(to, t.ColumnNames()))
-	}
+func (t *Table) mapColumn(old string, column api.Column) {
 	if was, known := find(t.reviewed(), old); known {
 		column.Type = was.Type // so that a new type is still reviewed
 	}
 	t.rename(old, column.Name)
 	t.Reviewed = append(t.without(column.Name), column)
-	return nil
 }
 
 // succeed makes t the table that old was renamed to: it takes its alias and its reviews.

@@ -153,7 +153,7 @@ func (p *Planner) surveyTables(entries []*Entry) {
 			p.maskedTableMissing = true
 		}
 		present := p.exportOf(t)
-		isNew := present == nil || t.Suspect || present.LastExecution.IsZero()
+		isNew := present == nil || t.Suspect || !present.HasRead
 		if isNew && !t.Gone() && t.Former == "" && len(p.arrivals) < mostCandidates {
 			p.arrivals = append(p.arrivals, t.FullName())
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -223,6 +224,72 @@ func TestWhatADecisionDoes(t *testing.T) {
 			}
 			equal(t, "the tables read", strings.ReplaceAll(plan.FromClause, `"`, ""), c.reads)
 			equal(t, "the masked columns", masked, c.masked)
+		})
+	}
+}
+
+func TestAMaskIsNotMappedPastWhatCameInItsPlace(t *testing.T) {
+	const pets, nicknamed = "pets: id int, email text", people + ", nick text"
+	type tables = []string
+	for name, c := range map[string]struct {
+		selection     string
+		before, after tables
+		kind          api.DriftKind
+		to, code      string
+	}{
+		"to an old column, beside a new one": {maskedPeople, tables{nicknamed}, tables{"people: id int, mail text, nick text"}, api.ColumnRemoved, "NICK", api.CodeConflict},
+		"to an old column, with no new one":  {maskedPeople, tables{nicknamed}, tables{"people: id int, nick text"}, api.ColumnRemoved, "nick", ""},
+		"to the new column":                  {maskedPeople, tables{nicknamed}, tables{"people: id int, mail text, nick text"}, api.ColumnRemoved, "mail", ""},
+		"a column with no mask": {
+			`{"tables":["public.*"],"defaults":{"schemaPolicy":["add"]}}`,
+			tables{nicknamed}, tables{"people: id int, mail text, nick text"}, api.ColumnRemoved, "nick", "",
+		},
+		"to an old table, beside a new one": {maskedPeople, tables{people, pets}, tables{"staff: id int, email text", pets}, api.TableRemoved, "pets", api.CodeConflict},
+		"to an old table, with no new one":  {maskedPeople, tables{people, pets}, tables{pets}, api.TableRemoved, "pets", ""},
+		"to the new table":                  {maskedPeople, tables{people, pets}, tables{"staff: id int, email text", pets}, api.TableRemoved, "staff", ""},
+		"a table with no mask":              {everything, tables{people, pets}, tables{"staff: id int, email text", pets}, api.TableRemoved, "pets", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSystem(t, c.selection, c.before...)
+			if pets := s.exports["shop.public.pets"]; pets != nil {
+				pets.LastExecution = time.Time{} // so that it has no watermark to lose
+			}
+			s.discover(c.after...)
+			_, err := s.resolve(c.kind, c.to)
+			equal(t, "the codes", coretest.Code(err), c.code)
+		})
+	}
+}
+
+func TestAMaskIsMappedToAnOldTableOnceTheNewOneIsAccepted(t *testing.T) {
+	const pets = "pets: id int, email text"
+	s := newSystem(t, maskedPeople, people, pets)
+	s.exports["shop.public.pets"].LastExecution = time.Time{}
+	s.discover(pets, "toys: id int")
+	_, err := s.resolve(api.TableAdded, "")
+	equal(t, "the codes of the acceptance", coretest.Code(err), "")
+	steps, err := s.resolve(api.TableRemoved, "pets")
+	equal(t, "the codes of the mapping", coretest.Code(err), "")
+	equal(t, "the steps", steps, []string{"people save", "pets delete", "toys save"})
+}
+
+func TestATableWithAWatermarkSucceedsOnlyOneThatWentBeforeItCame(t *testing.T) {
+	for name, c := range map[string]struct {
+		created, lastRun time.Duration
+		code             string
+	}{
+		"both were made together":           {0, -time.Hour, api.CodeConflict},
+		"it was made first":                 {-time.Hour, -time.Hour, api.CodeConflict},
+		"the other ran after it was made":   {time.Hour, 2 * time.Hour, api.CodeConflict},
+		"it was made after the other's run": {time.Hour, time.Minute, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSystem(t, everything, people, "pets: id int")
+			s.discover("pets: id int")
+			s.exports["shop.public.people"].LastExecution = coretest.Noon.Add(c.lastRun)
+			s.exports["shop.public.pets"].CreatedAt = coretest.Noon.Add(c.created)
+			_, err := s.resolve(api.TableRemoved, "pets")
+			equal(t, "the codes", coretest.Code(err), c.code)
 		})
 	}
 }

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"example.com/ame/api"
@@ -50,3 +52,14 @@ func Summarize(e *export.Export) *Summary {
 
 // isSelected reports whether there is an export, and the selection keeps it.
 func (s *Summary) isSelected() bool { return s != nil && s.Posted == nil }
+
+// masks reports whether there is an export, and it masks a column.
+func (s *Summary) masks(column string) bool {
+	return s != nil && slices.ContainsFunc(s.Masks, func(m api.Mask) bool { return strings.EqualFold(m.Column, column) })
+}
+
+// stoodBeside reports whether there is an export, and its table is known to have existed
+// together with other's: it was made no earlier than other, or has run since.
+func (s *Summary) stoodBeside(other *Summary) bool {
+	return s != nil && (!s.CreatedAt.Before(other.CreatedAt) || s.LastExecution.After(other.CreatedAt))
+}
