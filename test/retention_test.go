@@ -117,6 +117,23 @@ func TestReadsOfASecretAreCountedByTokenRevisionAndHour(t *testing.T) {
 	entries.has("items/0/tokenId", agent.tokenID).has("items/0/system", "Shop")
 }
 
+func TestTheAuditOfAPeriodHasEveryReadWithinIt(t *testing.T) {
+	t.Parallel()
+	w, agent := shopAt(t, "2026-08-12 12:05:00")
+	agent.get(shopConnection + "/decrypted").is(200)
+	w.pass(30 * time.Minute)
+	agent.get(shopConnection + "/decrypted").is(200)
+	for period, want := range map[string]int{
+		"from=2026-08-12T12:00:00Z":                         1,
+		"from=2026-08-12T12:30:00Z":                         1,
+		"from=2026-08-12T12:30:00Z&to=2026-08-12T12:40:00Z": 1,
+		"from=2026-08-12T12:40:00Z":                         0,
+		"to=2026-08-12T12:00:00Z":                           0,
+	} {
+		equal(t, "the entries for "+period, w.admin.get(audit+"?action=connection.decrypted&"+period).is(200).count("items"), want)
+	}
+}
+
 func TestAFinishedRunKeepsUnderAThousandBytes(t *testing.T) {
 	t.Parallel()
 	const exports, slots = 20, 60

@@ -43,12 +43,15 @@ type Activity struct {
 	reads     int64
 }
 
+// readsSpan is the stretch of the clock whose reads make one entry.
+const readsSpan = time.Hour
+
 // AddActivity records a read or a request. The reads of one revision by one
 // token within an hour of the clock are one entry.
 func (tx *Tx) AddActivity(entry Activity) {
 	entry.at = tx.Now
 	if entry.RunID == "" {
-		hour := tx.Now.Truncate(time.Hour).Format(time.RFC3339)
+		hour := tx.Now.Truncate(readsSpan).Format(time.RFC3339)
 		entry.repeatKey = digestOf(hour, string(entry.Action), entry.TokenID, entry.SystemKey, entry.AliasKey, strconv.FormatInt(entry.Revision, 10), entry.Name)
 		entry.reads = 1
 	}

@@ -82,7 +82,11 @@ func (s *Store) Audit(ctx context.Context, filter AuditFilter) ([]api.AuditEntry
 		return nil, err
 	}
 	auditSQL := filter.page(&byKey, `SELECT id, at, actor, token_id, action, system, alias, detail, request_id, NULL::bigint, NULL::timestamptz FROM audit`)
-	activitySQL := selectActivity(filter.page(&byID, `SELECT * FROM activity`))
+	// An entry that began before the period may count reads within it.
+	byID.whereIf(!filter.From.IsZero(), "coalesce(last_at, at) >= ?", filter.From)
+	widened := filter
+	widened.From = filter.From.Truncate(readsSpan)
+	activitySQL := selectActivity(widened.page(&byID, `SELECT * FROM activity`))
 
 	var changes, activity []api.AuditEntry
 	err = s.search(ctx, func(batch *pgx.Batch) {
