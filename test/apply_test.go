@@ -68,3 +68,39 @@ func TestARotatedRefreshTokenOutlivesAnUnchangedFile(t *testing.T) {
 	agent.get(shopConnection+"/decrypted").has(path, "marker-new")
 	w.holdsNo("marker")
 }
+
+func TestAPlanHoldsOnlyWithTheOptionsThatItWasMadeWith(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	agent.post(ingest+"/watermark/for/Shop/Shop.Orders", object{"lastFilterValue": "7"}).is(200)
+	bundle := func(definitions object, options ...object) object {
+		return with(object{"systems": object{"Shop": object{"definitions": definitions}}}, options...)
+	}
+	moved := object{"Shop.Orders": dbExport(object{"fromClause": "public.other"}), "New": dbExport()}
+	same := object{"Shop.Orders": dbExport()}
+	keep, reset, paused := object{"watermark": "keep"}, object{"watermark": "reset"}, object{"paused": true}
+	for name, c := range map[string]struct {
+		definitions      object
+		planned, applied []object
+		status           int
+	}{
+		"the same options":            {moved, []object{keep, paused}, []object{keep, paused}, 200},
+		"options that were left open": {moved, nil, []object{reset, paused}, 200},
+		"another choice":              {moved, []object{keep}, []object{reset}, 412},
+		"not paused after all":        {moved, []object{keep, paused}, []object{keep}, 412},
+		"options that change nothing": {same, []object{keep, paused}, nil, 200},
+	} {
+		plan := w.admin.post(apply+"?dryRun=true", bundle(c.definitions, c.planned...)).is(200).text("id")
+		got := w.admin.post(apply+"?dryRun=true", bundle(c.definitions, append(c.applied, object{"plan": plan})...))
+		equal(t, "the status with "+name, got.status, c.status)
+	}
+}
+
+func TestApplySaysWhichExportsItCouldNotCheck(t *testing.T) {
+	t.Parallel()
+	bad := object{"Bad": dbExport(object{"suffix": ""})}
+	newWorld(t).admin.post(apply, object{"systems": object{
+		"Crm":  object{"connection": dbConnection(object{"sourceSystem": "Crm", "DBNm": ""}), "definitions": bad},
+		"Shop": object{"connection": dbConnection(), "definitions": bad},
+	}}).fails(422, "/systems/Crm/connection/DB/DBNm").fails(422, "/systems/Crm/connection", "not checked").fails(422, "/systems/Shop/definitions/Bad/suffix")
+}

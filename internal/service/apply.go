@@ -76,25 +76,48 @@ type applier struct {
 	faults faults
 	// digest covers each document's revision, its new text without the secrets, and which of those change.
 	digest hash.Hash
+	// used are those of the bundle's options that have made a difference.
+	used planOptions
+}
+
+// planOptions change what a plan does, but none of its documents.
+type planOptions struct {
+	watermark string
+	paused    bool
+}
+
+func (a *applier) planID(options planOptions) string {
+	sum := sha256.Sum256(fmt.Append(a.digest.Sum(nil), options.watermark, options.paused))
+	return hex.EncodeToString(sum[:8])
+}
+
+// isPlan reports whether id is this plan's. One that was made without an option fits too,
+// since it is a dry run that shows where an option is needed.
+func (a *applier) isPlan(id string) bool {
+	fitting := []planOptions{a.used, {watermark: a.used.watermark}, {paused: a.used.paused}, {}}
+	return slices.ContainsFunc(fitting, func(options planOptions) bool { return a.planID(options) == id })
 }
 
 func (a *applier) finish() (api.Plan, error) {
-	a.plan.ID = hex.EncodeToString(a.digest.Sum(nil)[:8])
+	a.plan.ID = a.planID(a.used)
 	a.plan.Warnings = a.faults.Warnings
 	if err := a.faults.err(); err != nil {
 		return a.plan, err
 	}
-	if a.bundle.Plan != "" && a.bundle.Plan != a.plan.ID {
+	if a.bundle.Plan != "" && !a.isPlan(a.bundle.Plan) {
 		return a.plan, model.ErrorAt(model.StaleRevision, "/plan", api.CodeStale,
-			"The server or the documents have changed since plan %s was made, so nothing was applied. Review the new plan.", a.bundle.Plan)
+			"The server, the documents or the options have changed since plan %s was made, so nothing was applied. Review the new plan.", a.bundle.Plan)
 	}
 	return a.plan, nil
 }
 
+var errUnchecked = model.Errorf(model.Invalid, api.CodeNoConnection,
+	"The system's exports were not checked, because their contract comes from this connection. Mend it, and try again.")
+
 // applySystem saves one system's documents. upcoming are the bundle's exports from this system on.
 func (a *applier) applySystem(system validate.BundledSystem, upcoming []dispatch.Key) {
 	before := a.tx.System(system.Name.Key)
-	for _, d := range system.Documents {
+	for i, d := range system.Documents {
 		if d.Kind == api.DefinitionDocument {
 			a.faults.add("", a.loadAhead(upcoming))
 			upcoming = upcoming[1:]
@@ -102,7 +125,10 @@ func (a *applier) applySystem(system validate.BundledSystem, upcoming []dispatch
 		pointer := document.BundlePointer(system.Name.Text, d.Kind, d.Alias.Text)
 		accepted := a.faults.add(pointer, a.applyDocument(target{system.Name, d.Alias}, d, pointer))
 		if !accepted && d.Kind == api.ConnectionDocument && before.Connection == "" {
-			return // its exports have no contract to be checked against
+			if i < len(system.Documents)-1 {
+				a.faults.add(pointer, errUnchecked)
+			}
+			return
 		}
 	}
 	if a.bundle.Prune {
@@ -226,6 +252,12 @@ func (a *applier) record(step api.Step, stored string) {
 	fmt.Fprintln(a.digest, sealing.Mask(stored))
 	for _, change := range step.Changes {
 		fmt.Fprintln(a.digest, change.Pointer, change.Note)
+	}
+	if step.Watermark == a.bundle.Watermark {
+		a.used.watermark = a.bundle.Watermark
+	}
+	if step.Kind == api.DefinitionDocument && step.Result == api.Created {
+		a.used.paused = a.bundle.Paused
 	}
 	a.plan.Steps = append(a.plan.Steps, step)
 }
