@@ -10,7 +10,6 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/client"
 	"example.com/ame/internal/cli/repo"
-	"example.com/ame/internal/syntax/document"
 )
 
 func watermarkCommand() *cobra.Command {
@@ -80,37 +79,31 @@ func watermarkLoadCommand() *cobra.Command {
 		Short: "Set many watermarks, all or nothing",
 		Long: `Set many watermarks, all or nothing. FILE is a JSON or YAML list of objects with
 sourceSystem, alias, and lastFilterValue or lastExecution. Other fields are passed
-over, so a list of whole definitions from another server works too.`,
+over, so a list of whole definitions from another server works too. An entry with
+no state, or with the 0 that stands for none, leaves its export as it is: to start
+one over, use ame watermark reset.`,
 		Example: `  ame watermark load config/watermarks.json --reason cut-over`,
 		Args:    cobra.ExactArgs(1),
 		RunE: withClient(func(command *cobra.Command, ame *client.Client, args []string) error {
-			entries, err := repo.ReadFile(args[0], document.MaxFrameBytes)
+			file, err := repo.ReadWatermarks(args[0])
 			if err != nil {
-				return fmt.Errorf("%s: %w", args[0], err)
+				return err
 			}
-			var lines []int32
-			for _, entry := range entries.Items {
-				if state := repo.StateIn(entry); state.LastFilterValue+state.LastExecution != "" {
-					load.Watermarks, lines = append(load.Watermarks, state), append(lines, entry.Line)
-				}
-			}
-			if entries.Kind != document.Array || len(lines) == 0 {
-				return fmt.Errorf("%s is not a list with any lastFilterValue or lastExecution", args[0])
-			}
+			load.Watermarks = file.States
 			loaded, err := ame.LoadWatermarks(command.Context(), load)
 			if problem, ok := errors.AsType[*api.Problem](err); ok {
 				for i, fault := range problem.Errors {
 					var entry int
-					if _, err := fmt.Sscanf(fault.Pointer, "/watermarks/%d", &entry); err == nil && entry < len(lines) {
-						problem.Errors[i].Pointer = fmt.Sprintf("%s:%d", args[0], lines[entry])
+					if _, err := fmt.Sscanf(fault.Pointer, "/watermarks/%d", &entry); err == nil && entry < len(file.Lines) {
+						problem.Errors[i].Pointer = fmt.Sprintf("%s:%d", args[0], file.Lines[entry])
 					}
 				}
 			}
 			if err != nil {
 				return err
 			}
-			if passed := len(entries.Items) - loaded.Count; passed > 0 {
-				tell(command, "Passed over %d with no state.", passed)
+			for _, line := range file.Stateless {
+				tell(command, "%s:%d: Passed over, since it has no state.", args[0], line)
 			}
 			return show(command, loaded, func() { say(command, "Set %s.", counted(loaded.Count, "watermark")) })
 		}),

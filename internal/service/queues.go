@@ -87,6 +87,9 @@ func settleOnly(*dispatch.Queue) error { return nil }
 
 // onExport is onQueue for an export that must exist.
 func (w *writer) onExport(t target, decide func(*dispatch.Queue) error) error {
+	if !w.tx.System(t.system.Key).Exists() {
+		return target{system: t.system}.notFound()
+	}
 	return w.onQueue(t.key(), func(q *dispatch.Queue) error {
 		if !q.Export.Exists() {
 			return t.notFound()

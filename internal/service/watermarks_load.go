@@ -47,7 +47,7 @@ func authoriseLoad(caller *access.Caller, load api.WatermarkLoad) (targets []tar
 	for i, mark := range load.Watermarks {
 		t, err := authoriseExport(caller, ExportRef{mark.SourceSystem, mark.Alias}, access.Edit)
 		if err == nil && listed[t.key()] {
-			err = model.Errorf(model.Invalid, api.CodeDuplicate, "This export is listed twice. Keep the right entry.")
+			err = model.Errorf(model.Invalid, api.CodeDuplicate, "%s is listed twice. Keep the right entry.", t.alias.Text)
 		}
 		refused.add(document.Index("/watermarks", i), err)
 		listed[t.key()] = true

@@ -144,7 +144,7 @@ func (m *Import) addSystem(c Checker, system *System) {
 
 // takeState moves a definition's state aside: in Git it would only go stale.
 func (m *Import) takeState(system model.Name, d *Document) {
-	state := StateIn(d.Tree)
+	state := stateIn(d.Tree)
 	state.SourceSystem, state.Alias = system.Text, d.Alias.Text
 	if d.Tree.Get("filterColumn").Empty() {
 		state.LastFilterValue = ""
@@ -156,21 +156,6 @@ func (m *Import) takeState(system model.Name, d *Document) {
 		if member := d.Tree.Get(key); member != nil {
 			d.Tree.Remove(member.Key)
 		}
-	}
-}
-
-// StateIn reads the state in a definition, or in an entry of a watermarks file.
-// What AME serves before a first run is no state.
-func StateIn(tree *document.Node) api.LoadedWatermark {
-	given := func(text string) string {
-		if text == "0" || strings.HasPrefix(text, "1900-01-01") {
-			return ""
-		}
-		return text
-	}
-	return api.LoadedWatermark{
-		SourceSystem: tree.Get("sourceSystem").Value(), Alias: tree.Get("alias").Value(), LastFilterValue: given(tree.Get("lastFilterValue").Value()),
-		LastExecution: given(cmp.Or(tree.Get("lastExecution").Value(), tree.Get("state").Get("lastExecution").Value())),
 	}
 }
 

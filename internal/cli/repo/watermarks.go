@@ -1,0 +1,83 @@
+package repo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
+)
+
+var stateKeys = []string{"lastFilterValue", "lastExecution"}
+
+// Watermarks is a file that lists exports with their states.
+type Watermarks struct {
+	States []api.LoadedWatermark
+	// Lines has the line of each of States, and Stateless those of the other entries.
+	Lines, Stateless []int32
+}
+
+// ReadWatermarks reads a list whose entries may have other fields too, as whole definitions do.
+func ReadWatermarks(path string) (file Watermarks, err error) {
+	entries, err := ReadFile(path, document.MaxFrameBytes)
+	if err != nil {
+		return file, fmt.Errorf("%s: %w", path, err)
+	}
+	if entries.Kind != document.Array {
+		return file, fmt.Errorf("%s is not a list", path)
+	}
+	var mistakes []error
+	for _, entry := range entries.Items {
+		state := stateIn(entry)
+		switch mistake := mistakeIn(entry); {
+		case mistake != "":
+			mistakes = append(mistakes, fmt.Errorf("%s:%d: %s", path, entry.Line, mistake))
+		case state.LastFilterValue == "" && state.LastExecution == "":
+			file.Stateless = append(file.Stateless, entry.Line)
+		default:
+			file.States = append(file.States, state)
+			file.Lines = append(file.Lines, entry.Line)
+		}
+	}
+	if len(mistakes) == 0 && len(file.States) == 0 {
+		return file, fmt.Errorf("%s has no entry with a lastFilterValue or a lastExecution", path)
+	}
+	return file, errors.Join(mistakes...)
+}
+
+// mistakeIn tells of a state that was meant but cannot be read, or gives "".
+func mistakeIn(entry *document.Node) string {
+	if entry.Kind != document.Object {
+		return "An entry is an object with sourceSystem, alias, and lastFilterValue or lastExecution."
+	}
+	for _, member := range entry.Items {
+		switch meant := field.Nearest(member.Key, stateKeys); {
+		case meant == "":
+		case entry.Get(meant) == nil:
+			return fmt.Sprintf("%q is not a field. Did you mean %s?", member.Key, meant)
+		case entry.Get(meant).Kind == document.Object, entry.Get(meant).Kind == document.Array:
+			return meant + " must be one value."
+		}
+	}
+	return ""
+}
+
+// stateIn reads the state in a definition, or in an entry of a watermarks file.
+// What AME serves before a first run is no state.
+func stateIn(tree *document.Node) api.LoadedWatermark {
+	given := func(text string) string {
+		if text == "0" || strings.HasPrefix(text, "1900-01-01") {
+			return ""
+		}
+		return text
+	}
+	return api.LoadedWatermark{
+		SourceSystem:    tree.Get("sourceSystem").Value(),
+		Alias:           tree.Get("alias").Value(),
+		LastFilterValue: given(tree.Get("lastFilterValue").Value()),
+		LastExecution:   given(cmp.Or(tree.Get("lastExecution").Value(), tree.Get("state").Get("lastExecution").Value())),
+	}
+}
