@@ -65,6 +65,7 @@ func TestALargeCatalogFitsInOneGibibyte(t *testing.T) {
 	// Now every column drifts.
 	s.post(s.agent, shopCatalog, catalog(50_000, 30, "date")).is(200).has("exports/held", 50_000)
 	s.post(s.agent, shopCatalog, catalog(200_001, 1, "text")).fails(413, "/tables", "at most 200000")
+	s.post(s.agent, shopCatalog, catalog(1, 40_000, "text")).fails(413, "", "under another system")
 }
 
 func TestALargeApplyFitsInOneGibibyte(t *testing.T) {

@@ -63,6 +63,7 @@ func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 	for release, schema := range releasedSchemas {
 		t.Run(release, func(t *testing.T) {
 			w, recorded := openRelease(t, release, schema)
+			holds(t, "the log", w.log.String(), "upgrading the database")
 			// The start of a status follows the clock, and a key's replicas are those that run.
 			changing := cmpopts.IgnoreMapEntries(func(key string, value any) bool {
 				text, _ := value.(string)

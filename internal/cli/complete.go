@@ -7,6 +7,7 @@ import (
 func requireFlags(command *cobra.Command, names ...string) {
 	for _, name := range names {
 		cobra.CheckErr(command.MarkFlagRequired(name))
+		command.Flags().Lookup(name).Usage += " (required)"
 	}
 }
 

@@ -149,7 +149,12 @@ func retryCommand() *cobra.Command {
 					failures = append(failures, fmt.Errorf("%s: %w", id, err))
 				}
 			}
-			return errors.Join(append(failures, showRows(command, retried, runColumns, runCells))...)
+			err = show(command, retried, func() {
+				if len(retried) > 0 || len(failures) == 0 {
+					table(command, retried, runColumns, runCells)
+				}
+			})
+			return errors.Join(append(failures, err)...)
 		}),
 	}
 	command.Flags().StringVar(&since, "since", "", "retry every export's run that failed since a date, a time, or a span ago")

@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -52,6 +53,18 @@ func bulkIn[T any](permission access.Permission, h *handlers, use func(context.C
 			return reply{}, err
 		}
 		return encoded(use(c.ctx, c.caller, c.system(), body, options))
+	}
+}
+
+// wholeCatalog says how a catalog that is too large can be split, since it cannot be sent in parts.
+func wholeCatalog(save handler) handler {
+	return func(c *call) (reply, error) {
+		answer, err := save(c)
+		if refusal, ok := errors.AsType[*model.Error](err); ok && refusal.Kind == model.TooLarge && refusal.Faults[0].Code == api.CodeTooLarge {
+			err = model.Errorf(model.TooLarge, api.CodeTooLarge,
+				"%s Each catalog replaces the last, so report some of the schemas under another system.", refusal.Faults[0].Message)
+		}
+		return answer, err
 	}
 }
 

@@ -98,7 +98,7 @@ func (h *handlers) routes() []route {
 		{put, ingest + "/watermark", dryRun, bulk(access.Edit, h, h.loadWatermarks)},
 		{get, watermark + "/history", paging, queried(byExport, s.WatermarkHistory)},
 
-		{post, catalog, dryRun, bulkIn(access.Execute, h, s.SaveCatalog)},
+		{post, catalog, dryRun, wholeCatalog(bulkIn(access.Execute, h, s.SaveCatalog))},
 		{get, catalog, nil, read(bySystem, s.Catalog)},
 		{get, selection, nil, read(bySystem, s.Selection)},
 		{post, selection, append(dryRun, validate.WatermarkChoice), saved(bySystem, asDocument, s.SaveSelection)},

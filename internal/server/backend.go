@@ -44,8 +44,11 @@ func openToServe(ctx context.Context, config settings.Settings, log zerolog.Logg
 		return nil, err
 	}
 	keys, err := keysOrNew(config, log)
+	announce := func(from, to int64) {
+		log.Info().Int64("from", from).Int64("to", to).Msg("upgrading the database's schema, which takes a while if it has many runs")
+	}
 	if err == nil {
-		err = b.connect(ctx, config, keys, store.Options{Upgrade: true})
+		err = b.connect(ctx, config, keys, store.Options{Upgrade: true, OnUpgrade: announce})
 	}
 	return b.closeOnError(err)
 }

@@ -31,7 +31,7 @@ const liftTimeouts = `SELECT set_config(name, '0', true) FROM pg_settings
 
 // migrate applies the pending migrations. Replicas take turns on a lock that a
 // transaction holds: unlike goose's session lock, it works through PgBouncer.
-func migrate(ctx context.Context, pool *pgxpool.Pool, upgrade bool) error {
+func migrate(ctx context.Context, pool *pgxpool.Pool, options Options) error {
 	err := pgx.BeginFunc(ctx, pool, func(turn pgx.Tx) error {
 		// This transaction is idle for as long as the migrations take.
 		if _, err := turn.Exec(ctx, liftTimeouts); err != nil {
@@ -47,7 +47,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool, upgrade bool) error {
 		if major < oldestPostgres || encoding != "UTF8" {
 			return fmt.Errorf("AME needs PostgreSQL %d or later and a database with ENCODING 'UTF8'; this is %d with %s", oldestPostgres, major, encoding)
 		}
-		return applyMigrations(ctx, pool, upgrade)
+		return applyMigrations(ctx, pool, options)
 	})
 	if err != nil {
 		return fmt.Errorf("prepare the database: %w", err)
@@ -55,7 +55,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool, upgrade bool) error {
 	return nil
 }
 
-func applyMigrations(ctx context.Context, pool *pgxpool.Pool, upgrade bool) error {
+func applyMigrations(ctx context.Context, pool *pgxpool.Pool, options Options) error {
 	db := stdlib.OpenDBFromPool(pool)
 	defer db.Close()
 	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("schema_versions"))
@@ -69,8 +69,12 @@ func applyMigrations(ctx context.Context, pool *pgxpool.Pool, upgrade bool) erro
 	if current > known {
 		return fmt.Errorf("its schema is at version %d, newer than the %d that this binary knows: run a newer AME", current, known)
 	}
-	if 0 < current && current < known && !upgrade {
+	earlier := 0 < current && current < known
+	if earlier && !options.Upgrade {
 		return ErrEarlierRelease
+	}
+	if earlier && options.OnUpgrade != nil {
+		options.OnUpgrade(current, known)
 	}
 	_, err = provider.Up(ctx)
 	return err

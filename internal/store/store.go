@@ -49,6 +49,8 @@ type Store struct {
 type Options struct {
 	// Upgrade migrates a database of an earlier release, which that release can then no longer use.
 	Upgrade bool
+	// OnUpgrade, if set, is told the two schema versions as an upgrade begins.
+	OnUpgrade func(from, to int64)
 	// ClockShift, which tests give, is added to the database's clock.
 	ClockShift func() time.Duration
 }
@@ -63,7 +65,7 @@ func Open(ctx context.Context, url string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	if err := migrate(ctx, pool, options.Upgrade); err != nil {
+	if err := migrate(ctx, pool, options); err != nil {
 		pool.Close()
 		return nil, err
 	}
