@@ -53,12 +53,20 @@ func mistakeIn(entry *document.Node) string {
 	if entry.Kind != document.Object {
 		return "An entry is an object with sourceSystem, alias, and lastFilterValue or lastExecution."
 	}
-	for _, member := range entry.Items {
+	state := entry.Get("state")
+	if entry.Get("lastFilterValue") == nil && state.Get("lastFilterValue") != nil {
+		return "lastFilterValue belongs beside state, not in it."
+	}
+	return cmp.Or(mistakeInKeys(entry), mistakeInKeys(state))
+}
+
+func mistakeInKeys(object *document.Node) string {
+	for _, member := range object.Children() {
 		switch meant := field.Nearest(member.Key, stateKeys); {
 		case meant == "":
-		case entry.Get(meant) == nil:
+		case object.Get(meant) == nil:
 			return fmt.Sprintf("%q is not a field. Did you mean %s?", member.Key, meant)
-		case entry.Get(meant).Kind == document.Object, entry.Get(meant).Kind == document.Array:
+		case object.Get(meant).Kind == document.Object, object.Get(meant).Kind == document.Array:
 			return meant + " must be one value."
 		}
 	}

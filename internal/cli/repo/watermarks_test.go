@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -39,8 +40,10 @@ func TestAStateThatCannotBeReadIsRefused(t *testing.T) {
 		sound + "- {lastFilterValue: {a: 1}}":                         "marks.yaml:2: lastFilterValue must be one value.",
 		sound + "- {lastExecution: [2026-08-12]}":                     "marks.yaml:2: lastExecution must be one value.",
 		sound + "- 7\n- null":                                         "marks.yaml:3: An entry is an object",
-		"alias: a":                                                    "is not a list",
-		"- {alias: a}":                                                "has no entry with",
+		sound + "- {state: {lastExecuton: 2026-08-12}}":               "Did you mean lastExecution?",
+		sound + "- {state: {lastFilterValue: 6}}":                     "belongs beside state",
+		"alias: a":     "is not a list",
+		"- {alias: a}": "has no entry with",
 	} {
 		directory{"marks.yaml": content}.enter(t)
 		if _, err := ReadWatermarks("marks.yaml"); err == nil || !strings.Contains(err.Error(), want) {
@@ -50,10 +53,16 @@ func TestAStateThatCannotBeReadIsRefused(t *testing.T) {
 }
 
 func TestNoFieldOfADefinitionIsTakenForAMisspeltState(t *testing.T) {
+	for served := range reflect.TypeFor[api.DefinitionState]().Fields() {
+		name, _, _ := strings.Cut(served.Tag.Get("json"), ",")
+		if mistake := mistakeInKeys(&document.Node{Kind: document.Object, Items: []*document.Node{document.NewString(name, "x")}}); mistake != "" {
+			t.Errorf("state: %s", mistake)
+		}
+	}
 	for _, o := range operator.All {
 		for _, known := range o.Export {
 			entry := &document.Node{Kind: document.Object, Items: []*document.Node{document.NewString(known.Name, "x")}}
-			if mistake := mistakeIn(entry); mistake != "" {
+			if mistake := mistakeInKeys(entry); mistake != "" {
 				t.Errorf("%s: %s", o.ID, mistake)
 			}
 		}

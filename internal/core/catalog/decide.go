@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -68,13 +69,14 @@ func (p *Planner) mapTable(missing *Table, to string) error {
 		return err
 	}
 	older := p.exportOf(missing)
-	if err := p.checkSuspects(older, successor); err != nil {
+	if err := cmp.Or(p.checkSuspects(older, successor), p.checkOtherMasks(older, successor)); err != nil {
 		return err
 	}
 	if newer := p.exportOf(successor); newer.isSelected() {
-		if newer.HasRead && older.stoodBeside(newer) {
+		coexisted := missing.wentAfter(successor) || older.stoodBeside(newer)
+		if coexisted && newer.HasRead {
 			return model.ErrorAt(model.Conflict, "/to", api.CodeConflict,
-				"%s was there beside the missing table, and has a watermark of its own. Check the name, or accept that the other is gone.", successor.FullName())
+				"%s was there beside the missing table, and has a watermark of its own. Check the name. If it is right, reset that watermark first.", successor.FullName())
 		}
 		p.superseded = append(p.superseded, p.deleteExport(newer))
 	}
@@ -89,7 +91,7 @@ func (p *Planner) mapTable(missing *Table, to string) error {
 // checkSuspects refuses to pass masks to a table that did not come while they were missing
 // theirs, if others did. Those would be released unmasked, and one of them may be the table.
 func (p *Planner) checkSuspects(older *Summary, successor *Table) error {
-	if older == nil || len(older.Masks) == 0 || successor.Suspect {
+	if !older.hasMasks() || successor.Suspect {
 		return nil
 	}
 	var suspects []string
@@ -103,6 +105,19 @@ func (p *Planner) checkSuspects(older *Summary, successor *Table) error {
 	}
 	return model.ErrorAt(model.Conflict, "/to", api.CodeConflict,
 		"These came as the masked table went, and would leave unmasked: %s. Map to one of them, or first accept each as another table.", strings.Join(suspects, ", "))
+}
+
+// checkOtherMasks refuses to release, for an export with no masks, a table that may be a masked one renamed.
+func (p *Planner) checkOtherMasks(older *Summary, successor *Table) error {
+	if older.hasMasks() || !successor.Suspect {
+		return nil
+	}
+	i := slices.IndexFunc(p.Tables, func(t *Table) bool { return t.Presence == Missing && p.exportOf(t).hasMasks() })
+	if i < 0 {
+		return nil
+	}
+	return model.ErrorAt(model.Conflict, "/to", api.CodeConflict,
+		"%s may be %s, which is missing and has masks, and would leave unmasked. Resolve that table first.", successor.FullName(), p.Tables[i].FullName())
 }
 
 // findSuccessor finds a table by its exact full name, or else in any letter case or by its name within the schema.

@@ -15,6 +15,8 @@ type Intake struct {
 	// unmatched has the reported tables that no stored one has had the name of. It is nil with no report.
 	unmatched map[string]*api.Table
 	tables    []*Table
+	// came and went are the tables that this report brings and takes away.
+	came, went []*Table
 }
 
 // IntakeOf gives an Intake that brings the tables in line with an agent's report.
@@ -35,11 +37,16 @@ func (in *Intake) Add(t *Table) {
 	if in.unmatched == nil {
 		return
 	}
-	if report := in.unmatched[Key(t.Table)]; report != nil {
+	switch report := in.unmatched[Key(t.Table)]; {
+	case report != nil:
+		if t.Gone() {
+			in.came = append(in.came, t)
+		}
 		delete(in.unmatched, Key(t.Table))
 		t.markReported(*report)
-	} else {
-		t.markUnreported()
+	case !t.Gone():
+		t.Presence = Missing
+		in.went = append(in.went, t)
 	}
 }
 
@@ -49,7 +56,23 @@ func (in *Intake) Tables() []*Table {
 		t := &Table{Table: *report}
 		t.markReported(*report)
 		in.tables = append(in.tables, t)
+		in.came = append(in.came, t)
 	}
 	in.unmatched = nil
+	in.numberChanges()
 	return in.tables
+}
+
+// numberChanges gives this report a number above all earlier ones, in the tables that it brings or takes away.
+func (in *Intake) numberChanges() {
+	number := 1
+	for _, t := range in.tables {
+		number = max(number, t.Came+1, t.Went+1)
+	}
+	for _, t := range in.came {
+		t.Came = number
+	}
+	for _, t := range in.went {
+		t.Went = number
+	}
 }

@@ -74,8 +74,16 @@ func (s *system) discover(tables ...string) []string {
 }
 
 func (s *system) resolve(kind api.DriftKind, to string) ([]string, error) {
+	return s.resolveFor("", kind, to)
+}
+
+// resolveFor decides a drift of the table with a name, or with "" of any table.
+func (s *system) resolveFor(name string, kind api.DriftKind, to string) ([]string, error) {
 	id := "none"
 	for _, table := range s.tables {
+		if name != "" && table.Name != name {
+			continue
+		}
 		if i := slices.IndexFunc(table.Drift, func(d api.Drift) bool { return d.Kind == kind }); i >= 0 {
 			id = table.Drift[i].ID
 		}
@@ -93,7 +101,9 @@ func (s *system) planner(cause catalog.Cause) *catalog.Planner {
 
 func (s *system) plannerWith(intake *catalog.Intake, cause catalog.Cause) *catalog.Planner {
 	for _, table := range s.tables {
-		intake.Add(table)
+		loaded := *table // so that a refusal changes nothing
+		loaded.Drift = slices.Clone(table.Drift)
+		intake.Add(&loaded)
 	}
 	s.report = model.Report{}
 	summaries := map[string]*catalog.Summary{}
@@ -273,7 +283,45 @@ func TestAMaskIsMappedToAnOldTableOnceTheNewOneIsAccepted(t *testing.T) {
 	equal(t, "the steps", steps, []string{"people save", "pets delete", "toys save"})
 }
 
-func TestATableWithAWatermarkSucceedsOnlyOneThatWentBeforeItCame(t *testing.T) {
+func TestAnExportWithNoMaskCannotTakeAMaskedTablesSuccessor(t *testing.T) {
+	s := newSystem(t, maskedPeople, people, "pets: id int")
+	s.discover("staff: id int, email text", "animals: id int")
+	_, err := s.resolveFor("pets", api.TableRemoved, "staff")
+	equal(t, "the codes of the slip", coretest.Code(err), api.CodeConflict)
+	for _, renamed := range [][2]string{{"people", "staff"}, {"pets", "animals"}} {
+		_, err = s.resolveFor(renamed[0], api.TableRemoved, renamed[1])
+		equal(t, "the codes for "+renamed[0], coretest.Code(err), "")
+	}
+	equal(t, "the drifts", s.drifts(), nil)
+}
+
+func TestATableWithAWatermarkSucceedsOnlyOneThatItNeverStoodBeside(t *testing.T) {
+	const pets = "pets: id int"
+	type catalogs = [][]string
+	for name, c := range map[string]struct {
+		catalogs catalogs
+		code     string
+	}{
+		"it came before the other went":  {catalogs{{people, pets}, {pets}}, api.CodeConflict},
+		"it came as the other went":      {catalogs{{pets}}, ""},
+		"it came after the other went":   {catalogs{{}, {pets}}, ""},
+		"the other came back, then went": {catalogs{{pets}, {people, pets}, {pets}}, api.CodeConflict},
+		"it came back as the other went": {catalogs{{people, pets}, {people}, {pets}}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSystem(t, everything, people)
+			for _, tables := range c.catalogs {
+				s.discover(tables...)
+			}
+			s.exports["shop.public.pets"].CreatedAt = coretest.Noon.Add(time.Hour)
+			s.exports["shop.public.pets"].LastExecution = coretest.Noon.Add(2 * time.Hour)
+			_, err := s.resolve(api.TableRemoved, "pets")
+			equal(t, "the codes", coretest.Code(err), c.code)
+		})
+	}
+}
+
+func TestForATableThatWentUnderAnEarlierReleaseTheExportsTellWhetherTheyOverlapped(t *testing.T) {
 	for name, c := range map[string]struct {
 		created, lastRun time.Duration
 		code             string
@@ -286,6 +334,9 @@ func TestATableWithAWatermarkSucceedsOnlyOneThatWentBeforeItCame(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSystem(t, everything, people, "pets: id int")
 			s.discover("pets: id int")
+			for _, table := range s.tables {
+				table.Went = 0 // as an earlier release stored it
+			}
 			s.exports["shop.public.people"].LastExecution = coretest.Noon.Add(c.lastRun)
 			s.exports["shop.public.pets"].CreatedAt = coretest.Noon.Add(c.created)
 			_, err := s.resolve(api.TableRemoved, "pets")

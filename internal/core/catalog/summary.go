@@ -53,6 +53,9 @@ func Summarize(e *export.Export) *Summary {
 // isSelected reports whether there is an export, and the selection keeps it.
 func (s *Summary) isSelected() bool { return s != nil && s.Posted == nil }
 
+// hasMasks reports whether there is an export, and it has a mask.
+func (s *Summary) hasMasks() bool { return s != nil && len(s.Masks) > 0 }
+
 // masks reports whether there is an export, and it masks a column.
 func (s *Summary) masks(column string) bool {
 	return s != nil && slices.ContainsFunc(s.Masks, func(m api.Mask) bool { return strings.EqualFold(m.Column, column) })
@@ -60,6 +63,7 @@ func (s *Summary) masks(column string) bool {
 
 // stoodBeside reports whether there is an export, and its table is known to have existed
 // together with other's: it was made no earlier than other, or has run since.
+// It tells of tables that went before AME kept track of that.
 func (s *Summary) stoodBeside(other *Summary) bool {
 	return s != nil && (!s.CreatedAt.Before(other.CreatedAt) || s.LastExecution.After(other.CreatedAt))
 }

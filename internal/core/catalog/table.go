@@ -20,6 +20,10 @@ import (
 type Table struct {
 	api.Table
 	Presence Presence `json:"presence,omitzero"`
+	// Came and Went put in order the catalogs that last brought the table and took it away.
+	// Each is 0 if that was before AME kept track.
+	Came int `json:"came,omitzero"`
+	Went int `json:"went,omitzero"`
 	// Suspect is set for a table that came while one with masks was missing.
 	Suspect bool `json:"suspect,omitzero"`
 	// Selected is set while the selection keeps an export for it.
@@ -65,11 +69,8 @@ func (t *Table) markReported(report api.Table) {
 	t.Presence = Present
 }
 
-func (t *Table) markUnreported() {
-	if t.Presence == Present {
-		t.Presence = Missing
-	}
-}
+// wentAfter reports whether a table that has gone is known to have been there when other came.
+func (t *Table) wentAfter(other *Table) bool { return other.Came < t.Went }
 
 func (t *Table) dismiss() { t.Presence = Dismissed }
 
