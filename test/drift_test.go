@@ -121,3 +121,15 @@ func TestPickingTablesAndReviewingDriftInABrowser(t *testing.T) {
 	b.shows("The change is resolved.")
 	w.admin.exportOf("a").has("filterColumn", "changed")
 }
+
+func TestATableThatCameAfterAnotherLastRanKeepsItsWatermark(t *testing.T) {
+	t.Parallel()
+	a, b := table("a", "id int"), table("b", "id int")
+	w, agent := selecting(t, `{"tables":["public.*"],"defaults":{"filterColumn":"id"}}`, a)
+	agent.reports(a, b)
+	agent.post(ingest+"/watermark/for/Shop/Shop.public.b", object{"lastFilterValue": "500"}).is(200)
+	agent.reports(b)
+	drift := w.admin.get(shopDrift).text("items/0/id")
+	w.admin.post(ingest+"/drift/"+drift+"/resolve", object{"to": "public.b"}).fails(409, "/to", "watermark of its own")
+	w.admin.exportOf("b").has("lastFilterValue", 500)
+}

@@ -32,11 +32,13 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, body []byte,
 	}
 	scope := store.Scope{OwnTransaction: true}
 	var exports []dispatch.Key
-	for _, system := range systems {
+	firstExports := make([]int, len(systems))
+	for i, system := range systems {
 		if err := caller.MayIn(system.Name, access.Edit); err != nil {
 			return plan, err
 		}
 		scope.Systems = append(scope.Systems, system.Name.Key)
+		firstExports[i] = len(exports)
 		exports = append(exports, bundledExports(system)...)
 	}
 	choice := export.Choice(bundle.Watermark)
@@ -45,10 +47,8 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, body []byte,
 	}
 	err = s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) (err error) {
 		a := &applier{writer: w, bundle: bundle, choice: choice, digest: sha256.New()}
-		upcoming := exports
-		for _, system := range systems {
-			a.applySystem(system, upcoming)
-			upcoming = upcoming[len(bundledExports(system)):]
+		for i, system := range systems {
+			a.applySystem(system, exports[firstExports[i]:])
 		}
 		plan, err = a.finish()
 		return err

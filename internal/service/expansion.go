@@ -63,6 +63,7 @@ func (w *writer) openExpansion(name model.Name, intake *catalog.Intake) (x *expa
 		return nil, model.Errorf(model.Conflict, api.CodeNoDatabase,
 			"Only a database has a catalog and a selection, and %s is none. Post a definition for each export.", system.Name)
 	}
+	intake.Revision = system.CatalogRevision + 1
 	if x.stored, err = w.tx.Catalog(system.Key, intake.Add); err != nil {
 		return nil, err
 	}

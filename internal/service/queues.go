@@ -87,14 +87,15 @@ func settleOnly(*dispatch.Queue) error { return nil }
 
 // onExport is onQueue for an export that must exist.
 func (w *writer) onExport(t target, decide func(*dispatch.Queue) error) error {
-	if !w.tx.System(t.system.Key).Exists() {
-		return target{system: t.system}.notFound()
-	}
 	return w.onQueue(t.key(), func(q *dispatch.Queue) error {
-		if !q.Export.Exists() {
+		switch {
+		case q.Export.Exists():
+			return decide(q)
+		case w.tx.System(t.system.Key).Exists():
 			return t.notFound()
+		default:
+			return target{system: t.system}.notFound()
 		}
-		return decide(q)
 	})
 }
 

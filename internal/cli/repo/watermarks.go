@@ -30,9 +30,10 @@ func ReadWatermarks(path string) (file Watermarks, err error) {
 		return file, fmt.Errorf("%s is not a list", path)
 	}
 	var mistakes []error
+	keys := keyMeanings{}
 	for _, entry := range entries.Items {
 		state := stateIn(entry)
-		switch mistake := mistakeIn(entry); {
+		switch mistake := keys.mistakeIn(entry); {
 		case mistake != "":
 			mistakes = append(mistakes, fmt.Errorf("%s:%d: %s", path, entry.Line, mistake))
 		case state.LastFilterValue == "" && state.LastExecution == "":
@@ -48,8 +49,21 @@ func ReadWatermarks(path string) (file Watermarks, err error) {
 	return file, errors.Join(mistakes...)
 }
 
+// keyMeanings has, for each key that was met, the one of stateKeys that it is nearest to, or "".
+// The entries of a file share their keys, and the search is slow.
+type keyMeanings map[string]string
+
+func (k keyMeanings) of(key string) string {
+	meant, known := k[key]
+	if !known {
+		meant = field.Nearest(key, stateKeys)
+		k[key] = meant
+	}
+	return meant
+}
+
 // mistakeIn tells of a state that was meant but cannot be read, or gives "".
-func mistakeIn(entry *document.Node) string {
+func (k keyMeanings) mistakeIn(entry *document.Node) string {
 	if entry.Kind != document.Object {
 		return "An entry is an object with sourceSystem, alias, and lastFilterValue or lastExecution."
 	}
@@ -57,16 +71,19 @@ func mistakeIn(entry *document.Node) string {
 	if entry.Get("lastFilterValue") == nil && state.Get("lastFilterValue") != nil {
 		return "lastFilterValue belongs beside state, not in it."
 	}
-	return cmp.Or(mistakeInKeys(entry), mistakeInKeys(state))
+	return cmp.Or(k.mistakeInKeys(entry), k.mistakeInKeys(state))
 }
 
-func mistakeInKeys(object *document.Node) string {
+func (k keyMeanings) mistakeInKeys(object *document.Node) string {
 	for _, member := range object.Children() {
-		switch meant := field.Nearest(member.Key, stateKeys); {
-		case meant == "":
-		case object.Get(meant) == nil:
+		meant := k.of(member.Key)
+		if meant == "" {
+			continue
+		}
+		switch value := object.Get(meant); {
+		case value == nil:
 			return fmt.Sprintf("%q is not a field. Did you mean %s?", member.Key, meant)
-		case object.Get(meant).Kind == document.Object, object.Get(meant).Kind == document.Array:
+		case value.Kind == document.Object, value.Kind == document.Array:
 			return meant + " must be one value."
 		}
 	}

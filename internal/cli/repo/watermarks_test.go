@@ -53,18 +53,19 @@ func TestAStateThatCannotBeReadIsRefused(t *testing.T) {
 }
 
 func TestNoFieldOfADefinitionIsTakenForAMisspeltState(t *testing.T) {
+	expectNoMistake := func(owner, name string) {
+		object := &document.Node{Kind: document.Object, Items: []*document.Node{document.NewString(name, "x")}}
+		if mistake := (keyMeanings{}).mistakeInKeys(object); mistake != "" {
+			t.Errorf("%s: %s", owner, mistake)
+		}
+	}
 	for served := range reflect.TypeFor[api.DefinitionState]().Fields() {
 		name, _, _ := strings.Cut(served.Tag.Get("json"), ",")
-		if mistake := mistakeInKeys(&document.Node{Kind: document.Object, Items: []*document.Node{document.NewString(name, "x")}}); mistake != "" {
-			t.Errorf("state: %s", mistake)
-		}
+		expectNoMistake("state", name)
 	}
 	for _, o := range operator.All {
 		for _, known := range o.Export {
-			entry := &document.Node{Kind: document.Object, Items: []*document.Node{document.NewString(known.Name, "x")}}
-			if mistake := mistakeInKeys(entry); mistake != "" {
-				t.Errorf("%s: %s", o.ID, mistake)
-			}
+			expectNoMistake(o.ID, known.Name)
 		}
 	}
 }

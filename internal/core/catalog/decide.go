@@ -88,8 +88,8 @@ func (p *Planner) mapTable(missing *Table, to string) error {
 	return nil
 }
 
-// checkSuspects refuses to pass masks to a table that did not come while they were missing
-// theirs, if others did. Those would be released unmasked, and one of them may be the table.
+// checkSuspects refuses to map a masked table past the tables that came while it was missing.
+// One of those may be it, and they would be released unmasked.
 func (p *Planner) checkSuspects(older *Summary, successor *Table) error {
 	if !older.hasMasks() || successor.Suspect {
 		return nil

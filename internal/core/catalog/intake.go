@@ -11,12 +11,12 @@ import (
 type Intake struct {
 	// DriftID names the drift that Planner.Decide will be asked about, if any.
 	DriftID string
+	// Revision is the one that the catalog gets if a report changes it.
+	Revision int64
 
 	// unmatched has the reported tables that no stored one has had the name of. It is nil with no report.
 	unmatched map[string]*api.Table
 	tables    []*Table
-	// came and went are the tables that this report brings and takes away.
-	came, went []*Table
 }
 
 // IntakeOf gives an Intake that brings the tables in line with an agent's report.
@@ -40,39 +40,23 @@ func (in *Intake) Add(t *Table) {
 	switch report := in.unmatched[Key(t.Table)]; {
 	case report != nil:
 		if t.Gone() {
-			in.came = append(in.came, t)
+			t.Came = in.Revision
 		}
 		delete(in.unmatched, Key(t.Table))
 		t.markReported(*report)
 	case !t.Gone():
 		t.Presence = Missing
-		in.went = append(in.went, t)
+		t.Went = in.Revision
 	}
 }
 
 // Tables gives the stored tables and those that are new. Call it once, after all are added.
 func (in *Intake) Tables() []*Table {
 	for _, report := range in.unmatched {
-		t := &Table{Table: *report}
+		t := &Table{Table: *report, Came: in.Revision}
 		t.markReported(*report)
 		in.tables = append(in.tables, t)
-		in.came = append(in.came, t)
 	}
 	in.unmatched = nil
-	in.numberChanges()
 	return in.tables
-}
-
-// numberChanges gives this report a number above all earlier ones, in the tables that it brings or takes away.
-func (in *Intake) numberChanges() {
-	number := 1
-	for _, t := range in.tables {
-		number = max(number, t.Came+1, t.Went+1)
-	}
-	for _, t := range in.came {
-		t.Came = number
-	}
-	for _, t := range in.went {
-		t.Went = number
-	}
 }

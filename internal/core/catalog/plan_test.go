@@ -32,6 +32,8 @@ type system struct {
 	tables    []*catalog.Table
 	exports   map[string]*export.Export
 	report    model.Report
+	// catalogs counts the reports.
+	catalogs int64
 }
 
 // newSystem has an export for each selected table, and each has run.
@@ -70,7 +72,10 @@ func (s *system) discover(tables ...string) []string {
 	for _, text := range tables {
 		reported = append(reported, tableOf(text))
 	}
-	return s.carryOut(s.plannerWith(catalog.IntakeOf(reported), catalog.Routine))
+	s.catalogs++
+	intake := catalog.IntakeOf(reported)
+	intake.Revision = s.catalogs
+	return s.carryOut(s.plannerWith(intake, catalog.Routine))
 }
 
 func (s *system) resolve(kind api.DriftKind, to string) ([]string, error) {

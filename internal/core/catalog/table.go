@@ -20,10 +20,10 @@ import (
 type Table struct {
 	api.Table
 	Presence Presence `json:"presence,omitzero"`
-	// Came and Went put in order the catalogs that last brought the table and took it away.
+	// Came and Went are the revisions of the catalogs that last brought the table and took it away.
 	// Each is 0 if that was before AME kept track.
-	Came int `json:"came,omitzero"`
-	Went int `json:"went,omitzero"`
+	Came int64 `json:"came,omitzero"`
+	Went int64 `json:"went,omitzero"`
 	// Suspect is set for a table that came while one with masks was missing.
 	Suspect bool `json:"suspect,omitzero"`
 	// Selected is set while the selection keeps an export for it.
