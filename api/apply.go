@@ -13,6 +13,10 @@ type Bundle struct {
 	Paused bool `json:"paused,omitzero"`
 	// Watermark is keep or reset, for exports whose watermark changes its meaning.
 	Watermark string `json:"watermark,omitzero"`
+	// Environment names the overlays that were merged. A system that was applied
+	// with one refuses another, or none, unless SwitchEnvironment is set.
+	Environment       string `json:"env,omitzero"`
+	SwitchEnvironment bool   `json:"switchEnv,omitzero"`
 	// Plan, if set, is the ID that the plan must still have.
 	Plan string `json:"plan,omitzero"`
 }

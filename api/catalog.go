@@ -51,6 +51,12 @@ type Resolution struct {
 	SyncMode   SyncMode `json:"syncMode,omitzero"`
 	SyncReason string   `json:"syncReason,omitzero"`
 	PrimaryKey []string `json:"primaryKey,omitempty"`
+	// FilterType is what the filter's column holds, where the definition does not say.
+	FilterType string `json:"filterType,omitzero"`
+	// BinaryFilter is set if that column holds bytes, as a rowversion does.
+	BinaryFilter bool `json:"binaryFilter,omitzero"`
+	// OffsetColumns are those that a time value is compared with, and that need it to have its UTC offset.
+	OffsetColumns []string `json:"offsetColumns,omitempty"`
 }
 
 // Mask hides a column's values before they land.

@@ -64,4 +64,6 @@ type System struct {
 	Operator    string         `json:"operator,omitzero"`
 	Exports     int64          `json:"exports"`
 	Paused      bool           `json:"paused,omitzero"`
+	// Environment is the one that the system was last applied with.
+	Environment string `json:"env,omitzero"`
 }

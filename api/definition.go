@@ -9,6 +9,8 @@ import (
 type Definition struct {
 	SourceSystem string `json:"sourceSystem,omitzero"`
 	Alias        string `json:"alias,omitzero"`
+	// FormerAlias is the alias whose state, runs and history the export takes over.
+	FormerAlias string `json:"formerAlias,omitzero"`
 
 	DatabaseName  string   `json:"databaseName,omitzero"`
 	FromClause    string   `json:"fromClause,omitzero"`
@@ -27,6 +29,7 @@ type Definition struct {
 	APIPath         string            `json:"apiPath,omitzero"`
 	FilePath        string            `json:"filePath,omitzero"`
 	FileName        string            `json:"fileName,omitzero"`
+	FilePattern     string            `json:"filePattern,omitzero"`
 	FilterCondition map[string]string `json:"filterCondition,omitzero"`
 
 	Suffix         string         `json:"suffix,omitzero"`
@@ -45,6 +48,8 @@ type Definition struct {
 	ScheduleStartDate  string `json:"scheduleStartDate,omitzero"`
 	Timezone           string `json:"timezone,omitzero"`
 	CatchUp            string `json:"catchUp,omitzero"`
+	AllowGaps          bool   `json:"allowGaps,omitzero"`
+	OnSourceChange     string `json:"onSourceChange,omitzero"`
 	MaxAttempts        int    `json:"maxAttempts,omitzero"`
 	RetryDelaySeconds  *int   `json:"retryDelaySeconds,omitzero"`
 
@@ -80,4 +85,9 @@ func (d *Definition) DescribeSchedule() string {
 	default:
 		return fmt.Sprintf("every %s from %.5s", unit, d.ScheduleStartTime)
 	}
+}
+
+// Rename asks for an export to get another alias.
+type Rename struct {
+	To string `json:"to"`
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,8 @@ type Instruction struct {
 	// SetupSQL, if set, is one statement to run first, in the same session.
 	SetupSQL string `json:"setupSql,omitzero"`
 	SQL      string `json:"sql,omitzero"`
+	// FilterOutput names the result's column, or the API's field, whose highest value is to be reported.
+	FilterOutput string `json:"filterOutput,omitzero"`
 	// Masks name their columns exactly as the query's result does.
 	Masks []Mask `json:"masks,omitzero"`
 	// SyncMode is this run's: a first one is full. With ct or cdc, the agent
@@ -34,9 +37,11 @@ type Instruction struct {
 
 	FilePath string `json:"filePath,omitzero"`
 	// FullPath is FilePath below the connection's base path.
-	FullPath string  `json:"fullPath,omitzero"`
-	FileName string  `json:"fileName,omitzero"`
-	Window   *Window `json:"window,omitzero"`
+	FullPath string `json:"fullPath,omitzero"`
+	FileName string `json:"fileName,omitzero"`
+	// FilePattern is a glob for paths below FullPath, in place of FileName.
+	FilePattern string  `json:"filePattern,omitzero"`
+	Window      *Window `json:"window,omitzero"`
 
 	MaxBatchBytes    int64  `json:"maxBatchBytes,omitzero"`
 	MaxBatchSeconds  int64  `json:"maxBatchSeconds,omitzero"`
@@ -45,7 +50,8 @@ type Instruction struct {
 
 // Window selects files by their time.
 type Window struct {
-	Start time.Time `json:"start"`
+	// Start is zero for an agent that asks AME which files are new.
+	Start time.Time `json:"start,omitzero"`
 	End   time.Time `json:"end"`
 }
 
@@ -79,7 +85,11 @@ func (i *Instruction) Reads() string {
 	case i.SQL != "":
 		return i.SQL
 	case i.Window != nil:
-		return fmt.Sprintf("%s/*%s* from %s to %s", i.FullPath, i.FileName, i.Window.Start.Format(time.RFC3339), i.Window.End.Format(time.RFC3339))
+		files := i.FullPath + "/" + cmp.Or(i.FilePattern, "*"+i.FileName+"*")
+		if !i.Window.Start.IsZero() {
+			files += " from " + i.Window.Start.Format(time.RFC3339)
+		}
+		return files + " to " + i.Window.End.Format(time.RFC3339)
 	case i.MaxBatchBytes > 0:
 		return fmt.Sprintf("the queue, in batches of up to %d bytes or %d seconds", i.MaxBatchBytes, i.MaxBatchSeconds)
 	default:

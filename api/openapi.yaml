@@ -74,10 +74,12 @@ paths:
       description: |
         Replaces the whole document, and creates the system if need be. A secret
         may be plaintext or an envelope, and is stored with one layer either way.
-        The answer is 409 if `Type` would change, or if an export would break.
+        The answer is 409 if `Type` would change, if an export would break, or if it leads
+        to other data and an export's watermark needs `watermark`.
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/watermark"
         - $ref: "#/components/parameters/ifMatch"
         - $ref: "#/components/parameters/mustBeNew"
       requestBody:
@@ -314,6 +316,7 @@ paths:
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/watermark"
         - $ref: "#/components/parameters/ifMatch"
       requestBody:
         content:
@@ -381,6 +384,32 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Saved" }
         "201": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/definition/for/{system}/{alias}/rename:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    post:
+      tags: [Definitions]
+      operationId: renameDefinition
+      summary: Give an export another alias
+      description: It keeps its state, its runs and its history. A document does the same with `formerAlias`.
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/ifMatch"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                to: { type: string }
+            example: { to: Shop.Sales }
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -747,6 +776,40 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /api/v3.1/ingest/run/{id}/files:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      tags: [Agents]
+      operationId: listNewFiles
+      summary: Ask which of the files that a run has found are new
+      description: |
+        The answer has those that no accepted run has delivered in that size and time. They count as
+        delivered when the run completes. A request lists at most 100,000, and a run may send several.
+      x-roles: [agent]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                lease: { type: string }
+                files: { type: array, items: { $ref: "#/components/schemas/File" } }
+            example: { lease: from-the-claim, files: [{ path: orders_1.csv, size: 48000, modifiedAt: "2026-08-12T01:30:00Z" }] }
+      responses:
+        "200":
+          description: The files to deliver.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [files]
+                properties:
+                  files: { type: array, items: { $ref: "#/components/schemas/File" } }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /api/v3.1/ingest/run/{id}/complete:
     parameters:
       - $ref: "#/components/parameters/id"
@@ -811,7 +874,8 @@ paths:
       summary: Run now, backfill, or load in full
       description: |
         With `from` and `to`, one run for each past slot of that period, up to 10,000.
-        With `full`, a run that reads as a first run does.
+        With `full`, a run that reads as a first run does. With `fromFilterValue` and `toFilterValue`,
+        a run that reads the rows above the one, up to and with the other, and moves no state.
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"
@@ -824,6 +888,8 @@ paths:
                 from: { type: string }
                 to: { type: string }
                 full: { type: boolean }
+                fromFilterValue: { type: string }
+                toFilterValue: { type: string }
             example: { full: false }
       responses:
         "200": { $ref: "#/components/responses/Runs" }
@@ -998,6 +1064,51 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Status" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/coverage/for/{system}/{alias}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    get:
+      tags: [Runs]
+      operationId: getCoverage
+      summary: Show the periods that an export has read, and its gaps
+      description: Ranges that meet are merged. An export that does not read by time has none.
+      x-roles: [viewer, editor, admin]
+      responses:
+        "200":
+          description: The coverage.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Coverage" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/gap/{id}/dismiss:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      tags: [Runs]
+      operationId: dismissGap
+      summary: Let a gap stay unread
+      description: The gap and the reason go into the audit log. To read it instead, backfill its period.
+      x-roles: [editor, admin]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: { type: string }
+            example: { reason: The source was empty then. }
+      responses:
+        "200":
+          description: The gap that was dismissed.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Gap" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1327,7 +1438,7 @@ components:
     watermark:
       name: watermark
       in: query
-      description: What to do with the watermark when `fromClause`, `filterColumn` or `filterType` changes. Without it, that is 409.
+      description: What to do with a watermark when its export or its connection comes to read other data. Without it or `onSourceChange`, that is 409.
       schema: { type: string, enum: [keep, reset] }
     ifMatch:
       { name: If-Match, in: header, description: An ETag. The answer is 412 if the configuration has changed since., schema: { type: string } }
@@ -1496,6 +1607,7 @@ components:
         - breaks_export
         - deleted
         - ended
+        - environment
         - exists
         - has_exports
         - lease_lost
@@ -1533,6 +1645,9 @@ components:
         - not_in_catalog
         - not_selected
         - required
+        - row_cap
+        - short_look_back
+        - skips_data
         - sql
         - time_value
         - too_long
@@ -1565,16 +1680,12 @@ components:
         - operator_differs
         - operator_unknown
         - repeats
-        - row_cap
-        - short_look_back
-        - skips_windows
         - unscheduled
         - unusual_cycle
         - utc_assumed
         # A request was carried out, with an effect that is easy to miss.
         - exports_paused
         - not_exported
-        - slots_dropped
         - state_kept
         - stopped
         - system_paused
@@ -1639,6 +1750,7 @@ components:
         operator: { type: string }
         exports: { type: integer, format: int64 }
         paused: { type: boolean }
+        env: { type: string, description: The environment that it was last applied with. }
 
     Connection:
       type: object
@@ -1714,6 +1826,7 @@ components:
       required: [suffix]
       properties:
         sourceSystem: { type: string }
+        formerAlias: { type: string, description: An export to rename to this one. }
         alias: { type: string }
         databaseName: { type: string, description: From the connection. }
         fromClause: { type: string }
@@ -1722,7 +1835,7 @@ components:
         sqlOverride: { type: string }
         filterColumn: { type: string }
         filterType: { type: string, enum: [number, timestamp, opaque] }
-        filterOverlap: { type: string, description: "An amount, or for a timestamp seconds or a span such as 2h." }
+        filterOverlap: { type: string, description: "An amount, or for a time seconds or a span such as 2h. A time has 5 minutes unless this is 0." }
         syncMode: { type: string, enum: [full, incremental, ct, cdc, auto] }
         primaryKey: { type: array, items: { type: string } }
         noKeyStrategy: { type: string, enum: [full, truncate_reload, drop_recreate] }
@@ -1731,6 +1844,7 @@ components:
         apiPath: { type: string }
         filePath: { type: string }
         fileName: { type: string }
+        filePattern: { type: string, description: "A glob, in place of fileName." }
         filterCondition: { $ref: "#/components/schemas/Pairs" }
         suffix: { type: string }
         dateTimeFormat: { type: string }
@@ -1757,6 +1871,8 @@ components:
         scheduleStartDate: { type: string, format: date }
         timezone: { type: string }
         catchUp: { type: string, enum: [all, latest] }
+        allowGaps: { type: boolean, description: Time between two runs may stay unread. }
+        onSourceChange: { type: string, enum: [keep, reset], description: The answer for a save that would need `watermark`. }
         maxAttempts: { type: integer, minimum: 1 }
         retryDelaySeconds: { type: integer, minimum: 0 }
         metadata: { type: object, additionalProperties: true }
@@ -1777,6 +1893,10 @@ components:
             selected: { type: boolean, description: The system's selection keeps this definition. }
             syncMode: { type: string, enum: [full, incremental, ct, cdc] }
             syncReason: { type: string }
+            readFrom: { type: string, description: "Set if the next run must read from this value on, which is below the watermark." }
+            filterType: { type: string, description: "What the catalog says that filterColumn holds." }
+            binaryFilter: { type: boolean, description: "It holds bytes, as a rowversion does." }
+            offsetColumns: { type: array, items: { type: string }, description: "Columns that must be compared with a time that has its UTC offset." }
             primaryKey: { type: array, items: { type: string } }
     ServedDefinition:
       allOf:
@@ -1866,8 +1986,9 @@ components:
         suffix: { type: string }
         outputFileName: { type: string }
         outputFormat: { type: string, enum: [json, csv, binary] }
-        setupSql: { type: string, description: One statement to run first in the same session. }
+        setupSql: { type: string, description: "One statement, or on SQL Server one batch, to run first in the same session. It may wait for the source's writers." }
         sql: { type: string }
+        filterOutput: { type: string, description: "The result's column, or the API's field, whose highest value to report." }
         masks: { type: array, items: { $ref: "#/components/schemas/Mask" } }
         syncMode: { type: string, enum: [full, incremental, ct, cdc], description: This run's. A first run is full. }
         changePointer: { type: string }
@@ -1879,9 +2000,11 @@ components:
         filePath: { type: string }
         fullPath: { type: string, description: filePath below the connection's base path. }
         fileName: { type: string }
+        filePattern: { type: string, description: A glob for the paths below fullPath. }
         window:
           type: object
-          required: [start, end]
+          description: It has no start for an agent that supports `files`, where that would be LASTEXECUTION.
+          required: [end]
           properties:
             start: { $ref: "#/components/schemas/Time" }
             end: { $ref: "#/components/schemas/Time" }
@@ -1950,12 +2073,12 @@ components:
 
     Features:
       type: array
-      description: Any of probe, discover, masks, timestamp, opaque, overlap, ct and cdc.
+      description: Any of probe, discover, masks, timestamp, opaque, overlap, ct, cdc, files, glob and cursor.
       items: { type: string }
     RunKind: { type: string, enum: [export, probe, discover] }
-    Trigger: { type: string, enum: [schedule, manual, full, backfill, reported] }
+    Trigger: { type: string, enum: [schedule, manual, full, backfill, reported, fill] }
     RunStatus: { type: string, enum: [queued, running, succeeded, failed, cancelled] }
-    Health: { type: string, enum: [missed, failed, held, late, paused, onTime, unscheduled] }
+    Health: { type: string, enum: [missed, failed, held, gap, late, paused, onTime, unscheduled] }
     Claimed:
       type: object
       additionalProperties: false
@@ -2004,6 +2127,8 @@ components:
         holds: { type: boolean, description: "Later slots wait for this run." }
         note: { type: string, description: "Why AME or an editor ended it." }
         fromFilterValue: { type: string, description: "The watermark that it read from." }
+        toFilterValue: { type: string, description: "The end of a range of rows that it was asked to read again." }
+        range: { $ref: "#/components/schemas/Range" }
         lastFilterValue: { type: string }
         rows: { type: integer, format: int64 }
         bytes: { type: integer, format: int64 }
@@ -2064,7 +2189,9 @@ components:
         system: { type: string }
         alias: { type: string }
         state: { $ref: "#/components/schemas/Health" }
-        reason: { type: string }
+        reason: { type: string, description: "Why it is held, its oldest gap, or the first of its faults." }
+        gaps: { type: array, items: { $ref: "#/components/schemas/Gap" } }
+        faults: { $ref: "#/components/schemas/Faults" }
         waitingFor: { $ref: "#/components/schemas/Features" }
         lastExecution: { $ref: "#/components/schemas/Time" }
         nextSlot: { $ref: "#/components/schemas/Time" }
@@ -2075,6 +2202,40 @@ components:
         failed: { type: integer, format: int64 }
         cancelled: { type: integer, format: int64 }
         pending: { type: integer, format: int64 }
+    Range:
+      type: object
+      description: The time from `from` up to, but not with, `to`.
+      additionalProperties: false
+      required: [from, to]
+      properties:
+        from: { $ref: "#/components/schemas/Time" }
+        to: { $ref: "#/components/schemas/Time" }
+    Gap:
+      type: object
+      description: A period that no run has read, and that AME cannot read by itself.
+      additionalProperties: false
+      required: [id, from, to, cause]
+      properties:
+        id: { type: string }
+        from: { $ref: "#/components/schemas/Time" }
+        to: { $ref: "#/components/schemas/Time" }
+        cause: { type: string }
+    Coverage:
+      type: object
+      additionalProperties: false
+      required: [ranges, gaps, filling]
+      properties:
+        ranges: { type: array, description: The newest 100., items: { $ref: "#/components/schemas/Range" } }
+        gaps: { type: array, items: { $ref: "#/components/schemas/Gap" } }
+        filling: { type: array, description: What runs with the trigger `fill` are yet to read., items: { $ref: "#/components/schemas/Range" } }
+    File:
+      type: object
+      additionalProperties: false
+      required: [path, size, modifiedAt]
+      properties:
+        path: { type: string, description: Spelled the same in every run. }
+        size: { type: integer, format: int64 }
+        modifiedAt: { $ref: "#/components/schemas/Time" }
     Agent:
       type: object
       additionalProperties: false
@@ -2093,6 +2254,8 @@ components:
         prune: { type: boolean, description: "Delete the exports of these systems that are not here." }
         paused: { type: boolean, description: "New exports start paused." }
         watermark: { type: string, enum: [keep, reset] }
+        env: { type: string, description: "The environment whose overlays were merged. A system that was applied with one refuses another, or none." }
+        switchEnv: { type: boolean, description: "Let the systems take another environment, or none." }
         plan: { type: string, description: "The id of a dry run. If the plan is now another, the answer is 412." }
         systems:
           type: object

@@ -22,6 +22,8 @@ const (
 	ByFullLoad Trigger = "full"
 	ByBackfill Trigger = "backfill"
 	ByReport   Trigger = "reported"
+	// ByFill reads a period that lies between two others which were read.
+	ByFill Trigger = "fill"
 )
 
 // RunStatus is where a run, or one of its attempts, stands.
@@ -116,6 +118,10 @@ type Run struct {
 	// The run read the rows above FromFilterValue, up to and with LastFilterValue.
 	FromFilterValue string `json:"fromFilterValue,omitzero"`
 	LastFilterValue string `json:"lastFilterValue,omitzero"`
+	// ToFilterValue is set for a run that was asked to read a range again.
+	ToFilterValue string `json:"toFilterValue,omitzero"`
+	// Range is the period that the run reads, if its export reads by time.
+	Range Range `json:"range,omitzero"`
 	Landed
 	Attempts []Attempt `json:"attempts"`
 	// Instruction is that of the last attempt, with its secrets in envelopes.
@@ -133,11 +139,15 @@ type Attempt struct {
 	Error          string    `json:"error,omitzero"`
 }
 
-// RunRequest asks for a run now, for a backfill of [From, To), or for a full load.
+// RunRequest asks for a run now, for a backfill of [From, To), for a full load, or for
+// the rows above FromFilterValue up to and with ToFilterValue.
 type RunRequest struct {
 	From string `json:"from,omitzero"`
 	To   string `json:"to,omitzero"`
 	Full bool   `json:"full,omitzero"`
+
+	FromFilterValue string `json:"fromFilterValue,omitzero"`
+	ToFilterValue   string `json:"toFilterValue,omitzero"`
 }
 
 // Runs are the runs that one request queued or cancelled.

@@ -11,13 +11,14 @@ const (
 	HealthLate        Health = "late"
 	HealthMissed      Health = "missed"
 	HealthFailed      Health = "failed"
+	HealthGap         Health = "gap"
 	HealthPaused      Health = "paused"
 	HealthHeld        Health = "held"
 	HealthUnscheduled Health = "unscheduled"
 )
 
 // Healths lists the states of health, the worst first.
-var Healths = []Health{HealthMissed, HealthFailed, HealthHeld, HealthLate, HealthPaused, HealthOnTime, HealthUnscheduled}
+var Healths = []Health{HealthMissed, HealthFailed, HealthHeld, HealthGap, HealthLate, HealthPaused, HealthOnTime, HealthUnscheduled}
 
 // Status compares what should have run with what did.
 type Status struct {
@@ -35,8 +36,12 @@ type ExportStatus struct {
 	System string `json:"system"`
 	Alias  string `json:"alias"`
 	State  Health `json:"state"`
-	// Reason says why the export is held.
+	// Reason says why the export is held, or what its oldest gap is.
 	Reason string `json:"reason,omitzero"`
+	// Gaps are the periods that no run has read.
+	Gaps []Gap `json:"gaps,omitzero"`
+	// Faults are those that would keep the stored definition from being saved today.
+	Faults []Fault `json:"faults,omitzero"`
 	// WaitingFor lists what the export needs and no agent has said it supports.
 	WaitingFor    []string  `json:"waitingFor,omitzero"`
 	LastExecution time.Time `json:"lastExecution,omitzero"`

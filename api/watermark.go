@@ -15,7 +15,9 @@ type DefinitionState struct {
 	StateVersion       int64     `json:"stateVersion"`
 	Timezone           string    `json:"timezone"`
 	ConnectionRevision int64     `json:"connectionRevision"`
-	Paused             bool      `json:"paused,omitzero"`
+	// ReadFrom is set if the next run must start at this value, and not above the watermark.
+	ReadFrom string `json:"readFrom,omitzero"`
+	Paused   bool   `json:"paused,omitzero"`
 	// Held says why the export does not run until someone has looked at it.
 	Held string `json:"held,omitzero"`
 	Resolution

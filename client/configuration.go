@@ -81,6 +81,11 @@ func (c *Client) SaveDefinition(ctx context.Context, system, alias string, defin
 	return call[api.SaveResult](ctx, c, http.MethodPost, path(definitionRoute, system, alias), definition, options...)
 }
 
+// Rename gives an export another alias. It keeps its state, its runs and its history.
+func (c *Client) Rename(ctx context.Context, system, alias, to string, options ...Option) (api.SaveResult, error) {
+	return call[api.SaveResult](ctx, c, http.MethodPost, path(definitionRoute, system, alias, "rename"), api.Rename{To: to}, options...)
+}
+
 // DeleteDefinition deletes an export and its state.
 func (c *Client) DeleteDefinition(ctx context.Context, system, alias string, options ...Option) error {
 	return c.remove(ctx, path(definitionRoute, system, alias), options...)

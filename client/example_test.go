@@ -64,7 +64,8 @@ func ExampleWorker() {
 		Client: client.New(address, agentToken),
 		System: "Shop",
 		Handle: func(_ context.Context, run api.ClaimedRun) (api.Completion, error) {
-			fmt.Println(run.Instruction.SQL) // a real agent runs it, and lands the rows
+			// A real agent runs Instruction.SetupSQL and then Instruction.SQL, and lands the rows.
+			fmt.Println("the highest", run.Instruction.FilterOutput, "so far is", run.Definition.LastFilterValue)
 			if !run.FirstRun {
 				stop()
 			}
@@ -75,6 +76,6 @@ func ExampleWorker() {
 		log.Panic(err)
 	}
 	// Output:
-	// SELECT * FROM public.orders
-	// SELECT * FROM public.orders WHERE id > 4711
+	// the highest id so far is 0
+	// the highest id so far is 4711
 }

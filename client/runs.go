@@ -44,7 +44,7 @@ func (c *Client) Fail(ctx context.Context, id string, failure api.Failure) (api.
 	return call[api.Run](ctx, c, http.MethodPost, path(runRoute, id, "fail"), failure)
 }
 
-// Trigger queues a run now, a full load or a backfill.
+// Trigger queues a run now, a full load, a backfill or a range of rows.
 func (c *Client) Trigger(ctx context.Context, system, alias string, request api.RunRequest, options ...Option) (api.Runs, error) {
 	return call[api.Runs](ctx, c, http.MethodPost, path(runRoute+"/for", system, alias), request, options...)
 }

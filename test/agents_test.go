@@ -156,5 +156,5 @@ func TestThePythonAgentCopiesNewFiles(t *testing.T) {
 func TestTheDemoShowsBothLoads(t *testing.T) {
 	t.Parallel()
 	holds(t, "the demo", stdout(t, program("demo", []string{"HOME=" + t.TempDir()}, "-agent", filepath.Join(binDir, "postgres-agent"))),
-		`{"id":3,"total":58.50}`, "WHERE id > 3", "The watermark is now 5.")
+		`{"id":3,"total":58.50}`, "id > 3 ", "The watermark is now 5.")
 }

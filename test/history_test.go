@@ -37,7 +37,8 @@ func TestARollbackKeepsTheSecretsAndTheWatermark(t *testing.T) {
 	w.admin.delete(orders).is(204)
 	w.admin.post(orders+"/rollback", object{"revision": 4}).fails(422, "/revision", "roll back to 3")
 	w.admin.post(shopExports+"/shop.orders/rollback", object{"revision": 2}).is(201)
-	w.admin.get(orders).has("alias", "Shop.Orders").has("metadata/note", "********")
+	w.admin.get(orders).has("alias", "Shop.Orders").has("metadata/note", "********").has("lastFilterValue", "500")
+	w.admin.delete(ordersMark + "?reason=so+that+the+connection+may+move").is(200)
 
 	w.admin.post(shopConnection, dbConnection(object{"DBNm": "other", "DBUsrPwd": "second"})).is(200)
 	w.admin.post(shopConnection+"/rollback", object{"revision": 1}).has("changes/0/to", "shop")

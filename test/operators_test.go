@@ -94,7 +94,7 @@ func TestEachTypeHasItsInstruction(t *testing.T) {
 	w := newEstate(t)
 	const query = "from=2026-08-12T00:00:00%2B02:00&count=2"
 	for alias, want := range map[string]object{
-		"Shop.Orders":      {"sql": "SELECT * FROM public.orders WHERE status <> 'draft'", "outputFileName": "Shop.Orders_1786579200.json"},
+		"Shop.Orders":      {"filterOutput": "id", "outputFileName": "Shop.Orders_1786579200.json"},
 		"Helpdesk.Tickets": {"url": "https://helpdesk.example.test/api/v2/tickets", "method": "GET", "parameters/updated_after": "2026-08-11T22:00:00+0000"},
 		"Drop.Invoices":    {"fullPath": "/srv/drop/invoices", "fileName": ".csv", "window/start": "2026-08-12T02:00:00Z", "window/end": "2026-08-13T02:00:00Z"},
 		"Bus.Payments":     {"maxBatchSeconds": 120, "maxBatchBytes": 30 << 20, "maxBatchesPerRun": 0},

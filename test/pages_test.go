@@ -155,7 +155,7 @@ func TestNothingTypedIsLost(t *testing.T) {
 	holds(t, "the error beside the field", b.text("#at-DB-DBServerAddr-notes"), "DBServerPort")
 	lacks(t, "the page", b.html(), "marker")
 
-	w.as(api.RoleEditor).post(shopConnection, dbConnection(object{"DBNm": "theirs"})).is(200)
+	w.as(api.RoleEditor).post(shopConnection, dbConnection(object{"DBAlias": "theirs"})).is(200)
 	b.fill(object{"DB/DBServerAddr": "h"})
 	b.press("#save")
 	b.shows("test-editor updated this", `"theirs"`)

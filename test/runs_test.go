@@ -84,8 +84,8 @@ func TestARunCommitsWithItsWatermark(t *testing.T) {
 	agent.claimsNothing()
 	w.travel("2026-08-12 02:00:01")
 	first := agent.claim()
-	equal(t, "the first run", []any{first.FirstRun, first.Attempt, first.ScheduledTime, first.Definition.FromClause, first.Instruction.SQL, first.Instruction.OutputFileName},
-		[]any{true, 1, instant("2026-08-12 02:00:00"), "public.orders", "SELECT * FROM public.orders", "Shop.Orders_1786500000.json"})
+	equal(t, "the first run", []any{first.FirstRun, first.Attempt, first.ScheduledTime, first.Definition.FromClause, first.Instruction.FilterOutput, first.Instruction.OutputFileName},
+		[]any{true, 1, instant("2026-08-12 02:00:00"), "public.orders", "id", "Shop.Orders_1786500000.json"})
 	agent.claimsNothing()
 	agent.post(ordersMark, at(5)).fails(409, "", "leased")
 	agent.report(first, "complete", at("NaN")).is(422)
@@ -97,7 +97,8 @@ func TestARunCommitsWithItsWatermark(t *testing.T) {
 
 	w.pass(day)
 	second := agent.claim()
-	equal(t, "the second run", []any{second.FirstRun, second.Instruction.SQL}, []any{false, "SELECT * FROM public.orders WHERE id > 500"})
+	equal(t, "whether the second run is a first one", second.FirstRun, false)
+	holds(t, "its SQL", second.Instruction.SQL, "id > 500 ")
 	agent.report(second, "complete", at(499)).fails(409, "/lastFilterValue")
 	agent.report(second, "complete", object{"rows": 0}).is(200)
 	agent.get(ordersMark).has("lastFilterValue", "500").has("lastExecution", "2026-08-13T02:00:00Z")

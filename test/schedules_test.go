@@ -37,8 +37,8 @@ func TestChangingTheCycleLeavesNoSlotBehind(t *testing.T) {
 	w.travel("2026-08-12 02:00:05")
 	equal(t, "the hourly runs", agent.drain(), []string{"08-12T02:00"})
 	w.travel("2026-08-12 04:30:00")
-	w.admin.post(orders, dbExport(dailyAtTwo, object{"catchUp": "all"})).warns("/scheduleCycle", "2026-08-12T03:00:00Z", "Backfill")
-	agent.claimsNothing()
+	w.admin.post(orders, dbExport(dailyAtTwo, object{"catchUp": "all"})).has("warnings", "[]")
+	equal(t, "the hourly slots that were pending", agent.drain(), []string{"08-12T03:00", "08-12T04:00"})
 	w.travel("2026-08-13 09:00:00")
 	equal(t, "the daily runs", agent.drain(), []string{"08-13T02:00"})
 }
@@ -120,9 +120,11 @@ func TestAnUnchangedSaveKeepsTheRhythm(t *testing.T) {
 	equal(t, "the slots", slots(), before)
 }
 
-func TestANewZoneWarnsOfTheSlotsThatItDrops(t *testing.T) {
+func TestANewZoneKeepsThePendingSlots(t *testing.T) {
 	t.Parallel()
-	w, _ := newShop(t, object{"scheduleCycle": "daily", "catchUp": "all"})
-	w.pass(72 * time.Hour)
-	w.admin.post(shopConnection, with(dbConnection(), object{"timezone": "Asia/Tokyo"})).warns("/timezone", "Shop.Orders", "Backfill")
+	w, agent := shopAt(t, "2026-08-11 12:00:00", object{"scheduleCycle": "daily", "catchUp": "all"})
+	w.travel("2026-08-13 12:00:00")
+	w.admin.post(shopConnection, with(dbConnection(), object{"timezone": "Asia/Tokyo"})).is(200)
+	w.travel("2026-08-13 16:00:00")
+	equal(t, "the runs", agent.drain(), []string{"08-12T00:00", "08-13T00:00", "08-13T15:00"})
 }

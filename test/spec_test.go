@@ -153,6 +153,9 @@ func exampleWorld(t *testing.T, route *routers.Route) (w *world, path string, bo
 	switch route.Operation.OperationID {
 	case "rotateRefreshToken":
 		w.admin.post(shopConnection, refreshingConnection("first")).is(201)
+	case "listNewFiles":
+		w.admin.post(shopConnection, dropConnection("/srv/drop")).is(201)
+		w.admin.post(orders, fileExport()).is(201)
 	case "deleteConnection", "deleteSystem":
 		w.admin.post(example(operationNamed("saveConnection"))).is(201)
 	default:
@@ -169,6 +172,8 @@ func exampleWorld(t *testing.T, route *routers.Route) (w *world, path string, bo
 		w.admin.post(example(operationNamed("saveSelection"))).is(201)
 		agent.post(shopCatalog, `{"tables":[]}`).is(200)
 		path = strings.Replace(path, "{id}", w.admin.get(shopDrift).text("items/0/id"), 1)
+	case route.Operation.OperationID == "dismissGap":
+		path = strings.Replace(path, "{id}", w.makeGap().ID, 1)
 	case strings.Contains(path, "{id}"):
 		// Only a claim can give a run's id and lease.
 		w.admin.runNow()

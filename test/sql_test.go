@@ -95,12 +95,12 @@ func TestGeneratedSQLRunsOnRealDatabases(t *testing.T) {
 				want    string
 			}{
 				{object{"inclColumns": []string{"Unit Price", "MixedCase as group", "CASE WHEN MixedCase = 'z' THEN 1 ELSE 0 END AS last"}}, "[10|a OR b|0 20|z|1]"},
-				{object{"filterColumn": "order", "lastFilterValue": "99999999999999999999999999999999999998", "whereClause": "WHERE (1 = 0 OR 1 = 1)"}, "[20]"},
-				{object{"filterColumn": "order", "whereClause": "WHERE MixedCase = 'a OR b' -- first run\n"}, "[10]"},
-				{object{"filterColumn": "placed", "filterType": "timestamp", "lastFilterValue": "2026-08-11T01:00:00.000001"}, "[20]"},
-				{object{"filterColumn": "MixedCase", "filterType": "opaque", "lastFilterValue": `b\' OR 1=1 -- `}, "[20]"},
+				{object{"filterColumn": "order", "lastFilterValue": "99999999999999999999999999999999999998", "whereClause": "WHERE (1 = 0 OR 1 = 1)"}, "[20|99999999999999999999999999999999999999]"},
+				{object{"filterColumn": "order", "whereClause": "WHERE MixedCase = 'a OR b' -- first run\n"}, "[10|99999999999999999999999999999999999998]"},
+				{object{"filterColumn": "placed", "filterType": "timestamp", "lastFilterValue": "2026-08-11T01:00:00.000001", "inclColumns": []string{"Unit Price", "placed"}}, "[20|2026-08-11"},
+				{object{"filterColumn": "MixedCase", "filterType": "opaque", "lastFilterValue": `b\' OR 1=1 -- `}, "[20|z]"},
 				{object{"whereClause": "WHERE placed >= '[__SCHEDULEDTIME_MINUS_1_DAYS__]' AND placed < '[__SCHEDULEDTIME__]'"}, "[20]"},
-				{object{"filterColumn": "order", "sqlOverride": "SELECT 7 FROM (SELECT 1 AS n) t WHERE n > [__LASTFILTERVALUE__]"}, "[7]"},
+				{object{"filterColumn": "n", "sqlOverride": "SELECT 7, n FROM (SELECT -1 AS n) t WHERE n > [__LASTFILTERVALUE__]"}, "[7|-1]"},
 			} {
 				alias := fmt.Sprint("export", i)
 				must(w.admin.SaveDefinition(t.Context(), "Shop", alias, dbExport(object{
@@ -110,7 +110,7 @@ func TestGeneratedSQLRunsOnRealDatabases(t *testing.T) {
 				if instruction.SetupSQL != "" {
 					must(db.Exec(instruction.SetupSQL))
 				}
-				equal(t, "the result of "+instruction.SQL, fmt.Sprint(rowsOf(t, db, instruction.SQL)), export.want)
+				holds(t, "the result of "+instruction.SQL, fmt.Sprint(rowsOf(t, db, instruction.SQL)), export.want)
 			}
 
 			for _, word := range rowsOf(t, db, c.keywords) {

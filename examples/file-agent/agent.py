@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """An example agent for the local operator, on Python's standard library alone.
 
-It copies the files that a run selects into a landing directory, untouched.
+It copies the files that no run has delivered into a landing directory, untouched.
 
     AME_URL=... AME_TOKEN=... agent.py SYSTEM LANDING
 """
 
 import json
 import os
+import re
 import shutil
 import sys
 import threading
@@ -15,12 +16,14 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from http.client import HTTPException
 from pathlib import Path
 
 LEASE_SECONDS = 60
 WAIT_SECONDS = 30
+FILES_PER_REQUEST = 10_000
+CLOCK_SKEW = timedelta(minutes=1)
 
 
 class Refused(Exception):
@@ -64,14 +67,44 @@ def keep_lease(run, over):
             over.set()
 
 
-def selected(instruction):
-    """Lists the files that were last changed after the window's start, up to its end."""
-    start, end = (datetime.fromisoformat(instruction["window"][edge]).timestamp() for edge in ("start", "end"))
-    return sorted(
-        path
-        for path in Path(instruction["fullPath"]).iterdir()
-        if path.is_file() and instruction["fileName"] in path.name and start < path.stat().st_mtime <= end
-    )
+def alternatives(pattern):
+    """Expands each {a,b} of a glob, which pathlib does not know."""
+    braces = re.search(r"\{([^{}]*)\}", pattern)
+    if not braces:
+        return [pattern]
+    before, after = pattern[: braces.start()], pattern[braces.end() :]
+    return [whole for choice in braces[1].split(",") for whole in alternatives(before + choice + after)]
+
+
+def matching(instruction):
+    """Lists the files whose names the run asks for. A directory that cannot be read fails the run."""
+    directory = Path(instruction["fullPath"])
+    paths = list(directory.iterdir())
+    if "filePattern" not in instruction:
+        return sorted(path for path in paths if path.is_file() and instruction["fileName"] in path.name)
+    patterns = alternatives(re.sub(r"\*\*$", "**/*", instruction["filePattern"]))
+    return sorted({path for pattern in patterns for path in directory.glob(pattern) if path.is_file()})
+
+
+def in_window(modified, window):
+    """A file that is dated in the future would otherwise wait until then."""
+    if "start" in window and modified <= datetime.fromisoformat(window["start"]):
+        return False
+    return modified <= datetime.fromisoformat(window["end"]) or modified > datetime.now(timezone.utc) + CLOCK_SKEW
+
+
+def new_files(run):
+    """Tells AME which files there are, and gives those that no run has delivered, by their path below fullPath."""
+    instruction, found = run["instruction"], []
+    for path in matching(instruction):
+        status = path.stat()
+        modified = datetime.fromtimestamp(status.st_mtime, timezone.utc)
+        if in_window(modified, instruction["window"]):
+            name = urllib.parse.quote(os.fsencode(path.relative_to(instruction["fullPath"])))  # a name need not be UTF-8
+            found.append({"path": name, "size": status.st_size, "modifiedAt": modified.isoformat()})
+    parts = [found[i : i + FILES_PER_REQUEST] for i in range(0, len(found), FILES_PER_REQUEST)] or [[]]
+    wanted = [file for part in parts for file in report(run, "files", files=part)["files"]]
+    return [Path(os.fsdecode(urllib.parse.unquote_to_bytes(file["path"]))) for file in wanted]
 
 
 def land(source, target):
@@ -96,14 +129,15 @@ def do(run, system, landing, over):
     instruction = run["instruction"]
     if "fullPath" not in instruction or instruction["parameters"].get("use_filename_timestamps") == "true" or run["definition"]["stopAtRow"] > 0:
         raise Unsupported("this example agent only copies local files, selected by when they were last changed")
-    files, size = selected(instruction), 0
-    if any(instruction["outputFormat"] not in ("binary", path.suffix[1:]) for path in files):
+    names, size = new_files(run), 0
+    if any(instruction["outputFormat"] not in ("binary", name.suffix[1:]) for name in names):
         raise Unsupported("this example agent converts no files: set outputFormat to binary")
-    for path in files:
+    for name in names:
         if over.is_set():
             raise Refused("the lease was lost")
-        size += land(path, landing / f"{run['alias']}_{instruction['suffix']}_{path.name}")
-    return files, size
+        (landing / name.parent).mkdir(parents=True, exist_ok=True)
+        size += land(instruction["fullPath"] / name, landing / name.with_name(f"{run['alias']}_{instruction['suffix']}_{name.name}"))
+    return [instruction["fullPath"] / name for name in names], size
 
 
 def work(run, system, landing):
@@ -126,7 +160,7 @@ def work(run, system, landing):
 def main(system, landing):
     system, landing = urllib.parse.quote(system), Path(landing)
     landing.mkdir(parents=True, exist_ok=True)
-    claim = {"leaseSeconds": LEASE_SECONDS, "waitSeconds": WAIT_SECONDS, "supports": ["probe"]}
+    claim = {"leaseSeconds": LEASE_SECONDS, "waitSeconds": WAIT_SECONDS, "supports": ["probe", "files", "glob"]}
     while True:
         for run in call(f"/api/v3.1/ingest/claim/for/{system}", claim)["runs"]:
             try:

@@ -36,9 +36,10 @@ func (a agent) export(ctx context.Context, conn *pgx.Conn, run api.ClaimedRun) (
 		return completion, err
 	}
 	sql, filter := instruction.SQL, -1
-	if definition.FilterColumn != "" {
-		if filter = columnNamed(query.Fields, definition.FilterColumn); filter < 0 {
-			return completion, client.Permanent(fmt.Errorf("the query does not select %s, so the watermark cannot be found", definition.FilterColumn))
+	if instruction.FilterOutput != "" {
+		filter = slices.IndexFunc(query.Fields, func(column pgconn.FieldDescription) bool { return column.Name == instruction.FilterOutput })
+		if filter < 0 {
+			return completion, client.Permanent(fmt.Errorf("the query does not select %s, so the watermark cannot be found", instruction.FilterOutput))
 		}
 		// The database orders the values, so that the last is the highest whatever their type.
 		sql = fmt.Sprintf("SELECT * FROM (%s\n) export ORDER BY %d", strings.TrimRight(sql, "; \r\n"), filter+1)
@@ -67,14 +68,6 @@ func (a agent) export(ctx context.Context, conn *pgx.Conn, run api.ClaimedRun) (
 	})
 	completion.Landed = api.Landed{Rows: &rows, Bytes: &size, Files: new(int64(1))}
 	return completion, err
-}
-
-func columnNamed(columns []pgconn.FieldDescription, name string) int {
-	name = strings.Trim(name, `"`)
-	if exact := slices.IndexFunc(columns, func(c pgconn.FieldDescription) bool { return c.Name == name }); exact >= 0 {
-		return exact
-	}
-	return slices.IndexFunc(columns, func(c pgconn.FieldDescription) bool { return strings.EqualFold(c.Name, name) })
 }
 
 // land writes a file under a hidden name and then renames it, so that readers

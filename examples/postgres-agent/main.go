@@ -43,7 +43,7 @@ func main() {
 func (a agent) run(lease time.Duration) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return client.Worker{Client: a.ame, System: a.system, Lease: lease, Supports: []string{"probe", "discover", "masks", "timestamp", "overlap"}, Handle: a.handle}.Run(ctx)
+	return client.Worker{Client: a.ame, System: a.system, Lease: lease, Supports: []string{"probe", "discover", "masks", "timestamp", "opaque", "overlap"}, Handle: a.handle}.Run(ctx)
 }
 
 func (a agent) handle(ctx context.Context, run api.ClaimedRun) (api.Completion, error) {

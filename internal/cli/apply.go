@@ -30,11 +30,12 @@ func (d *deployment) addFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVar(&d.bundle.Prune, "prune", false, "delete the exports of these systems that DIR does not have")
 	flags.BoolVar(&d.bundle.Paused, "paused", false, "have new exports start paused")
+	flags.BoolVar(&d.bundle.SwitchEnvironment, "switch-env", false, "let a system that was applied with one --env take another, or none")
 	addWatermarkFlag(command, &d.bundle.Watermark)
 }
 
 func addWatermarkFlag(command *cobra.Command, choice *string) {
-	command.Flags().StringVar(choice, "watermark", "", "keep or reset a watermark whose table or column changes")
+	command.Flags().StringVar(choice, "watermark", "", "keep or reset a watermark whose export or connection comes to read other data")
 	completeFlag(command, "watermark", "keep", "reset")
 }
 
@@ -47,6 +48,7 @@ func (d *deployment) load(command *cobra.Command, directory string) (err error) 
 		return d.refuse(errReported, repo.Sorted(d.loaded.Findings))
 	}
 	d.bundle.Systems = d.loaded.Bundle().Systems
+	d.bundle.Environment = d.options.Environment
 	d.ame, err = connect(command)
 	return err
 }
@@ -99,7 +101,7 @@ var watermarkNotes = map[string]string{
 }
 
 func printStep(out io.Writer, step api.Step) {
-	marks := map[api.Outcome][2]string{api.Created: {"+", green}, api.Updated: {"~", yellow}, api.Deleted: {"-", red}}
+	marks := map[api.Outcome][2]string{api.Created: {"+", green}, api.Updated: {"~", yellow}, api.Deleted: {"-", red}, api.Unchanged: {"=", yellow}}
 	name := strings.TrimSuffix(step.System+"/"+step.Alias, "/")
 	fmt.Fprintln(out, paint(out, marks[step.Result][1], marks[step.Result][0]+" "+string(step.Kind)+" "+plain(name)))
 	for _, change := range step.Changes {

@@ -98,8 +98,8 @@ server that 'ame serve' runs on this machine.`,
 		}
 	}
 	section("Configuration as code", initCommand(), validateCommand(), diffCommand(), applyCommand(), exportCommand(), importCommand(), encryptCommand())
-	section("Configuration on the server", getCommand(), previewCommand(), historyCommand(), rollbackCommand(), secretCommand())
-	section("Runs", statusCommand(), runsCommand(), runCommand(), retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), watermarkCommand())
+	section("Configuration on the server", getCommand(), previewCommand(), historyCommand(), rollbackCommand(), renameCommand(), secretCommand())
+	section("Runs", statusCommand(), coverageCommand(), dismissCommand(), runsCommand(), runCommand(), retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), watermarkCommand())
 	section("The server", serveCommand(), readyCommand(), tokenCommand(), auditCommand(), keygenCommand(), keyCommand(), backupCommand(), restoreCommand())
 	root.AddCommand(versionCommand())
 	return root

@@ -50,7 +50,7 @@ func rollbackCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rollback SYSTEM [ALIAS] --revision N",
 		Short: "Restore a revision of a connection or an export, also a deleted one",
-		Long:  "Restore a revision as a new one. The present secrets and the watermark stay.",
+		Long:  "Restore a revision as a new one. The present secrets and the watermark stay, and a deleted export gets its watermark back.",
 		Example: `  ame rollback Shop Shop.Orders --revision 1
   ame rollback Shop --revision 3 --secret /DB/DBUsrPwd`,
 		Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeNames,
@@ -74,4 +74,18 @@ func rollbackCommand() *cobra.Command {
 	addWatermarkFlag(command, &watermark)
 	requireFlags(command, "revision")
 	return command
+}
+
+func renameCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "rename SYSTEM ALIAS NEW-ALIAS",
+		Short:   "Give an export another alias, with its watermark, runs and history",
+		Long:    "Give an export another alias. In a directory, rename its file and give it a formerAlias instead.",
+		Example: "  ame rename Shop Shop.Orders Shop.Sales",
+		Args:    cobra.ExactArgs(3), ValidArgsFunction: completeNames,
+		RunE: withClient(func(command *cobra.Command, ame *client.Client, args []string) error {
+			result, err := ame.Rename(command.Context(), args[0], args[1], args[2])
+			return showSave(command, result, err)
+		}),
+	}
 }

@@ -37,6 +37,7 @@ func runCommand() *cobra.Command {
 		Short: "Run an export now, backfill it or load it in full; or test a connection",
 		Example: `  ame run Shop Shop.Orders
   ame run Helpdesk Helpdesk.Tickets --from 2026-08-01 --to 2026-08-02 --dry-run
+  ame run Shop Shop.Orders --from-value 4000 --to-value 4711
   ame run Shop --wait`,
 		Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeNames,
 		RunE: withClient(func(command *cobra.Command, ame *client.Client, args []string) (err error) {
@@ -45,7 +46,7 @@ func runCommand() *cobra.Command {
 			case len(args) == 2 && !discover:
 				queued, err = ame.Trigger(command.Context(), args[0], args[1], request, client.Query("dryRun", fmt.Sprint(dryRun)))
 			case len(args) == 2 || request != api.RunRequest{} || dryRun:
-				return usageErrorf("--full, --from, --to and --dry-run go with an alias, and --discover without")
+				return usageErrorf("--full, --from, --to, --from-value, --to-value and --dry-run go with an alias, and --discover without")
 			case discover:
 				queued, err = ame.TriggerSystem(command.Context(), args[0], api.KindDiscover)
 			default:
@@ -77,11 +78,14 @@ func runCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&request.From, "from", "", "backfill the slots from this date or time")
 	flags.StringVar(&request.To, "to", "", "up to, but not with, this one")
+	flags.StringVar(&request.FromFilterValue, "from-value", "", "read the rows above this filter value again")
+	flags.StringVar(&request.ToFilterValue, "to-value", "", "up to and with this one")
 	flags.BoolVar(&request.Full, "full", false, "read everything, as a first run does")
 	flags.BoolVar(&discover, "discover", false, "have an agent list the system's tables")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the runs and queue none")
 	flags.BoolVar(&wait, "wait", false, "wait until the runs have ended, and fail if one does")
 	command.MarkFlagsRequiredTogether("from", "to")
+	command.MarkFlagsRequiredTogether("from-value", "to-value")
 	command.MarkFlagsMutuallyExclusive("dry-run", "wait")
 	return command
 }

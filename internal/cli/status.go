@@ -33,7 +33,7 @@ func statusCommand() *cobra.Command {
 			return show(command, status, func() { printStatus(command, status) })
 		}),
 	}
-	l.addFlags(command, map[string]string{"state": "only exports in this state, such as missed or failed", "from": fromHelp, "to": toHelp})
+	l.addFlags(command, map[string]string{"state": "only exports in this state, such as missed, failed or gap", "from": fromHelp, "to": toHelp})
 	return command
 }
 
@@ -55,6 +55,9 @@ func printStatus(command *cobra.Command, status api.Status) {
 	}
 	if len(totals) > 0 {
 		say(command, "Exports: %s.", strings.Join(totals, ", "))
+	}
+	if i := slices.IndexFunc(status.Exports, func(e api.ExportStatus) bool { return len(e.Gaps) > 0 }); i >= 0 {
+		tell(command, "To see an export's gaps: ame coverage %s %s", status.Exports[i].System, status.Exports[i].Alias)
 	}
 	if len(status.Agents) > 0 {
 		say(command, "")

@@ -17,7 +17,7 @@ var errReported = exitError{code: exitFailed}
 
 func addEnvironmentFlag(command *cobra.Command, options *repo.Options) {
 	options.Getenv = os.Getenv
-	command.Flags().StringVar(&options.Environment, "env", "", "merge each connection.ENV.json over its connection.json")
+	command.Flags().StringVar(&options.Environment, "env", "", "merge each overlay, such as connection.ENV.json, over its document")
 	command.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 }
 

@@ -75,3 +75,13 @@ func (h *handlers) loadWatermarks(ctx context.Context, caller *access.Caller, bo
 	}
 	return h.service.LoadWatermarks(ctx, caller, load, options)
 }
+
+func (h *handlers) newFiles(c *call) (reply, error) {
+	return bulk(access.Execute, h, func(ctx context.Context, caller *access.Caller, body []byte, _ service.WriteOptions) (api.Files, error) {
+		found, err := validate.Files(body)
+		if err != nil {
+			return api.Files{}, err
+		}
+		return h.service.NewFiles(ctx, caller, byID(c), found)
+	})(c)
+}

@@ -48,10 +48,18 @@ func statusRegistry(figures service.Figures) *prometheus.Registry {
 	for _, count := range figures.Counts {
 		exports.WithLabelValues(count.System, string(count.Health)).Set(float64(count.Count))
 	}
-	slots := gauge("ame_export_slots", "The last week's slots of exports that are missed, failed or late.", "system", "alias", "outcome")
+	slots := gauge("ame_export_slots", "The last week's slots of exports that are missed, failed, late or have a gap.", "system", "alias", "outcome")
 	for _, e := range figures.Troubled {
 		for outcome, count := range map[string]int64{"onTime": e.OnTime, "late": e.Late, "missed": e.Missed, "failed": e.Failed, "cancelled": e.Cancelled, "pending": e.Pending} {
 			slots.WithLabelValues(e.System, e.Alias, outcome).Set(float64(count))
+		}
+	}
+	gaps := gauge("ame_export_gaps", "The periods that an export has not read, and that AME cannot fill.", "system", "alias")
+	unread := gauge("ame_export_gap_seconds", "The length of those periods together.", "system", "alias")
+	for _, e := range figures.Troubled {
+		for _, gap := range e.Gaps {
+			gaps.WithLabelValues(e.System, e.Alias).Inc()
+			unread.WithLabelValues(e.System, e.Alias).Add(gap.To.Sub(gap.From).Seconds())
 		}
 	}
 	seen := gauge("ame_agent_last_seen_timestamp_seconds", "When each agent last asked for work.", "system", "agent")

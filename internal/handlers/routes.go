@@ -18,7 +18,8 @@ const maxPageSize = 1000
 var (
 	dryRun     = field.List{{Name: "dryRun", Kind: field.Bool}}
 	previewing = append(texts("from"), field.Field{Name: "count", Kind: field.Integer, Min: 1, Max: maxPageSize})
-	saving     = slices.Concat(dryRun, previewing, field.List{validate.WatermarkChoice})
+	choosing   = slices.Concat(dryRun, field.List{validate.WatermarkChoice})
+	saving     = slices.Concat(choosing, previewing)
 	paging     = field.List{{Name: "limit", Kind: field.Integer, Min: 1, Max: maxPageSize}, {Name: "cursor", Kind: field.Text}}
 	period     = texts("from", "to")
 	auditing   = slices.Concat(paging, period, texts("system", "alias", "actor", "action"))
@@ -75,11 +76,11 @@ func (h *handlers) routes() []route {
 		{get, "/api/v3/ingest/operator/{id}", nil, read(byID, s.Operator)},
 
 		{get, connection, nil, read(bySystem, s.Connection)},
-		{post, connection, dryRun, saved(bySystem, asDocument, s.SaveConnection)},
+		{post, connection, choosing, saved(bySystem, asDocument, s.SaveConnection)},
 		{remove, connection, dryRun, deleted(bySystem, s.DeleteConnection)},
 		{get, connection + "/decrypted", nil, read(bySystem, s.DecryptedConnection)},
 		{post, connection + "/refresh-token", nil, posted(bySystem, access.Execute, fieldsOf[api.RefreshToken](validate.RefreshTokenFields), s.RotateRefreshToken)},
-		{post, connection + "/rollback", dryRun, saved(bySystem, readRollback, s.RollBackConnection)},
+		{post, connection + "/rollback", choosing, saved(bySystem, readRollback, s.RollBackConnection)},
 		{get, connection + "/history", paging, queried(bySystem, s.ConnectionHistory)},
 
 		{get, definitions, polling, h.definitions},
@@ -87,7 +88,8 @@ func (h *handlers) routes() []route {
 		{post, definition, saving, saved(byExport, asDocument, s.SaveDefinition)},
 		{remove, definition, dryRun, deleted(byExport, s.DeleteDefinition)},
 		{get, definition + "/preview", previewing, queried(byExport, s.Preview)},
-		{post, definition + "/rollback", append(dryRun, validate.WatermarkChoice), saved(byExport, readRollback, s.RollBackDefinition)},
+		{post, definition + "/rollback", choosing, saved(byExport, readRollback, s.RollBackDefinition)},
+		{post, definition + "/rename", dryRun, saved(byExport, fieldsOf[api.Rename](validate.RenameFields), s.Rename)},
 		{post, ingest + "/apply", dryRun, bulk(access.Edit, h, s.Apply)},
 		{get, definition + "/history", paging, queried(byExport, s.DefinitionHistory)},
 
@@ -101,13 +103,14 @@ func (h *handlers) routes() []route {
 		{post, catalog, dryRun, wholeCatalog(bulkIn(access.Execute, h, s.SaveCatalog))},
 		{get, catalog, nil, read(bySystem, s.Catalog)},
 		{get, selection, nil, read(bySystem, s.Selection)},
-		{post, selection, append(dryRun, validate.WatermarkChoice), saved(bySystem, asDocument, s.SaveSelection)},
+		{post, selection, choosing, saved(bySystem, asDocument, s.SaveSelection)},
 		{remove, selection, dryRun, deleted(bySystem, s.DeleteSelection)},
 		{get, ingest + "/drift/for/{system}", paging, queried(bySystem, s.Drift)},
 		{post, ingest + "/drift/{id}/resolve", nil, posted(byID, access.Edit, fieldsOf[api.DriftDecision](validate.DecisionFields), s.ResolveDrift)},
 
 		{post, ingest + "/claim/for/{system}", nil, h.claim},
 		{post, run + "/heartbeat", nil, posted(byID, access.Execute, validate.Heartbeat, s.Heartbeat)},
+		{post, run + "/files", nil, h.newFiles},
 		{post, run + "/complete", nil, posted(byID, access.Execute, validate.Completion, s.Complete)},
 		{post, run + "/fail", nil, posted(byID, access.Execute, fieldsOf[api.Failure](validate.FailureFields), s.Fail)},
 
@@ -122,6 +125,8 @@ func (h *handlers) routes() []route {
 		{post, pause + "/{alias}", nil, queried(byExport, s.Pause)},
 		{remove, pause + "/{alias}", nil, queried(byExport, s.Resume)},
 		{get, ingest + "/status", askingStatus, listed(s.Status)},
+		{get, ingest + "/coverage/for/{system}/{alias}", nil, done(byExport, s.Coverage)},
+		{post, ingest + "/gap/{id}/dismiss", nil, posted(byID, access.Edit, fieldsOf[api.Dismissal](validate.DismissalFields), s.DismissGap)},
 
 		{get, tokens, paging, listed(s.Tokens)},
 		{post, tokens, nil, h.createToken},

@@ -19,9 +19,12 @@ const (
 	Overlap
 	ChangeTracking
 	ChangeDataCapture
+	Files
+	Glob
+	Cursor
 )
 
-var featureNames = []string{"probe", "discover", "masks", "timestamp", "opaque", "overlap", "ct", "cdc"}
+var featureNames = []string{"probe", "discover", "masks", "timestamp", "opaque", "overlap", "ct", "cdc", "files", "glob", "cursor"}
 
 // FeaturesNamed reads names, which may be joined by commas. It passes over
 // those that it does not know, since an agent may be newer than AME.

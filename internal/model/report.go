@@ -62,6 +62,16 @@ func (r *Report) Include(pointer string, part Report) {
 	}
 }
 
+// Withdraw takes back the errors at some pointers, which were judged on too little.
+func (r *Report) Withdraw(pointers ...string) {
+	r.Errors = slices.DeleteFunc(r.Errors, func(f api.Fault) bool { return slices.Contains(pointers, f.Pointer) })
+}
+
+// FailedOnlyAt reports whether every error, if there is any, is at one of some pointers.
+func (r *Report) FailedOnlyAt(pointers ...string) bool {
+	return !slices.ContainsFunc(r.Errors, func(f api.Fault) bool { return !slices.Contains(pointers, f.Pointer) })
+}
+
 // Full reports whether further errors are only counted.
 func (r *Report) Full() bool { return len(r.Errors) >= maxFaults }
 

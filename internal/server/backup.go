@@ -83,6 +83,9 @@ func Restore(ctx context.Context, config settings.Settings, log zerolog.Logger, 
 	if err := backend.connect(ctx, config, keys, store.Options{Upgrade: true}); err != nil {
 		return notes, err
 	}
+	if err := backend.Store.NoteRestore(ctx); err != nil {
+		return notes, err
+	}
 	more, err := checkRestored(ctx, config, backend)
 	return append(notes, more...), err
 }

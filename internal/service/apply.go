@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash"
 	"slices"
+	"strings"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
@@ -72,6 +73,9 @@ type applier struct {
 	bundle api.Bundle
 	choice export.Choice
 
+	// bundled has the keys of the aliases that the bundle has for the system at hand.
+	bundled map[string]bool
+
 	plan   api.Plan
 	faults faults
 	// digest covers each document's revision, its new text without the secrets, and which of those change.
@@ -117,6 +121,13 @@ var errUnchecked = model.Errorf(model.Invalid, api.CodeNoConnection,
 // applySystem saves one system's documents. upcoming are the bundle's exports from this system on.
 func (a *applier) applySystem(system validate.BundledSystem, upcoming []dispatch.Key) {
 	before := a.tx.System(system.Name.Key)
+	if !a.faults.add(document.BundlePointer(system.Name.Text, api.ConnectionDocument, ""), a.checkEnvironment(before)) {
+		return
+	}
+	a.bundled = map[string]bool{}
+	for _, d := range system.Documents {
+		a.bundled[d.Alias.Key] = true
+	}
 	for i, d := range system.Documents {
 		if d.Kind == api.DefinitionDocument {
 			a.faults.add("", a.loadAhead(upcoming))
@@ -136,10 +147,44 @@ func (a *applier) applySystem(system validate.BundledSystem, upcoming []dispatch
 	}
 	if a.faults.err() == nil {
 		pointer := document.BundlePointer(system.Name.Text, api.ConnectionDocument, "")
-		warnings, err := a.followConnection(before)
-		a.faults.add(pointer, err)
-		a.faults.Include(pointer, model.Report{Warnings: warnings})
+		a.faults.add(pointer, a.followConnection(before, a.choice, a.recordChoice))
+		a.rememberEnvironment(system.Name)
 	}
+}
+
+// recordChoice tells of a watermark that a change to its connection has needed a choice for.
+func (a *applier) recordChoice(q *dispatch.Queue, choice export.Choice, reached string) {
+	if choice == export.Choice(a.bundle.Watermark) {
+		a.used.watermark = a.bundle.Watermark
+	}
+	step := api.Step{Kind: api.DefinitionDocument, System: q.System.Name, Alias: q.Export.Alias, Result: api.Unchanged, Revision: q.Export.Revision}
+	step.Watermark = string(choice)
+	step.Position = reached
+	a.plan.Steps = append(a.plan.Steps, step)
+}
+
+// checkEnvironment keeps one environment's documents from reaching another's system by an oversight.
+func (a *applier) checkEnvironment(system store.System) error {
+	if system.Environment == "" || a.bundle.SwitchEnvironment || strings.EqualFold(system.Environment, a.bundle.Environment) {
+		return nil
+	}
+	return model.Errorf(model.Conflict, api.CodeEnvironment,
+		"%s was applied with --env %s, and these documents are for %s. Add --env %[2]s, or --switch-env if the system is to change over.",
+		system.Name, system.Environment, cmp.Or(a.bundle.Environment, "no environment"))
+}
+
+func (a *applier) rememberEnvironment(name model.Name) {
+	system := a.tx.System(name.Key)
+	if !system.Exists() || strings.EqualFold(system.Environment, a.bundle.Environment) {
+		return
+	}
+	change := api.Change{Pointer: "/env", From: document.AppendString(nil, system.Environment), To: document.AppendString(nil, a.bundle.Environment)}
+	if system.Environment != "" {
+		a.record(api.Step{Kind: api.SystemDocument, System: system.Name, Result: api.Updated, Revision: system.Revision, Changes: []api.Change{change}}, a.bundle.Environment)
+	}
+	system.Environment = a.bundle.Environment
+	a.tx.PutSystem(system)
+	audit(a.writer, "system.environment", systemTarget(system), change)
 }
 
 func (a *applier) applyDocument(t target, d validate.Bundled, pointer string) error {
@@ -181,12 +226,21 @@ func withResult(step api.Step, result api.SaveResult) api.Step {
 
 // applyDefinition also tells step what becomes of the watermark.
 func (a *applier) applyDefinition(t target, typed *document.Node, step *api.Step) (result api.SaveResult, stored string, err error) {
+	if former, named := formerAliasOf(typed); named && former.Key != t.alias.Key && a.bundled[former.Key] {
+		return result, "", model.ErrorAt(model.Invalid, "/formerAlias", api.CodeConflict,
+			"%s is still among the documents, so it cannot be renamed to this one. Remove its file, or formerAlias.", former.Text)
+	}
+	renamed, err := a.takeOverFormer(t, typed)
+	if err != nil {
+		return result, "", err
+	}
 	err = a.onQueue(t.key(), func(q *dispatch.Queue) (err error) {
 		reached := q.Export.Reached()
 		result, err = a.putDefinition(t.system, q, &definitionSave{alias: t.alias, typed: typed, options: WriteOptions{Watermark: a.choice}})
 		if err != nil {
 			return err
 		}
+		result = withRename(result, renamed)
 		stored = q.Export.Document
 		if result.Result == api.Created && a.bundle.Paused {
 			a.setPaused(q, true)
@@ -217,15 +271,11 @@ func (a *applier) applySelection(t target, typed *document.Node) (result api.Sav
 
 // prune deletes the posted exports of a system that the bundle lacks.
 func (a *applier) prune(system validate.BundledSystem) error {
-	wanted := map[string]bool{}
-	for _, d := range system.Documents {
-		wanted[d.Alias.Key] = true
-	}
 	keys, err := a.tx.ExportKeys(system.Name.Key)
 	if err != nil {
 		return err
 	}
-	keys = slices.DeleteFunc(keys, func(key dispatch.Key) bool { return wanted[key.AliasKey] })
+	keys = slices.DeleteFunc(keys, func(key dispatch.Key) bool { return a.bundled[key.AliasKey] })
 	return a.eachLoaded(keys, func(key dispatch.Key) error {
 		return a.onWholeQueue(key, func(q *dispatch.Queue) error {
 			if q.Export.Selected() {

@@ -10,6 +10,7 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
@@ -122,7 +123,7 @@ func (w *writer) lease(q *dispatch.Queue, claimant dispatch.Claimant) (_ *grant,
 		return g, nil
 	}
 	system := w.tx.System(q.SystemKey)
-	if g.definition, err = q.Export.AppendServed(nil, system.ConnectionRevision, system.Paused); err != nil {
+	if g.definition, err = q.Export.AppendServed(nil, system.ConnectionRevision, system.Paused, export.Audience{Agent: true}); err != nil {
 		return nil, err
 	}
 	if g.sealed {

@@ -7,6 +7,7 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
@@ -88,8 +89,7 @@ func (w *writer) saveConnection(name model.Name, typed *document.Node, options W
 	if err != nil {
 		return result, err
 	}
-	warnings, err := w.followConnection(before)
-	result.Warnings = append(result.Warnings, warnings...)
+	err = w.followConnection(before, options.Watermark, func(_ *dispatch.Queue, choice export.Choice, _ string) { result.Watermark = string(choice) })
 	return result, err
 }
 

@@ -55,7 +55,7 @@ func (s *Service) loadDefinition(t target, audience export.Audience) (_ *Answer,
 	if reason := audience.Withholds(view.State, view.stored.Needs, view.system.Paused); reason != "" {
 		return nil, stamps, model.Errorf(model.NotFound, api.CodeWithheld, "%s is not served to this agent now. %s", view.Alias, reason)
 	}
-	body, err := view.AppendServed(make([]byte, 0, len(view.Document)+export.ServedExtra), view.system.ConnectionRevision, view.system.Paused)
+	body, err := view.AppendServed(make([]byte, 0, len(view.Document)+export.ServedExtra), view.system.ConnectionRevision, view.system.Paused, audience)
 	return newAnswer(body, view.Revision), view.system.Stamps, err
 }
 
@@ -93,7 +93,7 @@ func (s *Service) loadDefinitions(ctx context.Context, t target, audience export
 		return nil, stamps, t.notFound()
 	}
 	exports = slices.DeleteFunc(exports, func(e store.Queue) bool { return audience.Withholds(e.State, e.Needs, system.Paused) != "" })
-	body, err := s.encodeDefinitions(system, exports)
+	body, err := s.encodeDefinitions(system, exports, audience)
 	list := newAnswer(body, system.ConnectionRevision)
 	if list.sealed && audience.Agent { // the keys at hand decide which exports it is shown
 		keyIDs := strings.Join(slices.Sorted(slices.Values(s.Keys.IDs())), "")
@@ -102,7 +102,7 @@ func (s *Service) loadDefinitions(ctx context.Context, t target, audience export
 	return list, system.Stamps, err
 }
 
-func (s *Service) encodeDefinitions(system store.System, exports []store.Queue) ([]byte, error) {
+func (s *Service) encodeDefinitions(system store.System, exports []store.Queue, audience export.Audience) ([]byte, error) {
 	size := len("[]")
 	for _, stored := range exports {
 		size += len(stored.Document) + export.ServedExtra
@@ -116,7 +116,7 @@ func (s *Service) encodeDefinitions(system store.System, exports []store.Queue) 
 		if i > 0 {
 			body = append(body, ',')
 		}
-		if body, err = e.AppendServed(body, system.ConnectionRevision, system.Paused); err != nil {
+		if body, err = e.AppendServed(body, system.ConnectionRevision, system.Paused, audience); err != nil {
 			return nil, err
 		}
 	}

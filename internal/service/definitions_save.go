@@ -8,6 +8,7 @@ import (
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/syntax/document"
@@ -22,8 +23,10 @@ type definitionSave struct {
 	alias   model.Name
 	typed   *document.Node
 	options WriteOptions
-	// generated is set if it is the selection that saves the definition.
-	generated *api.Resolution
+	// generated is set if it is the selection that saves the definition. It gives what the catalog has decided.
+	generated func(*instruction.Export) api.Resolution
+	// restores is set if a deleted export is to get its state back.
+	restores bool
 	// early, if set, is a check that was made before the lock was taken.
 	early *earlyCheck
 }
@@ -48,11 +51,17 @@ func (s *Service) SaveDefinition(ctx context.Context, caller *access.Caller, ref
 	}
 	save := &definitionSave{alias: t.alias, typed: typed, options: options, early: s.checkEarly(t, typed)}
 	scope := t.scope()
-	scope.OwnTransaction = len(body) > largeDocument
+	_, mayRename := formerAliasOf(typed)
+	scope.OwnTransaction = len(body) > largeDocument || mayRename
 	var saved export.Export
 	err = s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) error {
+		renamed, err := w.takeOverFormer(t, typed)
+		if err != nil {
+			return err
+		}
 		return w.onQueue(t.key(), func(q *dispatch.Queue) (err error) {
 			result, err = w.putDefinition(t.system, q, save)
+			result = withRename(result, renamed)
 			saved = q.Export
 			return err
 		})
@@ -115,20 +124,36 @@ func (w *writer) putDefinition(systemName model.Name, q *dispatch.Queue, save *d
 	if err != nil {
 		return result, err
 	}
-	if err := report.Err(); err != nil {
-		return result, err
+	if !report.FailedOnlyAt(validate.JudgedByType...) {
+		return result, report.Err()
 	}
-	edit := export.Edit{Actor: w.caller.Name, Now: w.tx.Now, Plan: checked.Export, Seed: checked.Seed, Choice: save.options.Watermark}
+	edit := export.Edit{Actor: w.caller.Name, Now: w.tx.Now, Plan: checked.Export, Choice: save.options.Watermark}
 	if save.generated != nil {
-		edit.Resolution = *save.generated
-	} else if edit.Resolution, err = w.admitPosted(q, checked, report); err != nil {
+		edit.Resolution = save.generated(checked.Export)
+	} else {
+		edit.Resolution, err = w.admitPosted(q, checked, report)
+	}
+	if err := cmp.Or(err, report.Err()); err != nil {
 		return result, err
 	}
 	sealed, err := w.sealer(system.Key).Seal(checked.Document, checked.Secrets, before.Document)
 	if err != nil {
 		return result, err
 	}
+	if save.generated == nil {
+		if before.Selected() && len(sealed.Changes) == 0 && before.Hold.Reason != export.Unselected {
+			// No change is no takeover.
+			return api.SaveResult{Result: api.Unchanged, Revision: before.Revision, Warnings: report.Warnings, DryRun: save.options.DryRun}, nil
+		}
+		q.Export.TakeOver(report)
+	}
 	edit.Document = sealed.Stored
+	edit.Seed = checked.Seed
+	if save.restores && before.Restorable() {
+		if edit.Deleted, err = w.lastPlan(q, before.Revision, checked.Export.Source); err != nil {
+			return result, err
+		}
+	}
 	effects, err := q.Save(edit, report)
 	if err != nil {
 		return result, err
@@ -156,11 +181,7 @@ func (w *writer) admitPosted(q *dispatch.Queue, checked *validate.CheckedDefinit
 	if q.Export.Exists() {
 		approved = q.Export.Plan.Substitutions
 	}
-	if err := w.checkCode(approved, checked.Export.Substitutions); err != nil {
-		return resolution, err
-	}
-	q.Export.TakeOver(report)
-	return resolution, nil
+	return resolution, w.checkCode(approved, checked.Export.Substitutions)
 }
 
 // checkCode lets only some tokens add or change what agents evaluate.
@@ -178,7 +199,7 @@ func (w *writer) guardState(q *dispatch.Queue, before export.Export, effects exp
 		return nil
 	}
 	otherSource := effects.NewVersion
-	if !before.Exists() {
+	if !before.Exists() && !effects.Restored {
 		if otherSource, err = w.replacesOtherSource(q, before.Revision); err != nil {
 			return err
 		}
@@ -196,12 +217,19 @@ func (w *writer) replacesOtherSource(q *dispatch.Queue, deletion int64) (bool, e
 	if deletion == 0 || !plan.ReadsState() {
 		return false, nil
 	}
+	predecessor, err := w.lastPlan(q, deletion, plan.Source)
+	return predecessor == nil || export.ChangedSource(predecessor, plan) != "", err
+}
+
+// lastPlan reads the definition that an export had before the revision that deleted it. It gives nil if that is not known.
+func (w *writer) lastPlan(q *dispatch.Queue, deletion int64, source model.Source) (*instruction.Export, error) {
 	last, err := w.tx.RevisionDocument(q.SystemKey, q.AliasKey, deletion-1)
-	if err != nil || last == "" {
-		return true, err
+	if err != nil {
+		return nil, err
 	}
-	predecessor, err := export.Read(export.Definition{Document: last}, export.State{}, plan.Source)
-	return err == nil && export.ChangedSource(predecessor.Plan, plan) != "", err
+	deleted := export.Definition{Document: last, ScheduledSince: q.Export.ScheduledSince, Resolution: q.Export.Resolution}
+	predecessor, err := export.Read(deleted, export.State{}, source)
+	return predecessor.Plan, err
 }
 
 // DeleteDefinition deletes an export and its state. Its history stays.

@@ -93,7 +93,7 @@ func (x *expansion) saveGenerated(q *dispatch.Queue, step catalog.Step) error {
 		return err
 	}
 	change := api.Step{Kind: api.DefinitionDocument, System: x.planner.System.Text, Alias: alias.Text, Position: q.Export.Reached()}
-	save := &definitionSave{alias: alias, typed: typed, options: WriteOptions{Watermark: step.Choice}, generated: &step.Generated.Resolution}
+	save := &definitionSave{alias: alias, typed: typed, options: WriteOptions{Watermark: step.Choice}, generated: step.ResolutionFor}
 	result, err := x.putDefinition(x.planner.System, q, save)
 	if err != nil || result.Result == api.Unchanged {
 		return err

@@ -24,8 +24,12 @@ func (s *Service) Heartbeat(ctx context.Context, caller *access.Caller, id, leas
 
 // Complete ends a run, and moves the watermark and LASTEXECUTION in the same commit.
 func (s *Service) Complete(ctx context.Context, caller *access.Caller, id string, completion api.Completion) (record api.Run, err error) {
-	err = s.onRun(ctx, caller, id, access.Execute, func(_ *writer, q *dispatch.Queue, run dispatch.Run) error {
+	err = s.onRun(ctx, caller, id, access.Execute, func(w *writer, q *dispatch.Queue, run dispatch.Run) error {
+		hasListed := run.Listed && run.Status == api.Running
 		run, err := q.Complete(run, caller.Name, completion)
+		if err == nil && hasListed {
+			w.acceptFiles(run)
+		}
 		record = run.Run
 		return err
 	})

@@ -40,7 +40,7 @@ func (s *Service) RollBackDefinition(ctx context.Context, caller *access.Caller,
 				return err
 			}
 			alias := model.Name{Text: cmp.Or(q.Export.Alias, t.alias.Text), Key: t.alias.Key}
-			result, err = w.putDefinition(t.system, q, &definitionSave{alias: alias, typed: typed, options: options})
+			result, err = w.putDefinition(t.system, q, &definitionSave{alias: alias, typed: typed, options: options, restores: true})
 			return err
 		})
 		return result, err

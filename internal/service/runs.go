@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 
 	"github.com/google/uuid"
 
@@ -42,22 +43,39 @@ func (s *Service) findRun(ctx context.Context, caller *access.Caller, id string,
 func (s *Service) onRun(ctx context.Context, caller *access.Caller, id string, permission access.Permission,
 	decide func(*writer, *dispatch.Queue, dispatch.Run) error,
 ) error {
-	key, known := s.runKeys.GetIfPresent(id)
-	if !known || caller.MayIn(model.Name{Key: key.SystemKey}, permission) != nil {
-		run, err := s.findRun(ctx, caller, id, permission)
-		if err != nil {
+	return s.onRunIn(ctx, caller, id, permission, false, decide)
+}
+
+// onRunIn is onRun for a write that may need its own transaction.
+func (s *Service) onRunIn(ctx context.Context, caller *access.Caller, id string, permission access.Permission, ownTransaction bool,
+	decide func(*writer, *dispatch.Queue, dispatch.Run) error,
+) error {
+	if key, known := s.runKeys.GetIfPresent(id); known && caller.MayIn(model.Name{Key: key.SystemKey}, permission) == nil {
+		if err := s.onRunOf(ctx, caller, key, id, ownTransaction, decide); !errors.Is(err, errNoRun) {
 			return err
 		}
-		key = run.Key
+		s.runKeys.Invalidate(id) // its export may have been renamed
 	}
-	return s.write(ctx, caller, queueScope(key), func(w *writer) error {
+	run, err := s.findRun(ctx, caller, id, permission)
+	if err != nil {
+		return err
+	}
+	return s.onRunOf(ctx, caller, run.Key, id, ownTransaction, decide)
+}
+
+func (s *Service) onRunOf(ctx context.Context, caller *access.Caller, key dispatch.Key, id string, ownTransaction bool,
+	decide func(*writer, *dispatch.Queue, dispatch.Run) error,
+) error {
+	scope := queueScope(key)
+	scope.OwnTransaction = ownTransaction
+	return s.write(ctx, caller, scope, func(w *writer) error {
 		closed, err := w.closedRun(id)
 		if err != nil {
 			return err
 		}
 		return w.onQueue(key, func(q *dispatch.Queue) error {
 			run, found := q.Run(id)
-			if !found {
+			if !found || run.Key != key {
 				return errNoRun
 			}
 			return decide(w, q, run)

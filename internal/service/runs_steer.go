@@ -69,7 +69,7 @@ func (w *writer) request(q *dispatch.Queue, request api.RunRequest) (api.Runs, e
 	if err != nil {
 		return api.Runs{}, err
 	}
-	if runs[0].Trigger == api.ByBackfill {
+	if runs[0].Trigger == api.ByBackfill || runs[0].Trigger == api.ByFill {
 		audit(w, "run.backfill", queueTarget(q), runDetail{id})
 	} else {
 		w.tx.AddActivity(store.Activity{Actor: w.actor(), Action: requestAction(runs[0]), SystemKey: q.SystemKey, AliasKey: q.AliasKey, RunID: id})

@@ -42,7 +42,7 @@ type Service struct {
 	store   *store.Store
 	answers *answerCache
 	sources *sourceCache
-	// runKeys saves a report the query that finds its run's queue, which never changes.
+	// runKeys saves a report the query that finds its run's queue, which only a rename changes.
 	runKeys *otter.Cache[string, dispatch.Key]
 	visits  *agentVisits
 

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/syntax/schedule"
@@ -115,11 +117,18 @@ func (s *Service) describeExports(ctx context.Context, rows []store.ExportHealth
 		if err != nil {
 			return nil, err
 		}
+		faults, err := s.faultsOfStored(&export, export.Plan.Source, keepSealed)
+		if err != nil {
+			return nil, err
+		}
+		gaps := row.Coverage().Gaps
 		described = append(described, api.ExportStatus{
 			System:        systems[at].Name,
 			Alias:         row.Alias,
 			State:         row.PresentHealth,
-			Reason:        row.Hold.Sentence(),
+			Reason:        cmp.Or(row.Hold.Sentence(), dispatch.DescribeGaps(gaps), describeFaults(faults)),
+			Gaps:          gaps,
+			Faults:        faults,
 			WaitingFor:    unsupported(row.Queue, visits, now),
 			LastExecution: row.LastExecution,
 			NextSlot:      row.NextSlot,
@@ -127,6 +136,16 @@ func (s *Service) describeExports(ctx context.Context, rows []store.ExportHealth
 		})
 	}
 	return described, nil
+}
+
+// keepSealed lets a stored definition be checked without a read of its secrets.
+func keepSealed(envelope string) (model.Secret, error) { return model.Secret{Value: envelope}, nil }
+
+func describeFaults(faults []api.Fault) string {
+	if len(faults) == 0 {
+		return ""
+	}
+	return "Its definition would be refused today, at " + faults[0].Pointer + ": " + faults[0].Message
 }
 
 // unsupported names what an export needs, unless an agent that has it all was seen lately.
@@ -143,7 +162,7 @@ func unsupported(export store.Queue, visits []store.AgentVisit, now time.Time) [
 // Figures are the status in the shape that metrics need.
 type Figures struct {
 	Counts []store.HealthCount
-	// Troubled are exports that are missed, failed or late, with their slots.
+	// Troubled are exports that are missed, failed, late or have a gap, with their slots.
 	Troubled          []api.ExportStatus
 	Agents            []api.Agent
 	UndeliveredEvents int64
@@ -153,7 +172,7 @@ type Figures struct {
 
 // Figures gives the status of every system in the caller's reach.
 func (s *Service) Figures(ctx context.Context, caller *access.Caller) (figures Figures, err error) {
-	filter := store.StatusFilter{Now: s.Now(), Healths: []api.Health{api.HealthMissed, api.HealthFailed, api.HealthLate}, Limit: mostTroubled}
+	filter := store.StatusFilter{Now: s.Now(), Healths: []api.Health{api.HealthMissed, api.HealthFailed, api.HealthGap, api.HealthLate}, Limit: mostTroubled}
 	if filter.Place, err = authorisePlace(caller, "", "", access.View); err != nil {
 		return figures, err
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 func describeSystem(system store.System) api.System {
-	described := api.System{System: system.Name, Description: system.Description, Operator: system.Operator, Exports: system.Exports, Paused: system.Paused}
+	described := api.System{System: system.Name, Description: system.Description, Operator: system.Operator, Exports: system.Exports, Paused: system.Paused, Environment: system.Environment}
 	if system.Operator != "" {
 		described.Type = operator.ByID(system.Operator).Type
 	}
@@ -126,6 +126,7 @@ func (s *Service) DeleteSystem(ctx context.Context, caller *access.Caller, name 
 		system.Deleted = true
 		system.Description = ""
 		system.Paused = false
+		system.Environment = ""
 		system.Revision++
 		w.tx.PutSystem(system)
 		audit(w, "system.deleted", systemTarget(system), revisionDetail{Revision: system.Revision})

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/export"
 )
 
 const (
@@ -17,12 +19,13 @@ const (
 	pruneInterval  = 10 * time.Minute
 )
 
-// KeepUp does what no request asks for, until ctx ends. Every replica runs it,
-// and nothing depends on it for being right: a claim also ends an expired lease.
+// KeepUp does what no request asks for, until ctx ends. Every replica runs it.
+// Any other write to a queue does the same for that queue: a claim also ends an expired lease.
 func (s *Service) KeepUp(ctx context.Context, log zerolog.Logger) {
 	var chores sync.WaitGroup
 	chores.Go(func() { repeat(ctx, log, s.storeVisits) })
 	chores.Go(func() { repeat(ctx, log, s.endExpiredLeases) })
+	chores.Go(func() { repeat(ctx, log, s.followClock) })
 	var pruned time.Time
 	repeat(ctx, log, func(ctx context.Context) error {
 		if s.Now().Sub(pruned) < min(pruneInterval, s.Retention) {
@@ -54,6 +57,17 @@ func repeat(ctx context.Context, log zerolog.Logger, chore func(context.Context)
 // endExpiredLeases keeps records and lineage true when no agent comes to claim.
 func (s *Service) endExpiredLeases(ctx context.Context) error {
 	keys, err := s.store.ExpiredLeases(ctx)
+	return errors.Join(err, s.settle(ctx, keys))
+}
+
+// followClock mends the exports that a step of the clock has left in the future, where no claim would find them due.
+func (s *Service) followClock(ctx context.Context) error {
+	keys, err := s.store.AheadOfTheClock(ctx, export.ClockTolerance)
+	return errors.Join(err, s.settle(ctx, keys))
+}
+
+// settle brings queues up to date with the clock.
+func (s *Service) settle(ctx context.Context, keys []dispatch.Key) error {
 	// A system that is locked is left for the next round, so that it holds up no other.
 	round, cancel := context.WithTimeout(ctx, upkeepInterval)
 	defer cancel()
@@ -67,5 +81,5 @@ func (s *Service) endExpiredLeases(ctx context.Context) error {
 			return err
 		})
 	}
-	return errors.Join(err, writes.Wait())
+	return writes.Wait()
 }

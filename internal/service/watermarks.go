@@ -91,7 +91,7 @@ func (s *Service) ResetWatermark(ctx context.Context, caller *access.Caller, ref
 	}
 	return s.moveState(ctx, caller, t, func(_ *writer, q *dispatch.Queue) error {
 		q.ResetWatermark(caller.Name, reason)
-		return nil
+		return q.Export.CheckRestartable()
 	})
 }
 

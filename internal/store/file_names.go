@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"strings"
@@ -18,6 +19,8 @@ type reservation struct {
 	shape, digits, pattern int64
 	// These are zero for a name with no date, which is never pruned.
 	dated, handedAt time.Time
+	// since is when it can first have been handed out, or zero.
+	since time.Time
 
 	taken func()
 }
@@ -50,6 +53,7 @@ func (tx *Tx) ReserveFileName(systemKey string, name dispatch.FileName, taken fu
 		digits:  digits,
 		pattern: shortDigest(name.Pattern),
 		dated:   name.Dated,
+		since:   name.Since,
 		taken:   taken,
 	}
 	if !name.Dated.IsZero() {
@@ -81,11 +85,13 @@ func (tx *Tx) reserveFileNames() error {
 		return nil
 	}
 	var inserted, pruned []string
+	var restores []time.Time
 	arrays := fileNamesTable.arrays(tx.reservations)
 	err := tx.send(func(batch *pgx.Batch) {
 		// In this order, so that a name which is being pruned is found by one or the other.
 		collect(batch.Queue(insertFileNames, arrays...), scanDigest, &inserted)
 		collect(batch.Queue(selectPrunedNames, arrays...), scanDigest, &pruned)
+		collect(batch.Queue(`SELECT at FROM last_restore WHERE only_row`), pgx.RowTo[time.Time], &restores)
 	})
 	if err != nil {
 		return err
@@ -99,7 +105,9 @@ func (tx *Tx) reserveFileNames() error {
 		free[digest] = false
 	}
 	for _, wanted := range tx.reservations {
-		if !free[wanted.digest] {
+		// A backup knows nothing of the names that were handed out between it and its restore.
+		forgotten := len(restores) > 0 && !wanted.since.After(restores[0])
+		if !free[wanted.digest] || forgotten {
 			wanted.taken()
 		}
 		free[wanted.digest] = false
@@ -111,4 +119,10 @@ func (tx *Tx) reserveFileNames() error {
 func scanDigest(row pgx.CollectableRow) (string, error) {
 	digest, err := pgx.RowTo[string](row)
 	return strings.ReplaceAll(digest, "-", ""), err
+}
+
+// NoteRestore records that the database has just been put back to a backup.
+func (s *Store) NoteRestore(ctx context.Context) error {
+	_, err := s.pool.Exec(ctx, `INSERT INTO last_restore (at) VALUES (now() + $1) ON CONFLICT (only_row) DO UPDATE SET at = EXCLUDED.at`, s.clockShift())
+	return classify(err)
 }

@@ -19,6 +19,8 @@ var pruneStatements = []string{
 	deleteSome("watermark_moves", "routine AND at < $1"),
 	deleteSome("activity", "at < $1 AND coalesce(last_at, at) < $1"),
 	deleteSome("lineage_outbox", "at < $1"),
+	// The files of an export that exists are pruned by its own runs, which alone know what the source still has.
+	deleteSome("delivered_files", "export_id IN (SELECT id FROM definitions WHERE document IS NULL) AND seen_at < $1"),
 	deleteSome("agents", "last_seen < $1"),
 	`WITH pruned AS (` + deleteSome("file_names", "handed_at < $1") + ` RETURNING *)
 	INSERT INTO pruned_file_names AS known

@@ -3,8 +3,11 @@ package store
 import (
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/export"
 )
@@ -27,7 +30,8 @@ const (
 	definitionColumns = `id, alias, revision, document, created_at, scheduled_since, resolution`
 	queueColumns      = `system_key, alias_key, kind, ` + definitionColumns + `,
 		watermark, last_execution, state_version, guarded, moves, paused, hold_reason, hold_detail,
-		generation, slots_after, expected_since, outcome, open_runs, needs, due_at, next_slot, missed_at, health`
+		generation, slots_after, expected_since, outcome, open_runs, needs, due_at, next_slot, missed_at, health,
+		began, memory, timeline`
 
 	// Each LIMIT makes a key one probe of the index, whatever the statistics say.
 	fromQueues = ` FROM export_states s LEFT JOIN LATERAL (
@@ -46,8 +50,30 @@ func (q *Queue) targets() []any {
 		&q.Paused, nullText(&q.Hold.Reason), nullText(&q.Hold.Detail),
 		&q.Generation, nullTime(&q.SlotsAfter), nullTime(&q.ExpectedSince), nullText(&q.Outcome), &q.OpenRuns,
 		&q.Needs, nullTime(&q.DueAt), nullTime(&q.NextSlot), nullTime(&q.MissedAt), nullText(&q.Health),
+		nullTime(&q.Began), memoryScanner{&q.Memory}, nullText(&q.Timeline),
 	}
 }
+
+type memoryScanner struct{ target *export.Memory }
+
+func (s memoryScanner) ScanText(value pgtype.Text) error {
+	*s.target = export.Memory{}
+	if !value.Valid {
+		return nil
+	}
+	return json.Unmarshal([]byte(value.String), s.target)
+}
+
+func (q *Queue) encodeMemory() string {
+	if q.Memory == (export.Memory{}) {
+		return ""
+	}
+	encoded, _ := json.Marshal(q.Memory) // it holds only checked text, and a time that the database gave
+	return string(encoded)
+}
+
+// Coverage gives what an export has read of its source's time, and what it has not.
+func (q *Queue) Coverage() api.Coverage { return q.Progress.Coverage(q.id) }
 
 func scanQueue(row pgx.CollectableRow) (q Queue, err error) {
 	err = row.Scan(q.targets()...)
@@ -93,6 +119,9 @@ var statesTable = newTable("export_states", 3,
 	instant("next_slot", func(r *stateRow) time.Time { return r.NextSlot }),
 	instant("missed_at", func(r *stateRow) time.Time { return r.MissedAt }),
 	optional("health", func(r *stateRow) string { return string(r.Health) }),
+	instant("began", func(r *stateRow) time.Time { return r.Began }),
+	optional("memory", func(r *stateRow) string { return r.encodeMemory() }),
+	optional("timeline", func(r *stateRow) string { return r.Timeline }),
 	identifier("live_run_id", func(r *stateRow) string { return r.live.id }),
 	instant("live_scheduled_time", func(r *stateRow) time.Time { return r.live.scheduledTime }),
 	instant("live_slot", func(r *stateRow) time.Time { return r.live.slot }),

@@ -37,10 +37,12 @@ type finishedRow struct {
 
 // runDetail has the names that a dispatch.Run has, so that it can be read over one.
 type runDetail struct {
-	Note     string        `json:"note,omitzero"`
-	Attempts []api.Attempt `json:"attempts,omitzero"`
-	Forgiven int           `json:"forgiven,omitzero"`
-	Move     *export.Move  `json:"move,omitzero"`
+	Note          string        `json:"note,omitzero"`
+	Attempts      []api.Attempt `json:"attempts,omitzero"`
+	Forgiven      int           `json:"forgiven,omitzero"`
+	Move          *export.Move  `json:"move,omitzero"`
+	Fill          api.Range     `json:"fill,omitzero"`
+	ToFilterValue string        `json:"toFilterValue,omitzero"`
 }
 
 // packRun makes the row of a run. definition is text whose numbers are the same in every run.
@@ -54,14 +56,14 @@ func packRun(run dispatch.Run, definition string) (row finishedRow, err error) {
 		row.form, row.blanks = cutForm(string(encoded), definition, run.Instruction.Suffix, run.FromFilterValue)
 		row.formDigest = digestOf(run.Key.SystemKey, row.form)
 	}
-	detail := runDetail{Note: run.Note, Forgiven: run.Forgiven}
+	detail := runDetail{Note: run.Note, Forgiven: run.Forgiven, Fill: run.Fill, ToFilterValue: run.ToFilterValue}
 	if !row.takeAttempts(run.Attempts) {
 		detail.Attempts = run.Attempts
 	}
 	if run.Move != nil && !row.takeMove(*run.Move) {
 		detail.Move = run.Move
 	}
-	if detail.Note == "" && detail.Forgiven == 0 && detail.Attempts == nil && detail.Move == nil {
+	if detail.Note == "" && detail.Forgiven == 0 && detail.Attempts == nil && detail.Move == nil && detail.Fill.Empty() && detail.ToFilterValue == "" {
 		return row, nil
 	}
 	encoded, err := json.Marshal(detail)
@@ -163,6 +165,8 @@ var finishedRunsTable = newTable("finished_runs", 1,
 	optionalNumber("move_number", func(r *finishedRow) int64 { return r.moveNumber }),
 	instant("previous_execution", func(r *finishedRow) time.Time { return r.previousExecution }),
 	optionalNumber("state_version", func(r *finishedRow) int64 { return r.stateVersion }),
+	instant("read_from", func(r *finishedRow) time.Time { return r.run.Range.From }),
+	instant("read_to", func(r *finishedRow) time.Time { return r.run.Range.To }),
 	identifier("backfill", func(r *finishedRow) string { return r.run.Backfill }),
 	identifier("form", func(r *finishedRow) string { return r.formDigest }),
 	flag("late", func(r *finishedRow) bool { return r.run.Late }),
@@ -185,7 +189,7 @@ func selectFinishedRuns(picked string) string {
 	return `SELECT r.id, s.key, s.name, d.alias_key, d.alias, coalesce(kind, 'export'), generation, trigger, status,
 			scheduled_time, slot, late, backfill, r.created_at, finished_at,
 			landed_rows, landed_bytes, landed_files, lease, from_value, last_value, agent, started_at,
-			move_number, state_version, previous_execution, moved_by, previous_value, f.form, blanks, detail
+			move_number, state_version, previous_execution, moved_by, previous_value, f.form, blanks, detail, read_from, read_to
 		FROM (` + picked + `) r
 		JOIN LATERAL (SELECT key, name FROM systems WHERE id = r.system_id LIMIT 1) s ON true
 		LEFT JOIN LATERAL (SELECT alias_key, alias FROM definitions WHERE id = r.export_id LIMIT 1) d ON true
@@ -201,7 +205,7 @@ func scanFinishedRun(row pgx.CollectableRow) (dispatch.Run, error) {
 		&run.Rows, &run.Bytes, &run.Files, nullText(&run.Lease), nullText(&run.FromFilterValue), nullText(&run.LastFilterValue),
 		nullText(&r.agent), nullTime(&r.startedAt),
 		nullNumber(&r.moveNumber), nullNumber(&r.stateVersion), nullTime(&r.previousExecution), nullText(&r.movedBy), nullText(&r.previousValue),
-		nullText(&r.form), nullText(&r.blanks), nullText(&r.detail))
+		nullText(&r.form), nullText(&r.blanks), nullText(&r.detail), nullTime(&run.Range.From), nullTime(&run.Range.To))
 	if err != nil {
 		return r.run, err
 	}

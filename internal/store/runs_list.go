@@ -117,3 +117,13 @@ func (s *Store) ExpiredLeases(ctx context.Context) ([]dispatch.Key, error) {
 	return list(ctx, s, pgx.RowToStructByPos[dispatch.Key],
 		`SELECT system_key, alias_key, kind FROM export_states WHERE live_run_id IS NOT NULL AND due_at <= now() + $1 LIMIT 1000`, s.clockShift())
 }
+
+// AheadOfTheClock lists exports whose state lies more than tolerance after the database's clock, as after
+// that has stepped back. It reads them all only if the index shows a run that ended or began in the future.
+func (s *Store) AheadOfTheClock(ctx context.Context, tolerance time.Duration) ([]dispatch.Key, error) {
+	return list(ctx, s, pgx.RowToStructByPos[dispatch.Key], `
+		SELECT system_key, alias_key, kind FROM export_states
+		WHERE ((SELECT max(finished_at) FROM finished_runs) > now() + $1
+			OR EXISTS (SELECT FROM export_states WHERE live_run_id IS NOT NULL AND live_scheduled_time > now() + $1))
+		AND health IS NOT NULL AND greatest(last_execution, began, slots_after, live_scheduled_time) > now() + $1 LIMIT 1000`, s.clockShift()+tolerance)
+}

@@ -18,7 +18,7 @@ const overdue = `missed_at IS NOT NULL AND next_slot <= $1`
 // outweighs how the last run went.
 var presentHealth = `CASE
 	WHEN missed_at <= $1 THEN 'missed'
-	WHEN missed_at IS NOT NULL AND next_slot <= $1::timestamptz - interval '` + dispatch.Grace.String() + `' THEN 'late'
+	WHEN health <> 'gap' AND missed_at IS NOT NULL AND next_slot <= $1::timestamptz - interval '` + dispatch.Grace.String() + `' THEN 'late'
 	ELSE health END`
 
 // StatusFilter picks exports by their place and their health at Now.

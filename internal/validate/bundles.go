@@ -20,6 +20,8 @@ var bundleFields = field.List{
 	{Name: "prune", Kind: field.Bool, Default: "false"},
 	{Name: "paused", Kind: field.Bool, Default: "false"},
 	WatermarkChoice,
+	{Name: "env", Kind: field.Text, Tidy: label},
+	{Name: "switchEnv", Kind: field.Bool, Default: "false"},
 	{Name: "plan", Kind: field.Text},
 }
 

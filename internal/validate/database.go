@@ -23,7 +23,8 @@ func (c definitionCheck) database() {
 	if c.FilterType != "" && c.FilterColumn == "" && !c.report.Failed("/filterColumn") {
 		c.report.Warn("/filterType", api.CodeIgnored, "filterType is kept, but has no effect without a filterColumn.")
 	}
-	c.columns(c.filterColumn())
+	c.filterColumn()
+	c.columns()
 	for _, template := range c.Templates {
 		switch template.Pointer {
 		case "/whereClause":
@@ -79,26 +80,33 @@ func fragmentFix(dialect *sqltext.Dialect, sql string) string {
 	return fix
 }
 
-func (c definitionCheck) filterColumn() sqltext.Column {
+func (c definitionCheck) filterColumn() {
 	if c.FilterColumn == "" {
-		return sqltext.Column{}
+		return
 	}
 	column, fix := c.Operator.Dialect.ReadColumn(c.FilterColumn)
 	if fix == "" {
 		fix = fragmentFix(c.Operator.Dialect, column.SQL)
 	}
-	if fix == "" && (column.Star || strings.Contains(c.FilterColumn, ",") && column.Source.Name == "" && !strings.Contains(c.FilterColumn, "(")) {
-		fix = "must be one column, whose values only increase."
+	lexemes, _ := c.Operator.Dialect.Scan(c.FilterColumn)
+	isList := slices.ContainsFunc(lexemes, func(l sqltext.Lexeme) bool { return l.Depth == 0 && l.Is(",") })
+	switch {
+	case fix != "":
+	case column.Star || isList:
+		fix = "must be one column, or an expression such as COALESCE(changed, made), whose values only increase."
+	case len(lexemes) == 2 && slices.ContainsFunc(lexemes, func(l sqltext.Lexeme) bool { return l.Is(".") }), strings.Contains(column.Source.Name, ".."):
+		fix = "has a dot with no name beside it. Remove the dot, or put the name in quotes if that is how it is spelled."
+	case column.SQL != column.Value:
+		fix = "cannot be given a name with AS. Do that in inclColumns, and put only the name here."
+	case len(timetoken.Find(c.FilterColumn)) > 0 && strings.Contains(c.FilterColumn, "[__"):
+		fix = "cannot hold a time value. Put a window in whereClause."
 	}
 	if fix != "" {
 		c.report.Fail("/filterColumn", api.CodeInvalid, "filterColumn %s", fix)
-		return sqltext.Column{}
 	}
-	return column
 }
 
-func (c definitionCheck) columns(filter sqltext.Column) {
-	selected := filter.Source.Name == "" || c.SQLOverride != ""
+func (c definitionCheck) columns() {
 	for i, text := range c.InclColumns {
 		if text == "" {
 			continue
@@ -108,10 +116,6 @@ func (c definitionCheck) columns(filter sqltext.Column) {
 			c.report.Fail(document.Index("/inclColumns", i), api.CodeInvalid, "The column %s", fix)
 		}
 		c.ambiguousColumn(i, strings.TrimSpace(text), column)
-		selected = selected || column.Star || strings.EqualFold(column.Output, filter.Source.Name)
-	}
-	if !selected {
-		c.report.Warn("/filterColumn", api.CodeNotSelected, "%s is not among inclColumns under that name, so the agent cannot see how far it has read. Add it.", c.FilterColumn)
 	}
 }
 
@@ -185,25 +189,6 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 	}
 	if where.EndsInLineComment {
 		fail("ends in a line comment. " + appended + ", and would become part of it. Use /* */.")
-	}
-}
-
-// rowCap refuses a limit on the rows where the state would move past those that it leaves behind.
-func (c definitionCheck) rowCap(pointer string, lexemes []sqltext.Lexeme) {
-	top := slices.DeleteFunc(slices.Clone(lexemes), func(l sqltext.Lexeme) bool { return l.Depth > 0 || l.Comment() })
-	capped, ordered := false, false
-	for i := 0; i+1 < len(top); i++ {
-		count := top[i+1].Is("(") || strings.Trim(top[i+1].Text, "0123456789") == ""
-		capped = capped || (top[i].Is("limit") || top[i].Is("top")) && count || top[i].Is("fetch") && (top[i+1].Is("first") || top[i+1].Is("next")) ||
-			top[i].Is("rownum") && top[i+1].Is("<")
-		ordered = ordered || top[i].Is("order") && top[i+1].Is("by")
-	}
-	switch {
-	case !capped || !c.ReadsState():
-	case ordered && !c.SelectsBy(timetoken.LastExecution):
-		c.report.Warn(pointer, api.CodeRowCap, "With a limit, no row is skipped only if the query is in ascending order of a filterColumn that is unique.")
-	default:
-		c.report.Fail(pointer, api.CodeConflict, "The state moves on after each run, so the rows that this limit leaves behind would be skipped for good. Remove the limit.")
 	}
 }
 

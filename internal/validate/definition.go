@@ -23,6 +23,8 @@ type CheckedDefinition struct {
 	Export *instruction.Export
 	// Seed is the state that the document proposes.
 	Seed export.Position
+
+	now time.Time
 }
 
 // definitionCheck is what the rules for a definition share.
@@ -47,6 +49,7 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	hideSecrets(definition, checked.Secrets, report)
 	stored.Remove(operator.ServedOnly...)
 	definition.Alias = alias.Text
+	namedFilter := definition.FilterColumn
 	checked.Export = instruction.New(definition, source, now)
 
 	c := definitionCheck{checked.Export, report}
@@ -64,12 +67,19 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	case api.TypeDB:
 		c.database()
 		c.syncMode()
+		c.overlap()
+		c.incrementalSQL()
 	case api.TypeAPI:
 		c.webAPI()
+		c.cursor(namedFilter)
+		c.overlap()
 	case api.TypeFile:
 		c.fileWindow(now)
 	}
+	c.lookBack()
+	c.formerAlias(alias)
 	checked.Seed = c.seed(now)
+	checked.now = now
 	return checked
 }
 
@@ -105,7 +115,7 @@ func (c definitionCheck) rowSelection() {
 	const reportedAsDeletes = "would be reported as deletes. Set enableCDC to 0, or "
 	switch {
 	case c.EnableCDC == 0 || c.Operator.Queue || c.WrittenFormat() == "binary":
-	case c.Operator.Type != api.TypeDB && c.Windowed():
+	case c.Operator.Type != api.TypeDB && c.Windowed() && !c.HasCursor():
 		c.report.Warn("/enableCDC", api.CodeConflict, "If the time value narrows what is read, the records outside its window "+reportedAsDeletes+"remove the time value.")
 	case c.FilterColumn != "":
 		c.report.Fail("/enableCDC", api.CodeConflict, "With a filterColumn, the rows of earlier runs "+reportedAsDeletes+"remove filterColumn.")
@@ -120,6 +130,8 @@ func (c definitionCheck) rowSelection() {
 	case c.StopAtRow > 0 && c.ReadsState():
 		c.report.Fail("/stopAtRow", api.CodeConflict,
 			"With a filterColumn or a LASTEXECUTION window, the rows that stopAtRow leaves behind would be skipped for good. Set stopAtRow to -1.")
+	case c.StopAtRow > 0 && c.ReadsPeriods() && !c.AllowsGaps():
+		c.report.Fail("/stopAtRow", api.CodeSkipsData, "Each run reads its own period, so what stopAtRow leaves behind would be skipped for good. Set stopAtRow to -1. "+orAllowGaps)
 	case c.StopAtRow > 0 && c.Operator.Type == api.TypeDB:
 		c.report.Warn("/stopAtRow", api.CodeCountsChunks, "On a database stopAtRow counts %s, so %d stops after %d rows.", c.Operator.RowUnit, c.StopAtRow, c.StopAtRow*25000)
 	}
@@ -151,18 +163,26 @@ func (c definitionCheck) schedule(typed *document.Node, now time.Time) {
 	if c.ScheduleDayOfMonth > 1 && c.ScheduleCycle != schedule.Monthly {
 		c.report.Warn("/scheduleDayOfMonth", api.CodeIgnored, "scheduleDayOfMonth is kept, but only the monthly cycle uses it.")
 	}
-	if c.CatchUp == operator.CatchUpLatest && c.SelectsBy(timetoken.ScheduledTime) && !c.SelectsBy(timetoken.LastExecution) {
-		c.report.Warn("/catchUp", api.CodeSkipsWindows, "Each slot reads its own window, so with latest the windows of missed slots are never read. Use all unless you mean that.")
-	}
-	c.lookBack()
 	c.distinctNames(now)
+}
+
+func (c definitionCheck) formerAlias(alias model.Name) {
+	if c.FormerAlias == "" {
+		return
+	}
+	former, err := model.AliasName(c.FormerAlias)
+	if err != nil {
+		c.report.Fail("/formerAlias", api.CodeInvalidName, "%s", model.Detail(err))
+	} else if former.Text == alias.Text {
+		c.report.Fail("/formerAlias", api.CodeConflict, "formerAlias is the alias that the export had before, and this is its present one. Rename the file or the alias, or remove formerAlias.")
+	}
 }
 
 // seed reads the state in a definition. "0" and the first LASTEXECUTION are
 // what AME serves before a first run, so they seed nothing.
 func (c definitionCheck) seed(now time.Time) export.Position {
 	value := c.LastFilterValue
-	if value == "0" || value == c.WatermarkType().Initial() {
+	if (value == "0" || value == c.WatermarkType().Initial()) && !c.NeedsSeed() {
 		value = ""
 	}
 	if value != "" && !c.KeepsWatermark() {

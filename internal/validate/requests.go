@@ -51,6 +51,12 @@ var reasonField = field.Field{Name: "reason", Kind: field.Text, Tidy: note(1000)
 var OverrideFields = append(field.List{reasonField}, positionFields...).
 	With(func(f *field.Field) { f.Use = field.Required }, "reason")
 
+// DismissalFields are those of an api.Dismissal.
+var DismissalFields = field.List{{Name: "reason", Kind: field.Text, Use: field.Required, Tidy: note(1000), Help: "Say why this period may stay unread, for the audit log."}}
+
+// RenameFields are those of an api.Rename.
+var RenameFields = field.List{{Name: "to", Kind: field.Text, Use: field.Required, Help: "Give the new alias."}}
+
 // note checks free text that is stored and shown as it is.
 func note(maxCharacters int) func(string) (stored, fix string) {
 	return func(text string) (stored, fix string) {
@@ -81,6 +87,7 @@ var systemFields = field.List{
 	{Name: "operator", Kind: field.Text},
 	{Name: "exports", Kind: field.Text},
 	{Name: "paused", Kind: field.Text},
+	{Name: "env", Kind: field.Text},
 }
 
 // SystemDescription reads the body that creates or describes a system.

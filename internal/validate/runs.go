@@ -66,7 +66,13 @@ func RunRequest(body []byte) (api.RunRequest, error) {
 	return Request[api.RunRequest](orEmpty(body), runFields)
 }
 
-var runFields = field.List{{Name: "from", Kind: field.Text}, {Name: "to", Kind: field.Text}, {Name: "full", Kind: field.Bool, Default: "false"}}
+var runFields = field.List{
+	{Name: "from", Kind: field.Text},
+	{Name: "to", Kind: field.Text},
+	{Name: "full", Kind: field.Bool, Default: "false"},
+	{Name: "fromFilterValue", Kind: field.Verbatim},
+	{Name: "toFilterValue", Kind: field.Verbatim},
+}
 
 // SystemRunKind reads a request for a system's own work.
 func SystemRunKind(body []byte) (api.RunKind, error) {

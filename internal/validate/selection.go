@@ -26,7 +26,7 @@ var (
 	refreshPattern = regexp.MustCompile(`^([1-9]\d{0,2})([HDWM])$`)
 	refreshUnits   = map[string]time.Duration{"H": time.Hour, "D": 24 * time.Hour, "W": 7 * 24 * time.Hour, "M": 30 * 24 * time.Hour}
 	// perTable are the fields of a definition that a selection fills in, or that suit one table only.
-	perTable = append([]string{"fromClause", "inclTables", "sqlOverride"}, operator.ServedOnly...)
+	perTable = append([]string{"fromClause", "inclTables", "sqlOverride", "formerAlias"}, operator.ServedOnly...)
 )
 
 func tidyRefresh(text string) (stored, fix string) {

@@ -16,7 +16,12 @@ import (
 
 // example gives a template's text as some run would see it.
 func (c definitionCheck) example(template instruction.Template) string {
-	return timetoken.Replace(template.Text, template.Tokens, func(t timetoken.Token) string { return t.FormatOr(c.Format()).Example() })
+	return timetoken.Replace(template.Text, template.Tokens, func(t timetoken.Token) string {
+		if t.Moment == timetoken.LastFilterValue {
+			return "1"
+		}
+		return t.FormatOr(c.Format()).Example()
+	})
 }
 
 func (c definitionCheck) webAPI() {
@@ -59,10 +64,10 @@ func (c definitionCheck) fileWindow(now time.Time) {
 		}
 		_, readable := schedule.ParseTime(c.example(template), c.Zone)
 		if sound = sound && readable; !readable && !c.report.Failed(template.Pointer) {
-			c.report.Fail(template.Pointer, api.CodeInvalid, "This must be an ISO time such as 2026-08-12T14:30:45, or a time value in the TIMESTAMP, DATETIME, DATE or ISO format.")
+			c.report.Fail(template.Pointer, api.CodeInvalid, "This must be an ISO time such as 2026-08-12T14:30:45, or a time value in the TIMESTAMP, DATETIME, DATE, ISO, RFC3339 or UTC format.")
 		}
 	}
-	if !sound || c.FilterCondition["start_timestamp"] == "" {
+	if !sound || c.FilterCondition["start_timestamp"] == "" || c.DefaultWindow {
 		return
 	}
 	// Late in a day, so that a start on that day's date is not mistaken for a later one.

@@ -10,6 +10,7 @@ import (
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/syntax/sqltext"
+	"example.com/ame/internal/syntax/watermark"
 	"example.com/ame/mask"
 )
 
@@ -22,9 +23,16 @@ func (c definitionCheck) syncMode() {
 	case (mode.FollowsChanges() || mode == api.SyncAuto) && (c.SQLOverride != "" || c.EnableCDC == 1 || c.StopAtRow > 0):
 		c.report.Fail("/syncMode", api.CodeConflict, "%s follows a whole table's change log, which rules out sqlOverride, enableCDC and stopAtRow. Remove them, or use full.", mode)
 	}
-	if c.FilterOverlap != "" && c.FilterColumn == "" {
-		c.report.Warn("/filterOverlap", api.CodeIgnored, "filterOverlap is kept, but has no effect without a filterColumn.")
-	} else if fix := c.WatermarkType().OverlapFix(c.FilterOverlap); fix != "" {
+}
+
+func (c definitionCheck) overlap() {
+	kind := c.WatermarkType()
+	if c.FilterColumn == "" {
+		kind = watermark.Timestamp
+	}
+	if c.FilterOverlap != "" && c.FilterColumn == "" && (c.Operator.Type != api.TypeDB || !c.Windowed()) {
+		c.report.Warn("/filterOverlap", api.CodeIgnored, "filterOverlap is kept, but has no effect without a filterColumn or a time value in SQL.")
+	} else if fix := kind.OverlapFix(c.FilterOverlap); fix != "" {
 		c.report.Fail("/filterOverlap", api.CodeInvalid, "filterOverlap %s", fix)
 	}
 }
@@ -111,18 +119,51 @@ func NamedColumns(checked *CheckedDefinition, t *catalog.Table, report *model.Re
 
 // AgainstTable checks a posted definition against the table that it reads, which
 // is nil where there is no catalog, and resolves its sync mode.
-func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Report) api.Resolution {
+func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Report) (resolution api.Resolution) {
 	plan := checked.Export
 	if t != nil {
 		t.CheckColumns(plan, report)
+		t.CheckSpelling(plan, report)
+		followFilterColumn(checked, t, report)
 	}
 	NamedColumns(checked, t, report)
-	if plan.SyncMode == "" || plan.Operator.Type != api.TypeDB {
-		return api.Resolution{}
+	if plan.SyncMode != "" && plan.Operator.Type == api.TypeDB {
+		var met bool
+		if resolution, met = catalog.Resolve(plan.Definition, t); !met {
+			report.Fail("/syncMode", api.CodeConflict, "%s Turn that on at the source and discover again, or use auto.", resolution.SyncReason)
+		}
 	}
-	resolution, met := catalog.Resolve(plan.Definition, t)
-	if !met {
-		report.Fail("/syncMode", api.CodeConflict, "%s Turn that on at the source and discover again, or use auto.", resolution.SyncReason)
+	if t != nil {
+		t.AddFacts(plan, &resolution)
 	}
 	return resolution
+}
+
+// JudgedByType are the fields whose faults stand only once a catalog has had its say on filterType.
+var JudgedByType = []string{"/lastFilterValue", "/filterOverlap"}
+
+// followFilterColumn gives a definition the filterType of its column, and judges again what depends on that.
+func followFilterColumn(checked *CheckedDefinition, t *catalog.Table, report *model.Report) {
+	plan := checked.Export
+	if fault := t.UnorderedFilter(plan); fault != "" {
+		report.Fail("/filterColumn", api.CodeSkipsData, "%s", fault)
+		return
+	}
+	column, found := t.FilterColumn(plan)
+	if !found {
+		return
+	}
+	kind := catalog.FilterType(plan.Operator.Dialect, column.Type, plan.FilterType)
+	if watermark.Type(kind) == plan.WatermarkType() || !t.KnowsType(plan, column) {
+		return
+	}
+	if plan.FilterType != "" {
+		report.Warn("/filterType", api.CodeIgnored, "%s is of the type %s, so filterType is %s.", column.Name, column.Type, kind)
+	}
+	plan.FilterType = kind
+	checked.Document.Put("/filterType", kind)
+	report.Withdraw(JudgedByType...)
+	c := definitionCheck{plan, report}
+	c.overlap()
+	checked.Seed = c.seed(checked.now)
 }

@@ -25,7 +25,7 @@ func (c definitionCheck) tokens() {
 		}
 		c.respell(template)
 	}
-	if c.Windowed() && c.Source.ChosenZone(c.Definition) == "" && !c.report.Failed("/timezone") {
+	if c.Windowed() && !c.DefaultWindow && c.Source.ChosenZone(c.Definition) == "" && !c.report.Failed("/timezone") {
 		c.report.Warn("/timezone", api.CodeUTCAssumed, "No time zone is set, so time values are in UTC. If the source keeps local time, set timezone here or on the connection.")
 	}
 }
@@ -56,7 +56,7 @@ func (c definitionCheck) token(template instruction.Template, token timetoken.To
 	case token.Moment == timetoken.LastFilterValue && template.Place == instruction.InSuffix:
 		fail("cannot name a file. Use a time value.")
 	case token.Moment == timetoken.LastFilterValue && c.FilterColumn == "":
-		fail("needs a database export with a filterColumn, whose highest value the agent reports.")
+		fail("needs a database or API export with a filterColumn, whose highest value the agent reports.")
 	case token.Moment == timetoken.LastFilterValue && template.Around(token).Kind == sqltext.OddString:
 		fail("cannot be escaped in this kind of string. Put it in plain single quotes.")
 	case token.Moment == timetoken.LastFilterValue:
@@ -66,6 +66,10 @@ func (c definitionCheck) token(template instruction.Template, token timetoken.To
 		fail("would break its SQL string, because dateTimeFormat holds a quote, a backslash or a $. Remove that, or give the value an _AS_ format.")
 	case inSQL && !template.Quotes(token) && !format.Numeric():
 		fail("resolves to %s, which SQL reads only as a string. Put it in single quotes: '%s'.", format.Example(), written)
+	default:
+		if fix := c.formatFix(template, token); fix != "" {
+			fail("%s", fix)
+		}
 	}
 }
 
@@ -79,33 +83,8 @@ func (c definitionCheck) suffix() {
 		c.report.Fail("/suffix", api.CodeInvalid, `A suffix is part of a file name and cannot hold a path. Remove / \ and .. from it and from the dateTimeFormat that it uses.`)
 	case strings.ContainsFunc(example, unicode.IsControl):
 		c.report.Fail("/suffix", api.CodeInvalid, "A suffix is part of a file name. Remove the line break or control character.")
-	case len(c.Alias)+len(example) > maxFileNameStem:
-		c.report.Fail("/suffix", api.CodeTooLong, "The alias and the suffix together exceed %d bytes, too long for a file name. Shorten one.", maxFileNameStem)
-	}
-}
-
-// maxFileNameStem leaves room, in 255 bytes, for the extension and for what
-// tells two attempts apart.
-const maxFileNameStem = 220
-
-// lookBack warns of a rolling window that does not reach the run before.
-func (c definitionCheck) lookBack() {
-	if c.ReadsState() {
-		return
-	}
-	var longest timetoken.Token
-	var pointer string
-	for _, template := range c.Templates[1:] {
-		for _, token := range template.Tokens {
-			if token.LookBack() > longest.LookBack() {
-				longest, pointer = token, template.Pointer
-			}
-		}
-	}
-	if gap := c.Schedule.LongestGap(); pointer != "" && longest.LookBack() < gap {
-		c.report.Warn(pointer, api.CodeShortLookBack,
-			"%s looks back less than the %g hours that can lie between two runs, so some data is never read. Look back further, or use [__LASTEXECUTION__].",
-			longest, gap.Round(time.Minute).Hours())
+	case c.NameTooLong():
+		c.report.Fail("/suffix", api.CodeTooLong, "The alias and the suffix together exceed %d bytes, too long for a file name. Shorten one.", instruction.MaxFileNameStem)
 	}
 }
 

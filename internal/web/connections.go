@@ -53,6 +53,8 @@ func (s *site) createSystem(v *visit) error {
 }
 
 type connectionView struct {
+	// AskWatermark is set when a save needs keep or reset.
+	AskWatermark bool
 	workspace
 	editor
 	Types []api.ConnectionType
@@ -106,7 +108,7 @@ func (s *site) editConnection(v *visit) error {
 		_, err := s.use.SaveSystem(v.ctx, v.Caller, system, v.Value("description"), service.WriteOptions{})
 		return v.act(err, "updated", s.connectionPage)
 	case "rollback":
-		_, err := s.use.RollBackConnection(v.ctx, v.Caller, system, v.rollback(), service.WriteOptions{})
+		_, err := s.use.RollBackConnection(v.ctx, v.Caller, system, v.rollback(), service.WriteOptions{Watermark: v.watermarkChoice()})
 		return v.act(err, "restored", s.connectionPage)
 	case "delete":
 		if err := s.use.DeleteSystem(v.ctx, v.Caller, system, service.WriteOptions{}); err != nil {
@@ -164,6 +166,7 @@ func (s *site) renderConnection(v *visit, c connectionView, d *document.Node) (e
 		return err
 	}
 	c.Types = operator.Types
+	c.AskWatermark = v.needsWatermarkChoice()
 	if c.Operator = validate.OperatorOf(d); c.Operator == nil {
 		return v.render("connection", c.System.System, c)
 	}

@@ -174,7 +174,7 @@ func (s *site) renderExport(v *visit, e exportView, d *document.Node) (err error
 	}
 	e.meet(v, e.History)
 	e.show(d)
-	e.AskWatermark = v.Problem != nil && slices.ContainsFunc(v.Problem.Errors, func(f api.Fault) bool { return f.Code == api.CodeWatermarkExists })
+	e.AskWatermark = v.needsWatermarkChoice()
 	e.Units, e.Formats = timetoken.Units, append(slices.Clone(timetoken.Formats), "HIVE", "HIVE_PADDED", "HIVE_HOUR", "HIVE_HOUR_PADDED")
 
 	m := newFormMaker(v, d)

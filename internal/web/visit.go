@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,6 +44,11 @@ func (v *visit) number(name string) int64 {
 }
 
 func (v *visit) rollback() api.Rollback { return api.Rollback{Revision: v.number("to")} }
+
+// needsWatermarkChoice reports whether a save was refused for want of keep or reset.
+func (v *visit) needsWatermarkChoice() bool {
+	return v.Problem != nil && slices.ContainsFunc(v.Problem.Errors, func(f api.Fault) bool { return f.Code == api.CodeWatermarkExists })
+}
 
 func (v *visit) watermarkChoice() export.Choice { return export.Choice(v.Value("watermark")) }
 

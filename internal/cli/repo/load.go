@@ -43,6 +43,8 @@ type Document struct {
 
 	// environment is set for an overlay, such as connection.prod.json.
 	environment string
+	// base is the export that an overlay is for.
+	base *Document
 	// overlaid gives the file of each value that came from an overlay.
 	overlaid map[*document.Node]string
 	// unknown holds the references that could not be resolved.
@@ -70,21 +72,27 @@ func Load(directory string, options Options) (*Repo, error) {
 		return nil, err
 	}
 	r := &Repo{}
-	overlays := 0
-	for _, folder := range folders {
-		documents, err := r.readAll(folder)
-		if err != nil {
+	files := make([][]*Document, len(folders))
+	for i, folder := range folders {
+		if files[i], err = r.readAll(folder); err != nil {
 			return nil, err
 		}
-		if len(documents) > 0 {
-			overlays += r.addSystem(folder, documents, options)
+	}
+	known := knownEnvironments(files, options.Environment)
+	overlays := 0
+	for i, folder := range folders {
+		findExportOverlays(files[i], known)
+		documents, merged := r.mergeOverlays(files[i], options.Environment)
+		overlays += merged
+		if len(files[i]) > 0 {
+			r.addSystem(folder, documents, options)
 		}
 	}
 	switch {
 	case len(r.Systems)+len(r.Findings) == 0:
 		return nil, fmt.Errorf("%s has no system: each is a folder with a connection.json, and `ame init` makes one", directory)
-	case options.Environment != "" && overlays == 0:
-		return nil, fmt.Errorf("no system in %s has a connection.%s.json: check the spelling of --env", directory, options.Environment)
+	case options.Environment != "" && overlays+len(r.Findings) == 0:
+		return nil, fmt.Errorf("no system in %s has an overlay such as connection.%s.json: check the spelling of --env", directory, options.Environment)
 	}
 	return r, nil
 }
@@ -172,6 +180,7 @@ func (r *Repo) readAll(folder string) ([]*Document, error) {
 			for i := first; i < len(files); i += runtime.GOMAXPROCS(0) {
 				documents[i] = &Document{File: files[i]}
 				documents[i].Tree, failures[i] = ReadFile(files[i], document.MaxBytes)
+				documents[i].classify()
 			}
 			return nil
 		})
@@ -185,54 +194,35 @@ func (r *Repo) readAll(folder string) ([]*Document, error) {
 	return documents, err
 }
 
-// addSystem sorts out a folder's documents, and gives how many overlays it merged.
-func (r *Repo) addSystem(folder string, documents []*Document, options Options) (merged int) {
+// addSystem sorts out a folder's documents.
+func (r *Repo) addSystem(folder string, documents []*Document, options Options) {
 	absolute, _ := filepath.Abs(folder) // fails only with no working directory, which reading would have shown
 	name, err := model.SystemName(filepath.Base(absolute))
 	if err != nil {
 		r.fail(folder, 0, api.CodeInvalidName, "A folder of documents is named after its system. %s If it is no system, start its name with a dot.", model.Detail(err))
-		return 0
+		return
 	}
 	if slices.ContainsFunc(r.Systems, func(other *System) bool { return other.Name.Key == name.Key }) {
 		r.fail(folder, 0, api.CodeDuplicate, "Another folder has this name in other letter case, and both would be one system. Merge them.")
 	}
-	system, first := &System{Name: name}, map[[3]string]*Document{}
+	system, first := &System{Name: name}, map[[2]string]*Document{}
 	for _, d := range documents {
-		if d.classify(); d.environment != "" && !strings.EqualFold(d.environment, options.Environment) {
+		r.nameExport(d, options)
+		identity := [2]string{string(d.Kind), d.Alias.Key}
+		if other := first[identity]; other != nil && (d.Kind != api.DefinitionDocument || d.Alias.Key != "") {
+			r.fail(d.File, 1, api.CodeDuplicate, "This is the same %s as %s. Remove one, or give it another alias; an overlay is named like Leads.prod.yaml beside Leads.yaml.", d.Kind, other.File)
 			continue
 		}
-		r.nameExport(d, options)
-		identity := [3]string{string(d.Kind), d.Alias.Key, strings.ToLower(d.environment)}
-		if other := first[identity]; other != nil && (d.Kind != api.DefinitionDocument || d.Alias.Key != "") {
-			r.fail(d.File, 1, api.CodeDuplicate, "This is the same %s as %s. Remove one, or give it another alias; only a connection takes an overlay.", d.Kind, other.File)
-		} else if first[identity] = d; d.environment == "" {
-			system.Documents = append(system.Documents, d)
-		}
+		first[identity] = d
+		system.Documents = append(system.Documents, d)
 	}
-	connection := system.Connection()
-	if connection == nil && (len(documents) > 1 || documents[0].Kind != api.SystemDocument) {
+	if system.Connection() == nil && (len(documents) != 1 || documents[0].Kind != api.SystemDocument) {
 		r.fail(folder, 0, api.CodeRequired, "This folder has no connection.json. Add one; or, if the folder is no system, start its name with a dot.")
-	}
-	if overlay := first[[3]string{string(api.ConnectionDocument), "", strings.ToLower(options.Environment)}]; overlay != connection && overlay != nil && connection != nil {
-		connection.merge(overlay)
-		merged++
 	}
 	for _, d := range system.Documents {
 		r.resolve(d, options)
 	}
 	r.Systems = append(r.Systems, system)
-	return merged
-}
-
-func (d *Document) classify() {
-	d.Kind = api.DefinitionDocument
-	if d.Tree.Get("suffix") != nil || d.Tree.Get("alias") != nil {
-		return // an export may be called anything
-	}
-	first, environment, _ := strings.Cut(stem(d.File), ".")
-	if kind := api.DocumentKind(strings.ToLower(first)); kind == api.ConnectionDocument || environment == "" && slices.Contains(ownKinds, kind) {
-		d.Kind, d.environment = kind, environment
-	}
 }
 
 // nameExport takes the alias from the document, or else from its file's name.

@@ -143,7 +143,7 @@ func TestLoadRefusesWhatIsProbablyAMistypedArgument(t *testing.T) {
 	for _, c := range []struct{ name, path, environment, want string }{
 		{"a directory with no system", "docs", "", "docs has no system"},
 		{"a file", "config/Shop/connection.json", "", "give its folder"},
-		{"an environment with no overlay", "config", "prd", "no system in config has a connection.prd.json"},
+		{"an environment with no overlay", "config", "prd", "no system in config has an overlay such as connection.prd.json"},
 	} {
 		_, err := Load(c.path, Options{Environment: c.environment})
 		if err == nil || !strings.Contains(err.Error(), c.want) {

@@ -17,6 +17,8 @@ type Generated struct {
 	Missing []string
 	// relied are the folded names that may not vanish without a review.
 	relied map[string]bool
+	// unordered is a column that the entry would filter by, but for its type.
+	unordered api.Column
 }
 
 // Generate writes the definition that an entry gives a table.
@@ -39,7 +41,12 @@ func Generate(dialect *sqltext.Dialect, entry *Entry, t *Table) Generated {
 	if g.Resolution.SyncMode != api.SyncIncremental {
 		g.FilterColumn = ""
 		g.FilterType = ""
-		g.FilterOverlap = ""
+		if !strings.Contains(g.WhereClause, "[__") {
+			g.FilterOverlap = ""
+		}
+	}
+	if g.Resolution.SyncMode == api.SyncFull && g.unordered.Name != "" {
+		g.Resolution.SyncReason = g.unordered.Name + " is of the type " + g.unordered.Type + ", which has no order in time."
 	}
 	g.columns(dialect, entry, t)
 	return g
@@ -79,9 +86,14 @@ func (g *Generated) masks(entry *Entry, t *Table) {
 func (g *Generated) filter(dialect *sqltext.Dialect, entry *Entry, t *Table) {
 	g.FilterColumn = ""
 	for _, name := range entry.FilterColumns {
-		if column, found := g.need(t, name, entry.NeedsFilter); found {
+		column, found := g.need(t, name, entry.NeedsFilter)
+		switch {
+		case !found:
+		case !canFilter(dialect, column.Type):
+			g.unordered = column
+		default:
 			g.FilterColumn = dialect.QuoteExact(column.Name)
-			g.FilterType = cmp.Or(g.FilterType, string(filterTypeOf(dialect, column.Type)))
+			g.FilterType = FilterType(dialect, column.Type, g.FilterType)
 			return
 		}
 	}

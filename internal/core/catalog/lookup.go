@@ -63,10 +63,35 @@ func (t *Table) CheckColumns(plan *instruction.Export, report *model.Report) {
 		for i, text := range plan.InclColumns {
 			checkSQL(document.Index("/inclColumns", i), text)
 		}
-		checkSQL("/filterColumn", plan.FilterColumn)
+		checkName("/filterColumn", plan.Filter().Source)
 	}
 	for i, name := range plan.PrimaryKey {
 		checkName(document.Index("/primaryKey", i), name)
+	}
+}
+
+// CheckSpelling reports each name that the database would not find, because it folds the letter case of a bare one.
+func (t *Table) CheckSpelling(plan *instruction.Export, report *model.Report) {
+	dialect := plan.Operator.Dialect
+	path, _ := dialect.ReadPath(plan.FromClause) // it has led to this table
+	if !dialect.Finds(path.Parts[0], t.Schema) || !dialect.Finds(path.Last(), t.Name) {
+		report.Fail("/fromClause", api.CodeNotInCatalog, "%s would not find the table by this spelling. Write %s.%s.", dialect.Title, dialect.QuoteExact(t.Schema), dialect.QuoteExact(t.Name))
+	}
+	if plan.Joins() {
+		return
+	}
+	check := func(pointer, text string) {
+		written, _ := dialect.ReadColumn(text)
+		found := func(column api.Column) bool { return dialect.Finds(written.Source, column.Name) }
+		if column, has := t.Column(written.Source.Name); has && !slices.ContainsFunc(t.Columns, found) {
+			report.Fail(pointer, api.CodeNotInCatalog, "%s would not find the column by this spelling. Write %s.", dialect.Title, dialect.QuoteExact(column.Name))
+		}
+	}
+	for i, text := range plan.InclColumns {
+		check(document.Index("/inclColumns", i), text)
+	}
+	if plan.FilterColumn != "" {
+		check("/filterColumn", plan.Filter().SQL)
 	}
 }
 

@@ -385,7 +385,7 @@ func TestAPostedDefinitionIsHeldWhenItsMasksLoseTheirColumn(t *testing.T) {
 	}
 	for after, want := range map[string]string{
 		people:                      "mine keep",
-		"people: id int, mail text": "mine keep columnMissing",
+		"people: id int, mail text": "mine resync columnMissing",
 		"staff: id int, email text": "mine keep tableMissing",
 	} {
 		s := newSystem(t, `{"tables":["other.*"]}`, people)

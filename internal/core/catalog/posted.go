@@ -4,12 +4,14 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
 )
 
 // followPosted plans for the definitions that people have posted: it resolves
-// their sync modes, and holds those whose masks have lost their table or a column.
+// their sync modes, and holds those whose masks have lost their table or a column,
+// or whose filter has no order.
 func (p *Planner) followPosted() (steps []Step) {
 	p.maskedByHand = map[*Table]bool{}
 	if len(p.Tables) == 0 {
@@ -31,13 +33,29 @@ func (p *Planner) followPosted() (steps []Step) {
 		}
 		t := Pick(name, byName[Folded(name)])
 		step := Step{Action: Keep, Alias: present.Alias, Hold: p.guardMasks(present, t)}
-		if t != nil && present.Posted.SyncMode != "" {
+		if t != nil {
 			step.Action = Resync
-			step.Resolution, _ = Resolve(present.Posted.Definition, t)
+			step.Resolution = resolvePosted(present, t)
+			if fault := t.UnorderedFilter(present.Posted); fault != "" && !step.Hold.Active() && !step.Resolution.SyncMode.FollowsChanges() {
+				step.Hold = export.Hold{Reason: export.Unordered, Detail: fault}
+			}
 		}
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+func resolvePosted(present *Summary, t *Table) (resolution api.Resolution) {
+	plan := present.Posted
+	if plan.SyncMode != "" {
+		resolution, _ = Resolve(plan.Definition, t)
+	}
+	t.AddFacts(plan, &resolution)
+	// A watermark or an overlap shows that the type which the export has had so far suits it.
+	if present.HasWatermark || plan.FilterOverlap != "" {
+		resolution.FilterType = plan.Resolution.FilterType
+	}
+	return resolution
 }
 
 // guardMasks gives the hold that a posted definition's masks call for. t is its table, or nil.

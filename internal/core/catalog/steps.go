@@ -3,6 +3,7 @@ package catalog
 import (
 	"example.com/ame/api"
 	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 )
 
@@ -43,6 +44,14 @@ type Step struct {
 	Table *Table
 
 	entry *Entry
+}
+
+// ResolutionFor gives what the catalog has decided for the definition of a Save step, once that is read.
+func (s Step) ResolutionFor(plan *instruction.Export) api.Resolution {
+	resolution := s.Generated.Resolution
+	s.Table.AddFacts(plan, &resolution)
+	resolution.FilterType = "" // the definition has it
+	return resolution
 }
 
 // Refused decides what follows when the definition of a Save step is not accepted.

@@ -20,8 +20,9 @@ type Summary struct {
 	CreatedAt     time.Time
 	LastExecution time.Time
 	// HasRead is set once the export has a position.
-	HasRead bool
-	Hold    export.HoldReason
+	HasRead      bool
+	HasWatermark bool
+	Hold         export.HoldReason
 
 	Masks        []api.Mask
 	PrimaryKey   []string
@@ -37,6 +38,7 @@ func Summarize(e *export.Export) *Summary {
 		CreatedAt:     e.CreatedAt,
 		LastExecution: e.LastExecution,
 		HasRead:       e.Reached() != "",
+		HasWatermark:  e.Watermark != "",
 		Hold:          e.Hold.Reason,
 		Masks:         e.Plan.Masks,
 		PrimaryKey:    e.Plan.Resolution.PrimaryKey,

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"example.com/ame/internal/syntax/sqltext"
-	"example.com/ame/internal/syntax/watermark"
 )
 
 // family is a type as the compatibility table knows it. "" is any other type.
@@ -113,16 +112,5 @@ func Widens(dialect *sqltext.Dialect, from, to string) bool {
 		return fits
 	default:
 		return next.family == text || slices.Contains(upcasts[old.family], next.family)
-	}
-}
-
-func filterTypeOf(dialect *sqltext.Dialect, written string) watermark.Type {
-	switch readType(dialect, written).family {
-	case date, timestamp, zoned:
-		return watermark.Timestamp
-	case integer, long, decimal, float, double:
-		return watermark.Number
-	default:
-		return watermark.Opaque
 	}
 }

@@ -44,17 +44,41 @@ func (q *Queue) Complete(run Run, actor string, completion api.Completion) (Run,
 	if err := q.checkLease(run, completion.Lease); err != nil {
 		return run, err
 	}
-	if run.Kind == api.KindExport && run.Trigger != api.ByBackfill {
-		delivery := export.Delivery{Value: completion.LastFilterValue, Scheduled: run.ScheduledTime, Full: run.Trigger == api.ByFullLoad}
-		var err error
-		run.LastFilterValue, run.Move, err = q.Export.Deliver(actor, delivery)
-		if err != nil {
+	switch {
+	case run.Kind != api.KindExport:
+	case run.Trigger == api.ByBackfill:
+		q.line.Add(run.Range)
+	case run.Trigger == api.ByFill:
+		q.accountFill(run)
+	default:
+		if err := q.deliver(&run, actor, completion.LastFilterValue); err != nil {
 			return run, err
 		}
 	}
 	run.Landed = completion.Landed
 	run = q.endAttempt(run, api.Succeeded, "")
 	return q.close(run, api.Succeeded, ""), nil
+}
+
+// deliver moves the state to where a run got, which saw some highest value.
+func (q *Queue) deliver(run *Run, actor, highest string) error {
+	q.account(run.Range, q.Export.LastExecution)
+	q.line.OwnClock = false
+	value, move, err := q.Export.Deliver(actor, export.Delivery{
+		Value:     highest,
+		Scheduled: run.ScheduledTime,
+		Began:     run.LastAttempt().StartedAt,
+		Now:       q.Now,
+		Full:      run.Trigger == api.ByFullLoad,
+	})
+	run.LastFilterValue = value
+	if move == nil || move.Routine() {
+		run.Move = move
+	} else {
+		q.recordMove(move) // it is kept for good, and the run is not
+	}
+	q.Export.FilesRecorded = run.ListsFiles && (run.Listed || q.Export.FilesRecorded)
+	return err
 }
 
 // Fail ends an attempt, and queues the next if there may be one. A repeat changes
@@ -152,6 +176,9 @@ func (q *Queue) close(run Run, status api.RunStatus, note string) Run {
 	run.FinishedAt = q.Now
 	if status != api.Failed {
 		run.Holds = false
+	}
+	if run.Trigger == api.ByFill && status == api.Failed {
+		q.line.GiveUp(run.Fill, causeFailed)
 	}
 	q.recordOutcome(run)
 	q.put(run)

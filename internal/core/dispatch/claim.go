@@ -38,6 +38,8 @@ type FileName struct {
 	Pattern string
 	// Dated is the time that it spells out, or zero.
 	Dated time.Time
+	// Since is a time before which no run can have had this name, or zero.
+	Since time.Time
 }
 
 // Claim leases the run that is due, if one is and the agent can do it.
@@ -59,7 +61,7 @@ func (q *Queue) Claim(claimant Claimant) (Grant, bool) {
 		q.prepareFirstAttempt(&grant.Run)
 	}
 	if q.Export.Exists() {
-		q.instruct(&grant)
+		q.instruct(&grant, claimant)
 	}
 	q.startAttempt(&grant.Run, claimant)
 	return grant, true
@@ -95,26 +97,53 @@ func (q *Queue) prepareFirstAttempt(run *Run) {
 	run.Late = q.isLate(run.Slot)
 }
 
-func (q *Queue) instruct(grant *Grant) {
+func (q *Queue) instruct(grant *Grant, claimant Claimant) {
 	plan := q.Export.Plan
-	from := instruction.Run{Scheduled: grant.ScheduledTime, Execution: q.Now}
-	switch grant.Trigger {
-	case api.ByBackfill:
-		from.LastExecution = plan.Schedule.Before(grant.ScheduledTime)
-	case api.ByFullLoad:
-		grant.FirstRun = true
-	default:
-		from.LastExecution = q.Export.LastExecution
-		if plan.KeepsWatermark() {
-			from.Watermark = q.Export.Watermark
+	q.beginLedger(plan)
+	from := q.startOf(grant)
+	from.Scheduled = grant.ScheduledTime
+	from.Execution = q.Now
+	if plan.Operator.Type == api.TypeFile {
+		grant.Listed = false
+		grant.ListsFiles = claimant.Supports.Covers(model.Files) && grant.Trigger != api.ByBackfill
+		grant.DeliveredUpTo = time.Time{}
+		if start := plan.WindowStart(from); plan.ReadsFilesSinceLastRun() && !q.Export.FilesRecorded && start.After(model.Beginning) {
+			grant.DeliveredUpTo = start
 		}
-		// Without its change pointer, an export that has run before starts over too.
-		startsOver := from.LastExecution.IsZero() || plan.Mode().FollowsChanges()
-		grant.FirstRun = startsOver && from.Watermark == ""
+		from.ListsFiles = grant.ListsFiles
 	}
 	grant.FromFilterValue = from.Watermark
+	grant.Range = plan.Period(from)
 	grant.Instruction = new(plan.Instruction(from))
-	grant.FileName = FileName{Text: grant.Instruction.OutputFileName, Pattern: plan.FileNameWith(plan.SuffixPattern()), Dated: plan.SuffixDate(from)}
+	grant.FileName = FileName{
+		Text:    grant.Instruction.OutputFileName,
+		Pattern: plan.FileNameWith(plan.SuffixPattern()),
+		Dated:   plan.SuffixDate(from),
+		Since:   plan.SuffixSince(from),
+	}
+}
+
+// startOf gives where a run starts, and notes in its grant what follows from that.
+func (q *Queue) startOf(grant *Grant) instruction.Run {
+	plan := q.Export.Plan
+	switch {
+	case grant.ToFilterValue != "":
+		return instruction.Run{Watermark: grant.FromFilterValue, UpTo: grant.ToFilterValue}
+	case grant.Trigger == api.ByBackfill:
+		return instruction.Run{LastExecution: plan.Schedule.Before(grant.ScheduledTime), Past: true}
+	case grant.Trigger == api.ByFill:
+		grant.Fill = q.fillNow(grant.Run)
+		return instruction.Run{LastExecution: grant.Fill.From, Fill: grant.Fill}
+	case grant.Trigger == api.ByFullLoad:
+		grant.FirstRun = true
+		return instruction.Run{}
+	}
+	from := q.Export.NextRun()
+	from.Frontier = q.line.Frontier
+	// Without its change pointer, an export that has run before starts over too.
+	startsOver := from.LastExecution.IsZero() || plan.Mode().FollowsChanges()
+	grant.FirstRun = startsOver && from.Watermark == ""
+	return from
 }
 
 func (q *Queue) startAttempt(run *Run, claimant Claimant) {

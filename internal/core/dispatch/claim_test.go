@@ -1,6 +1,7 @@
 package dispatch_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -61,8 +62,8 @@ func TestEachRunReadsFromWhereTheLastEnded(t *testing.T) {
 	wantCode(t, s.complete(first, "41"), "")
 	second := s.claimAt("14:00")
 	equal(t, "the first runs", []bool{first.FirstRun, second.FirstRun}, []bool{true, false})
-	equal(t, "the queries", second.Instruction.SQL, "SELECT * FROM public.orders WHERE id > 41")
-	equal(t, "the names", second.FileName, dispatch.FileName{Text: "Orders_1786543200.json", Pattern: "Orders_<EPOCH>.json", Dated: at("14:00")})
+	equal(t, "the starts", strings.Contains(second.Instruction.SQL, "WHERE (id > 41 AND "), true)
+	equal(t, "the names", second.FileName, dispatch.FileName{Text: "Orders_1786543200.json", Pattern: "Orders_<EPOCH>.json", Dated: at("14:00"), Since: at("14:00")})
 	equal(t, "the moves", s.Runs[0].Move.After, api.Watermark{LastFilterValue: "41", LastExecution: at("13:00"), StateVersion: 1})
 }
 

@@ -4,56 +4,74 @@ import (
 	"time"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/coverage"
 	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/syntax/schedule"
 )
 
 // Save applies an edit to the export, and brings its runs and slots in line with it.
 func (q *Queue) Save(edit export.Edit, report *model.Report) (export.Effects, error) {
-	before := q.Export.Plan
+	before, since := q.Export.Plan, q.Export.ScheduledSince
+	q.beginLedger(before)
 	effects, err := q.Export.Apply(edit, report)
 	if err != nil {
 		return effects, err
 	}
+	switch {
+	case effects.Restored:
+		q.Generation-- // its runs and moves are its own again
+	case before == nil:
+		q.line = timeline{Ledger: coverage.Ledger{Numbered: q.line.Numbered}}
+	}
+	q.follow(effects)
+	q.followZone()
+	if effects.NewSlots {
+		q.restartSlots(before, since)
+	}
+	return effects, nil
+}
+
+// follow does to the runs what a change to the export asks for.
+func (q *Queue) follow(effects export.Effects) {
 	if effects.Interruption != "" {
 		q.interrupt(effects.Interruption)
 	}
 	if effects.Move != nil {
 		q.overrule(effects.Move)
 	}
-	if effects.NewSlots && before != nil {
-		q.warnOfDroppedSlots(before, q.slotAfterProgress(before.Schedule), "/scheduleCycle", report)
+}
+
+// Rezone starts the slots afresh, for an export whose connection has given it another zone than its plan had before.
+func (q *Queue) Rezone(before *instruction.Export) {
+	q.beginLedger(before)
+	q.followZone()
+	q.restartSlots(before, q.Export.ScheduledSince)
+}
+
+// Relocate keeps or resets the state, for an export whose connection leads to other data by the field at pointer.
+func (q *Queue) Relocate(actor, pointer string, choice export.Choice) (export.Effects, error) {
+	effects, err := q.Export.Relocate(actor, pointer, choice)
+	if err == nil && effects.Choice == export.Reset {
+		err = q.Export.CheckRestartable()
 	}
-	if effects.NewSlots {
-		q.restartSlots()
-	}
-	return effects, nil
+	q.follow(effects)
+	return effects, err
 }
 
-// Rezone starts the slots afresh, for an export whose connection has given it another zone.
-func (q *Queue) Rezone(report *model.Report) {
-	q.warnOfDroppedSlots(q.Export.Plan, q.NextSlot, "/timezone", report)
-	q.restartSlots()
-}
-
-func (q *Queue) warnOfDroppedSlots(plan *instruction.Export, pending time.Time, pointer string, report *model.Report) {
-	if plan.CatchesUpAll() && !pending.IsZero() && pending.Before(q.Now) {
-		report.Warn(pointer, api.CodeSlotsDropped, "The old slots of %s from %s on never ran, and now never will. Backfill that period to read their data.",
-			q.Export.Alias, pending.UTC().Format(time.RFC3339))
+// Rename gives the export and its open runs another alias. The snapshot must have all open runs.
+func (q *Queue) Rename(alias string) {
+	q.Export.Alias = alias
+	q.Export.Plan.Alias = alias
+	for _, run := range q.openRuns() {
+		run.Alias = alias
+		q.put(run)
 	}
 }
 
-// restartSlots drops the slots of an earlier schedule that never ran.
-func (q *Queue) restartSlots() {
-	q.SlotsAfter = schedule.Later(q.SlotsAfter, q.Now)
-	q.ExpectedSince = q.Now
-}
-
-// SetWatermark moves the state anywhere, for an editor.
+// SetWatermark moves the state anywhere in the past, for an editor.
 func (q *Queue) SetWatermark(actor string, override api.WatermarkOverride) error {
-	move, err := q.Export.Set(actor, override)
+	move, err := q.Export.Set(actor, override, q.Now)
 	if err != nil {
 		return err
 	}
@@ -64,13 +82,17 @@ func (q *Queue) SetWatermark(actor string, override api.WatermarkOverride) error
 // ResetWatermark makes the next run a first run.
 func (q *Queue) ResetWatermark(actor, reason string) { q.overrule(q.Export.Reset(actor, reason)) }
 
-// Resync takes the sync mode that a catalog has decided. A position means nothing in another mode, so it is reset.
+// Resync takes what a catalog has decided. A position means nothing in another mode or type, so it is then reset.
 func (q *Queue) Resync(actor string, resolution api.Resolution) {
-	before := q.Export.Plan.Mode()
+	plan := q.Export.Plan
+	mode, kind := plan.Mode(), plan.WatermarkType()
 	q.Export.Resolve(resolution)
-	hasBegun := q.Export.Watermark != "" || q.OpenRuns > 0
-	if q.Export.Plan.Mode() != before && hasBegun {
+	switch {
+	case q.Export.Watermark == "" && q.OpenRuns == 0:
+	case plan.Mode() != mode:
 		q.ResetWatermark(actor, "the sync mode became "+string(resolution.SyncMode))
+	case plan.WatermarkType() != kind:
+		q.ResetWatermark(actor, "the filter's type became "+string(plan.WatermarkType()))
 	}
 }
 
@@ -98,10 +120,15 @@ func (q *Queue) Delete(actor string) {
 		q.Export.Delete()
 	}
 	q.Progress = Progress{Generation: q.Generation + 1}
+	q.line.Former = nil
 }
 
-// overrule records a move that the live run must not undo.
+// overrule records a move that the live run must not undo. The account of periods goes on from the new state.
 func (q *Queue) overrule(move *export.Move) {
+	if !move.After.LastExecution.Equal(move.Previous.LastExecution) {
+		q.line.Frontier = time.Time{}
+		q.line.Trail = nil
+	}
 	q.interrupt("The watermark was moved by " + move.Actor + ".")
 	q.recordMove(move)
 }

@@ -36,6 +36,8 @@ func (q *Queue) health() api.Health {
 	switch {
 	case !q.Export.Exists():
 		return ""
+	case q.line.HasGaps() && q.Outcome != api.HealthFailed:
+		return cmp.Or(q.Stopped(), api.HealthGap)
 	case q.NextSlot.IsZero():
 		return cmp.Or(q.Stopped(), q.Outcome, api.HealthUnscheduled)
 	default:
@@ -43,10 +45,10 @@ func (q *Queue) health() api.Health {
 	}
 }
 
-// recordOutcome keeps how the export's last run went. A backfill or a cancelled run says nothing of that.
+// recordOutcome keeps how the export's last run went. A backfill, a fill or a cancelled run says nothing of that.
 func (q *Queue) recordOutcome(ended Run) {
 	switch {
-	case !q.Export.Exists(), ended.Trigger == api.ByBackfill, ended.Status == api.Cancelled:
+	case !q.Export.Exists(), !ended.movesState(), ended.Status == api.Cancelled:
 	case ended.Status == api.Failed:
 		q.Outcome = api.HealthFailed
 	case ended.Late:
@@ -66,7 +68,8 @@ func (q *Queue) isLate(slot time.Time) bool {
 
 // missedAt gives the time from which a slot that has not started counts as missed.
 func missedAt(plan *instruction.Export, slot time.Time) time.Time {
-	return schedule.Earlier(plan.Schedule.After(slot).UTC(), slot.Add(missedAfter))
+	latest := slot.Add(missedAfter)
+	return schedule.Earlier(cmp.Or(plan.Schedule.After(slot).UTC(), latest), latest)
 }
 
 // CompleteTally adds the slots in [from, to) that have no run to a tally of those that have one.

@@ -39,7 +39,7 @@ func (q *Queue) turns() []turn {
 	blocker := slices.IndexFunc(open, Run.BlocksLaterSlots)
 	var turns []turn
 	for i, run := range open {
-		blocked := blocker >= 0 && i != blocker && run.Trigger != api.ByBackfill
+		blocked := blocker >= 0 && i != blocker && run.movesState()
 		if run.Status == api.Queued && !blocked && q.mayStart(run.Trigger) {
 			turns = append(turns, turn{urgency: run.urgency(), from: run.AvailableAt, run: &open[i]})
 		}
@@ -67,16 +67,12 @@ func (q *Queue) isPaused() bool { return q.System.Paused || q.Export.Paused }
 func (q *Queue) nextSlot() time.Time {
 	switch {
 	case q.Export.Exists():
-		return q.slotAfterProgress(q.Export.Plan.Schedule)
+		return q.exportSlot()
 	case q.Kind == api.KindDiscover && q.System.Refresh > 0:
 		return schedule.Later(q.SlotsAfter, model.Beginning).Add(q.System.Refresh)
 	default:
 		return time.Time{}
 	}
-}
-
-func (q *Queue) slotAfterProgress(slots schedule.Schedule) time.Time {
-	return slots.After(schedule.Later(q.SlotsAfter, q.Export.LastExecution)).UTC()
 }
 
 func (q *Queue) dueAt() time.Time {
@@ -118,8 +114,8 @@ func (q *Queue) tidy() {
 		switch {
 		case len(run.Attempts) > 0 && q.isOvertaken(run):
 			q.close(run, api.Cancelled, "A later run has read this one's data.")
-		case run.Trigger == api.ByBackfill && q.backfillFault() != "":
-			q.close(run, api.Cancelled, q.backfillFault())
+		case run.Trigger == api.ByBackfill && q.rereadFault(run) != "":
+			q.close(run, api.Cancelled, q.rereadFault(run))
 		case run.BlocksLaterSlots() && !q.Export.Plan.CatchesUpAll():
 			run.Holds = false
 			q.put(run)
@@ -132,7 +128,7 @@ func (q *Queue) isOvertaken(run Run) bool {
 	if !q.Export.Exists() || !q.Export.Plan.ReadsState() {
 		return false
 	}
-	if run.Trigger == api.ByBackfill || run.Trigger == api.ByFullLoad {
+	if !run.movesState() || run.Trigger == api.ByFullLoad {
 		return false // these do not start from the state
 	}
 	return !q.Export.LastExecution.Before(run.ScheduledTime)

@@ -51,6 +51,8 @@ type Progress struct {
 	// Outcome is how the last run went.
 	Outcome  api.Health
 	OpenRuns int
+	// Timeline is JSON with the periods that were read and missed, or "".
+	Timeline string
 
 	// Settle derives the rest, so that claims and status need read no definition.
 
@@ -101,6 +103,7 @@ type Event struct {
 type Queue struct {
 	Snapshot
 
+	line timeline
 	// positions gives each run's place in Runs.
 	positions map[string]int
 	// changed has the places of the runs to store.
@@ -115,6 +118,11 @@ func Open(snapshot Snapshot) *Queue {
 	for i, run := range q.Runs {
 		q.positions[run.ID] = i
 	}
+	q.line = readTimeline(q.Timeline)
+	if q.Export.Exists() {
+		q.followClock()
+		q.followZone()
+	}
 	q.tidy()
 	return q
 }
@@ -122,6 +130,11 @@ func Open(snapshot Snapshot) *Queue {
 // Settle works out when the queue is next due, and gives what to store. Every decision ends with it.
 func (q *Queue) Settle() Changes {
 	q.tidy()
+	if q.Export.Exists() {
+		q.forgetFormerSchedules()
+		q.planFills()
+	}
+	q.Timeline = q.line.encode()
 	q.Needs = q.needs()
 	q.NextSlot = q.nextSlot()
 	q.DueAt = q.dueAt()

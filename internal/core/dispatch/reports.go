@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/coverage"
 	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/schedule"
 )
@@ -30,6 +32,7 @@ func (q *Queue) Report(agent string, report api.WatermarkAdvance) error {
 }
 
 func (q *Queue) reportProgress(agent string, report api.WatermarkAdvance) error {
+	q.beginLedger(q.Export.Plan)
 	before := q.Export.State
 	position, move, err := q.Export.Advance(agent, report, q.Now)
 	if err != nil {
@@ -45,8 +48,19 @@ func (q *Queue) reportProgress(agent string, report api.WatermarkAdvance) error 
 	run.FromFilterValue = before.Watermark
 	run.LastFilterValue = position.Value
 	run.Move = move
+	run.Range = q.accountReport(before.LastExecution)
 	q.recordReported(run, agent, api.Succeeded, "")
 	return nil
+}
+
+// accountReport records the period of the run that has just moved LASTEXECUTION on from a time.
+func (q *Queue) accountReport(from time.Time) api.Range {
+	scheduled := q.Export.LastExecution
+	period := q.Export.Plan.Period(instruction.Run{Scheduled: scheduled, Execution: scheduled, LastExecution: from, AsWritten: true})
+	q.account(period, from)
+	q.line.OwnClock = q.Export.Plan.Windowed()
+	q.line.GiveUp(coverage.Always, causeOwnClock)
+	return period
 }
 
 func (q *Queue) reportFailure(agent string, failure api.WatermarkAdvance) error {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/schedule"
 	"example.com/ame/internal/syntax/timetoken"
@@ -15,17 +16,77 @@ const (
 	maxManualRuns = 100
 )
 
-// Request queues what a person asks for: a run now, a full load or a backfill.
-// It gives the id of the run, or of the whole backfill.
+// Request queues what a person asks for: a run now, a full load, a backfill or a range
+// of rows. It gives the id of the run, or of the whole backfill.
 func (q *Queue) Request(request api.RunRequest) (id string, runs []Run, err error) {
-	if request.From == "" && request.To == "" {
-		trigger := api.ByHand
-		if request.Full {
-			trigger = api.ByFullLoad
+	var run Run
+	switch {
+	case request.FromFilterValue != "" || request.ToFilterValue != "":
+		run, err = q.reread(request)
+	case request.From != "" || request.To != "":
+		return q.requestBackfill(request)
+	case !request.Full:
+		run, err = q.runNow(api.ByHand)
+	default:
+		if err := q.Export.CheckRestartable(); err != nil {
+			return "", nil, err
 		}
-		run, err := q.runNow(trigger)
-		return run.ID, []Run{run}, err
+		run, err = q.runNow(api.ByFullLoad)
 	}
+	return run.ID, []Run{run}, err
+}
+
+// reread queues a run for the rows above one value, up to and with another.
+func (q *Queue) reread(request api.RunRequest) (Run, error) {
+	if request.FromFilterValue == "" || request.ToFilterValue == "" || request.From != "" || request.To != "" || request.Full {
+		return Run{}, model.Errorf(model.Invalid, api.CodeConflict, "A range of rows takes both fromFilterValue and toFilterValue, and no other field.")
+	}
+	if fault := q.rangeFault(); fault != "" {
+		return Run{}, model.ErrorAt(model.Invalid, "/fromFilterValue", api.CodeNoBackfill, "%s", fault)
+	}
+	plan := q.Export.Plan
+	var report model.Report
+	run := q.newRun(api.ByBackfill, q.Now)
+	run.FromFilterValue = export.ReadFilterValue(plan, request.FromFilterValue, "fromFilterValue", &report)
+	run.ToFilterValue = export.ReadFilterValue(plan, request.ToFilterValue, "toFilterValue", &report)
+	if err := report.Err(); err != nil {
+		return Run{}, err
+	}
+	if plan.WatermarkType().Compare(run.ToFilterValue, run.FromFilterValue, plan.Zone) <= 0 {
+		return Run{}, model.ErrorAt(model.Invalid, "/toFilterValue", api.CodeInvalid, "The range starts above fromFilterValue, so toFilterValue must be higher.")
+	}
+	run.Backfill = run.ID
+	return q.enqueue(run, 0), nil
+}
+
+// rangeFault says why a range of the export's rows cannot be read again, or gives "".
+func (q *Queue) rangeFault() string {
+	switch plan := q.Export.Plan; {
+	case plan.HasCursor():
+		return "A request has no place for the end of a range. Set the watermark back instead."
+	case plan.Mode() != api.SyncIncremental:
+		return "Only an export that reads by a filterColumn has a range of rows. Ask for a backfill or a full load."
+	case plan.SQLOverride != "" && !plan.ComparesWatermark():
+		return "sqlOverride has no condition such as id > [__LASTFILTERVALUE__] to give a range. Set the watermark back instead."
+	default:
+		return ""
+	}
+}
+
+// rereadFault says why a run of a backfill, or of a range, can no longer be written, or gives "".
+func (q *Queue) rereadFault(run Run) string {
+	if run.ToFilterValue == "" {
+		return q.backfillFault()
+	}
+	for _, value := range []string{run.FromFilterValue, run.ToFilterValue} {
+		if tidied, _ := q.Export.Plan.WatermarkType().Tidy(value); tidied != value {
+			return "The filter's type has changed since this range was asked for."
+		}
+	}
+	return q.rangeFault()
+}
+
+func (q *Queue) requestBackfill(request api.RunRequest) (id string, runs []Run, err error) {
 	if request.From == "" || request.To == "" || request.Full {
 		return "", nil, model.Errorf(model.Invalid, api.CodeConflict, "A backfill takes both from and to, and a full load neither.")
 	}
@@ -33,7 +94,19 @@ func (q *Queue) Request(request api.RunRequest) (id string, runs []Run, err erro
 	if err != nil {
 		return "", nil, err
 	}
-	return q.backfill(from, schedule.Earlier(to, q.Now))
+	// A slot reads the time before it, so the slots of a gap's period may not cover the gap.
+	hasGaps := q.Export.Plan.ReadsPeriods() && q.line.Reopen(api.Range{From: from, To: to})
+	id, runs, err = q.backfill(from, schedule.Earlier(to, q.Now))
+	if err == nil || !hasGaps {
+		return id, runs, err
+	}
+	q.planFills()
+	for _, run := range q.openRuns() {
+		if run.Trigger == api.ByFill {
+			return run.ID, []Run{run}, nil
+		}
+	}
+	return "", nil, err
 }
 
 func (q *Queue) runNow(trigger api.Trigger) (Run, error) {
@@ -88,7 +161,7 @@ func (q *Queue) backfillFault() string {
 		return "With enableCDC, a backfill would replace the agent's baseline with old data. Ask for a full load instead."
 	case plan.Operator.Type == api.TypeFile && plan.FilterCondition["delete"] == "true":
 		return "With delete, a backfill would remove files that it was not meant to take. Turn delete off first."
-	case !plan.SelectsBy(timetoken.ScheduledTime, timetoken.LastExecution):
+	case !plan.SelectsBy(timetoken.ScheduledTime, timetoken.LastExecution) && !plan.ReadsPeriods():
 		return "Nothing but the suffix depends on the slot, so every run of a backfill would read the same data. Ask for a full load instead."
 	default:
 		return ""
@@ -102,6 +175,9 @@ func (q *Queue) Retry(run Run) (Run, error) {
 	}
 	run.Forgiven = run.LastAttempt().Attempt
 	run.Note = ""
+	if run.Trigger == api.ByFill && !q.line.Reopen(run.Fill) {
+		return run, model.Errorf(model.Conflict, api.CodeNoRetry, "This fill's period has been read or dismissed since. To read it again, backfill.")
+	}
 	return q.enqueue(run, 0), nil
 }
 
@@ -120,7 +196,7 @@ func (q *Queue) retryFault(run Run) string {
 	case run.Trigger == api.ByReport:
 		return "An agent with its own clock reported this run, and AME cannot hand it out."
 	case run.Trigger == api.ByBackfill:
-		return q.backfillFault()
+		return q.rereadFault(run)
 	default:
 		return ""
 	}
@@ -133,6 +209,7 @@ func (q *Queue) Cancel(id, actor string) ([]Run, error) {
 	for _, run := range q.openRuns() {
 		if run.ID == id || run.Backfill == id {
 			cancelled = append(cancelled, q.cancel(run, "Cancelled by "+actor+"."))
+			q.giveUpPeriod(run, "Its run was cancelled by "+actor+".")
 		}
 	}
 	if run, _ := q.Run(id); len(cancelled) == 0 && run.Status != api.Cancelled {

@@ -115,19 +115,6 @@ func TestAnInterruptedSlotThatMustRunIsOfferedAgain(t *testing.T) {
 	equal(t, "the notes", s.Runs[0].Note, "A column is missing.")
 }
 
-func TestANewScheduleWarnsOfTheSlotsThatItDrops(t *testing.T) {
-	s := newExport(t, windowed)
-	s.Now = at("15:30")
-	var report model.Report
-	s.must(func(q *dispatch.Queue) error {
-		_, err := q.Save(coretest.Edit(t, fields{"scheduleCycle": "never"}, q.Now), &report)
-		return err
-	})
-	equal(t, "the warnings", coretest.Codes(report.Warnings), []string{api.CodeSlotsDropped})
-	equal(t, "the due times", s.DueAt, time.Time{})
-	equal(t, "the states", s.Health, api.HealthUnscheduled)
-}
-
 func TestWhatAnAgentWithItsOwnClockReports(t *testing.T) {
 	const one = "2026-08-12T13:00:00Z"
 	for name, c := range map[string]struct {

@@ -29,6 +29,14 @@ type Run struct {
 	Forgiven int `json:"forgiven,omitzero"`
 	// Move is set if the run advanced the state. The run is then that move's history.
 	Move *export.Move `json:"move,omitzero"`
+
+	// Fill is the period that a fill is for.
+	Fill api.Range `json:"fill,omitzero"`
+	// ListsFiles is set if the last attempt's agent asks which files are new, and Listed once it has.
+	ListsFiles bool `json:"listsFiles,omitzero"`
+	Listed     bool `json:"listed,omitzero"`
+	// DeliveredUpTo is the time up to which files were delivered without a record.
+	DeliveredUpTo time.Time `json:"deliveredUpTo,omitzero"`
 }
 
 // Open reports whether the run still has a say in what its queue does next.
@@ -38,6 +46,9 @@ func (r Run) Open() bool {
 
 // BlocksLaterSlots reports whether this is a slot that may not be skipped, and has not succeeded yet.
 func (r Run) BlocksLaterSlots() bool { return r.Holds }
+
+// movesState reports whether the run's success moves the state, as that of a backfill or a fill does not.
+func (r Run) movesState() bool { return r.Trigger != api.ByBackfill && r.Trigger != api.ByFill }
 
 // LastAttempt gives the latest attempt, or a zero one.
 func (r Run) LastAttempt() api.Attempt {
@@ -63,6 +74,7 @@ const (
 	newSlot
 	askedFor
 	backfilled
+	filled
 )
 
 func (r Run) urgency() urgency {
@@ -71,6 +83,8 @@ func (r Run) urgency() urgency {
 		return begunSlot
 	case api.ByBackfill:
 		return backfilled
+	case api.ByFill:
+		return filled
 	default:
 		return askedFor
 	}

@@ -1,7 +1,8 @@
 package export
 
 import (
-	"strings"
+	"cmp"
+	"path"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -35,6 +36,8 @@ type Edit struct {
 	// Seed is the state that the document proposes.
 	Seed   Position
 	Choice Choice
+	// Deleted is set to restore the state of a deleted export. It is the definition that it last had.
+	Deleted *instruction.Export
 }
 
 // Effects are what a save asks of the export's runs, and tells its editor.
@@ -49,6 +52,8 @@ type Effects struct {
 	NewSlots bool
 	// NewVersion is set if a report of work that began earlier must not count.
 	NewVersion bool
+	// Restored is set if a deleted export has got its state back.
+	Restored bool
 }
 
 // Apply makes an edit the export's definition. It moves the state only to seed
@@ -59,23 +64,65 @@ func (e *Export) Apply(edit Edit, report *model.Report) (Effects, error) {
 	e.Document = edit.Document
 	e.Plan = edit.Plan
 	e.Resolve(edit.Resolution)
-	if before == nil {
-		return e.start(edit), nil
+	var effects Effects
+	var err error
+	switch {
+	case before != nil:
+		effects, err = e.carryState(before, edit)
+		effects.NewSlots = e.carrySchedule(before, edit.Now)
+	case edit.Deleted != nil:
+		effects, err = e.restore(edit)
+	default:
+		effects = e.start(edit)
 	}
-	effects, err := e.carryState(before, edit)
 	if err != nil {
 		return effects, err
 	}
-	effects.NewSlots = e.carrySchedule(before, edit.Now)
+	if err := e.seedWhereNeeded(edit, &effects); err != nil {
+		return effects, err
+	}
 	e.warnOfSeed(edit.Seed, report)
 	return effects, nil
+}
+
+// seedWhereNeeded sees to it that an export which cannot run without a watermark has one.
+func (e *Export) seedWhereNeeded(edit Edit, effects *Effects) error {
+	if e.Watermark != "" || !e.Plan.NeedsSeed() {
+		return nil
+	}
+	if edit.Seed.Value == "" {
+		return model.ErrorAt(model.Invalid, "/lastFilterValue", api.CodeRequired,
+			"[__LASTFILTERVALUE__] cannot be left out where it stands, so a first run needs a value for it. Give lastFilterValue one below all others. In SQL, column > [__LASTFILTERVALUE__] needs none.")
+	}
+	previous := e.Served()
+	e.Watermark = edit.Seed.Value
+	if effects.Move == nil {
+		effects.Move = e.moved(Seeded, edit.Actor, previous, "")
+	}
+	effects.Move.After = e.Served()
+	return nil
+}
+
+// restore gives a deleted export its state back, unless it now reads other data and the editor chooses a reset.
+func (e *Export) restore(edit Edit) (effects Effects, err error) {
+	elsewhere := e.DeletedFrom != placeDigest(e.Plan.Source)
+	e.DeletedFrom = ""
+	e.Version++
+	e.carrySchedule(edit.Deleted, edit.Now)
+	effects, err = e.carryState(edit.Deleted, edit)
+	if err == nil && elsewhere && effects.Choice == "" {
+		effects, err = e.choose(sourceChange{what: "The connection has changed since the export was deleted", before: edit.Deleted}, edit)
+	}
+	effects.NewSlots = true
+	effects.Restored = true
+	return effects, err
 }
 
 // Resolve records what the catalog has decided for the export.
 func (e *Export) Resolve(resolution api.Resolution) {
 	e.Plan.Resolution = resolution
 	e.Resolution = ""
-	if resolution.SyncMode != "" {
+	if resolution.SyncMode != "" || resolution.FilterType != "" || len(resolution.PrimaryKey)+len(resolution.OffsetColumns) > 0 {
 		encoded, _ := json.Marshal(resolution) // it holds only checked text
 		e.Resolution = string(encoded)
 	}
@@ -88,7 +135,11 @@ func (e *Export) start(edit Edit) Effects {
 	e.CreatedAt = edit.Now
 	e.ScheduledSince = edit.Now
 	e.Plan.Schedule = schedule.Of(e.Plan.Definition, e.Plan.Zone, e.ScheduledSince)
+	files := e.Memory
 	e.State = State{Version: e.Version + 1, Guarded: e.Guarded, Moves: e.Moves}
+	if e.Revision > 0 {
+		e.Memory = files.forget() // the record may still have a predecessor's files
+	}
 
 	effects := Effects{NewSlots: true}
 	previous := e.Served()
@@ -109,43 +160,59 @@ func (e *Export) carrySchedule(before *instruction.Export, now time.Time) bool {
 }
 
 // carryState decides what becomes of the state when a definition is replaced.
-func (e *Export) carryState(before *instruction.Export, edit Edit) (effects Effects, err error) {
+func (e *Export) carryState(before *instruction.Export, edit Edit) (Effects, error) {
 	field := ChangedSource(before, e.Plan)
 	if field == "" {
-		return effects, nil
+		return Effects{}, nil
 	}
-	if before.ReadsState() || e.Plan.ReadsState() {
-		effects.Interruption = field + " was changed by " + edit.Actor + "."
+	return e.choose(sourceChange{pointer: "/" + field, what: field + " changes", before: before}, edit)
+}
+
+// Relocate decides what becomes of the state when the field of the connection at pointer leads to other data.
+func (e *Export) Relocate(actor, pointer string, choice Choice) (Effects, error) {
+	change := sourceChange{pointer: pointer, what: path.Base(pointer) + " changes", before: e.Plan}
+	return e.choose(change, Edit{Actor: actor, Choice: choice})
+}
+
+// sourceChange is a change to which data an export reads.
+type sourceChange struct {
+	// pointer is the field to blame, and what says in a few words what has happened.
+	pointer, what string
+	before        *instruction.Export
+}
+
+// choose keeps or resets the state as the editor says, or else the definition, and refuses if neither does.
+func (e *Export) choose(change sourceChange, edit Edit) (effects Effects, err error) {
+	choice := edit.Choice
+	if choice != Keep && choice != Reset {
+		choice = cmp.Or(Choice(e.Plan.OnSourceChange), choice)
 	}
-	if !e.hasStateThatDependsOn(field) {
+	if change.before.ReadsState() || e.Plan.ReadsState() {
+		effects.Interruption = change.what + ", as saved by " + edit.Actor + "."
+	}
+	readsSinceLastRun := !e.LastExecution.IsZero() && e.Plan.SelectsBy(timetoken.LastExecution)
+	if e.Watermark == "" && !readsSinceLastRun {
 		// A first run may be under way, and would report a value of the old column.
-		if before.ReadsState() && edit.Choice != Keep {
+		if change.before.ReadsState() && choice != Keep {
 			e.Version++
 			effects.NewVersion = true
 		}
 		return effects, nil
 	}
-	effects.Choice = edit.Choice
-	switch edit.Choice {
+	effects.Choice = choice
+	switch choice {
 	case Reset:
-		effects.Move = e.Reset(edit.Actor, field+" changed")
+		effects.Move = e.Reset(edit.Actor, change.what)
 		return effects, nil
 	case Keep:
-		return effects, e.keepWatermark(before)
+		e.FilesRecorded = false // the files may now have other paths
+		return effects, e.keepWatermark(change.before)
 	case Undecided:
 		return effects, nil
 	default:
-		return effects, model.ErrorAt(model.Conflict, "/"+field, api.CodeWatermarkExists,
-			"%s changes, and the export's watermark may not mean the same there. Say watermark=keep to go on from it, or watermark=reset to read everything again.", field)
+		return effects, model.ErrorAt(model.Conflict, change.pointer, api.CodeWatermarkExists,
+			"%s, and the watermark of %s may not mean the same there. Say watermark=keep to go on from it, or watermark=reset to read everything again.", change.what, e.Alias)
 	}
-}
-
-func (e *Export) hasStateThatDependsOn(field string) bool {
-	if e.Watermark != "" {
-		return true
-	}
-	readsSinceLastRun := !e.LastExecution.IsZero() && e.Plan.SelectsBy(timetoken.LastExecution)
-	return readsSinceLastRun && field == "fromClause"
 }
 
 // keepWatermark refuses a watermark that the new definition could not read.
@@ -164,23 +231,10 @@ func (e *Export) keepWatermark(before *instruction.Export) error {
 			"The watermark is not a %s, so it cannot be kept. Use ?watermark=reset.", e.Plan.WatermarkType())
 	}
 	e.Watermark = tidied
-	return nil
-}
-
-// ChangedSource names the field whose change alters what a watermark means, or gives "".
-func ChangedSource(before, after *instruction.Export) string {
-	switch {
-	case strings.TrimSpace(before.FromClause) != strings.TrimSpace(after.FromClause):
-		return "fromClause"
-	case before.FilterColumn != after.FilterColumn:
-		return "filterColumn"
-	case before.Mode() != after.Mode():
-		return "syncMode"
-	case before.WatermarkType() != after.WatermarkType():
-		return "filterType"
-	default:
-		return ""
+	if before.WatermarkType() != e.Plan.WatermarkType() {
+		e.Memory = Memory{FileEpoch: e.FileEpoch}
 	}
+	return nil
 }
 
 func (e *Export) warnOfSeed(seed Position, report *model.Report) {

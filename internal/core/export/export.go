@@ -28,7 +28,7 @@ type Definition struct {
 	CreatedAt time.Time
 	// ScheduledSince is when the present cycle and interval were first saved.
 	ScheduledSince time.Time
-	// Resolution is an encoded api.Resolution, or "".
+	// Resolution is an encoded api.Resolution, or "". A deleted export keeps it, since its state may depend on it.
 	Resolution string
 }
 
@@ -37,6 +37,9 @@ type State struct {
 	// Watermark and LastExecution are zero before the first run.
 	Watermark     string
 	LastExecution time.Time
+	// Began is when the last run began. It is kept only where the next run's start depends on it.
+	Began time.Time
+	Memory
 	// Version changes whenever work that is under way must no longer count.
 	Version int64
 	// Guarded refuses a report that names no Version, until one has named the present one.
@@ -55,11 +58,15 @@ func (d Definition) Exists() bool { return d.Document != "" }
 func (e *Export) Selected() bool { return e.Plan != nil && e.Plan.Resolution.Selected }
 
 // Reached says how far the export has read, or gives "" before its first run.
-func (s State) Reached() string {
-	if s.Watermark == "" && !s.LastExecution.IsZero() {
-		return s.LastExecution.Format(time.RFC3339)
+func (e *Export) Reached() string {
+	switch {
+	case !e.Exists():
+		return ""
+	case e.Watermark == "" && !e.LastExecution.IsZero():
+		return e.LastExecution.Format(time.RFC3339)
+	default:
+		return e.Watermark
 	}
-	return s.Watermark
 }
 
 // Served gives the state as agents see it, with starting values before the first run.
@@ -68,7 +75,7 @@ func (e *Export) Served() api.Watermark {
 	switch {
 	case !e.Plan.KeepsWatermark():
 		served.LastFilterValue = ""
-	case e.Watermark == "":
+	case e.Watermark == "" && !e.Plan.HasCursor():
 		served.LastFilterValue = e.Plan.WatermarkType().Initial()
 	}
 	if served.LastExecution.IsZero() {
@@ -86,6 +93,19 @@ func (e *Export) CheckDeletable() error {
 	return nil
 }
 
+// CheckRenamable refuses an alias that the export cannot get. pointer is the field that asks for it.
+func (e *Export) CheckRenamable(pointer string, to model.Name) error {
+	if e.Selected() {
+		return model.ErrorAt(model.Conflict, pointer, api.CodeSelected, "The selection keeps %s, and names it after its table. Save it with a change to take it over, and then rename it.", e.Alias)
+	}
+	renamed := *e.Plan.Definition
+	renamed.Alias = to.Text
+	if instruction.New(&renamed, e.Plan.Source, e.ScheduledSince).NameTooLong() {
+		return model.ErrorAt(model.Invalid, pointer, api.CodeTooLong, "With the export's suffix, this alias is too long for a file name. Shorten one.")
+	}
+	return nil
+}
+
 // TakeOver is for a definition that a person posts. It ends a hold, and the selection's say in the export.
 func (e *Export) TakeOver(report *model.Report) {
 	e.Hold = Hold{}
@@ -94,12 +114,24 @@ func (e *Export) TakeOver(report *model.Report) {
 	}
 }
 
-// Delete empties the export. Its counters go on, so that a revision, a version
-// or a move never repeats under one alias.
+// Delete empties the export's definition. Its state stays for a rollback to restore, and its counters
+// go on in any case, so that a revision, a version or a move never repeats under one alias.
 func (e *Export) Delete() {
+	e.DeletedFrom = placeDigest(e.Plan.Source)
 	e.Revision++
 	e.Document = ""
-	e.Resolution = ""
 	e.Plan = nil
-	e.State = State{Version: e.Version, Guarded: e.Guarded, Moves: e.Moves}
+	e.Hold = Hold{}
+}
+
+// Restorable reports whether the export is deleted, and has kept its state.
+func (e *Export) Restorable() bool { return !e.Exists() && e.DeletedFrom != "" }
+
+// CheckRestartable refuses to have an export read from the start where no run could.
+func (e *Export) CheckRestartable() error {
+	if e.Plan.NeedsSeed() {
+		return model.Errorf(model.Conflict, api.CodeSkipsData,
+			"This export cannot run without a watermark, since [__LASTFILTERVALUE__] cannot be left out of it. Set the watermark to a value below all others.")
+	}
+	return nil
 }

@@ -1,10 +1,13 @@
 package export
 
 import (
+	"cmp"
 	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/schedule"
+	"example.com/ame/internal/syntax/watermark"
 )
 
 // Action is a kind of move, as history and the audit log name it.
@@ -38,66 +41,149 @@ func (m Move) Detail() api.WatermarkMove {
 	return api.WatermarkMove{Watermark: m.After, Previous: m.Previous, Reason: m.Reason}
 }
 
-// endOfTime lets an editor set a LASTEXECUTION that an agent may not.
-var endOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
+// ownActor is the actor of a move that AME makes by itself.
+const ownActor = "ame"
 
 // Advance takes the report of an agent with its own clock. It gives the position
 // that was reported, and the move, which is nil if the state was already there.
 func (e *Export) Advance(actor string, report api.WatermarkAdvance, now time.Time) (Position, *Move, error) {
-	position, err := e.readRequired(report.LastFilterValue, report.LastExecution, now)
-	if err != nil {
+	var faults model.Report
+	requirePosition(report.LastFilterValue, report.LastExecution, &faults)
+	position := ReadPosition(e.Plan, "", report.LastExecution, now, &faults)
+	began := cmp.Or(position.LastExecution, now)
+	// With no lastExecution, all that is known of the run is that it began after the one before.
+	value, replaced := e.usable(report.LastFilterValue, cmp.Or(position.LastExecution, e.Began, model.Beginning), now)
+	position.Value = readValue(e.Plan, value, &faults)
+	if err := cmp.Or(faults.Err(), e.checkVersion(report.StateVersion, e.Guarded)); err != nil {
 		return position, nil, err
 	}
-	if err := e.checkVersion(report.StateVersion, e.Guarded); err != nil {
-		return position, nil, err
-	}
-	if err := e.checkForward(position); err != nil {
+	if err := e.checkForward(position, replaced || e.Plan.Overlaps() || e.isWithinOverlap(position.Value)); err != nil {
 		return position, nil, err
 	}
 	e.Guarded = false
-	return position, e.advanceTo(actor, position), nil
+	from := e.Watermark
+	move := e.advanceTo(actor, position)
+	if move != nil {
+		e.noteRun(from, began, now)
+		e.FilesRecorded = false
+	}
+	return position, move, nil
+}
+
+// isWithinOverlap reports whether a value is one that the next run is to read again.
+func (e *Export) isWithinOverlap(value string) bool {
+	from := e.startsAt()
+	return value != "" && from != "" && e.Plan.WatermarkType().Compare(value, from, e.Plan.Zone) >= 0
+}
+
+// usable gives what can be kept of the highest value that a run has seen, and whether that is another value.
+func (e *Export) usable(value string, began, now time.Time) (string, bool) {
+	if !e.Plan.KeepsWatermark() {
+		return value, false
+	}
+	return e.Plan.WatermarkType().Usable(watermark.Report{Value: value, Began: began, Now: now, Zone: e.Plan.Zone})
 }
 
 // Delivery is what a leased run has read.
 type Delivery struct {
 	// Value is the highest filter value that it saw, or "".
-	Value     string
-	Scheduled time.Time
-	// Full is set for a run that read from the start, and so may end before the watermark.
+	Value                 string
+	Scheduled, Began, Now time.Time
+	// Full is set for a run that read from the start, so that what it saw is all there is.
 	Full bool
 }
 
-// Deliver advances the state to where a leased run got. It gives the value in
-// its stored spelling, and the move, which is nil if the state was already there.
+// Deliver moves the state to where a leased run got. It gives the value in its
+// stored spelling, and the move, which is nil if the state was already there.
 func (e *Export) Deliver(actor string, delivery Delivery) (string, *Move, error) {
 	if !e.Plan.KeepsWatermark() {
 		delivery.Value = "" // the data has landed, which a stray value is no reason to deny
 	}
 	var report model.Report
-	position := Position{Value: readValue(e.Plan, delivery.Value, &report)}
-	if err := report.Err(); err != nil {
+	value, replaced := e.usable(delivery.Value, delivery.Began, delivery.Now)
+	position := Position{Value: readValue(e.Plan, value, &report)}
+	// A run that starts before the watermark may also end there.
+	startedEarlier := replaced || e.Plan.MayEndLower()
+	if err := cmp.Or(report.Err(), e.checkForward(position, delivery.Full || startedEarlier)); err != nil {
 		return "", nil, err
 	}
-	if !delivery.Full {
-		if err := e.checkForward(position); err != nil {
-			return "", nil, err
+	position.LastExecution = delivery.Scheduled
+	from := e.Watermark
+	var move *Move
+	if delivery.Full && e.isBelowWatermark(position.Value) {
+		from = ""
+		move = e.lowerTo(actor, position)
+	} else {
+		move = e.advanceTo(actor, position)
+	}
+	e.noteRun(from, delivery.Began, delivery.Now)
+	return position.Value, move, nil
+}
+
+// isBelowWatermark reports whether the highest value of a whole source, or "" for none, is below the watermark.
+func (e *Export) isBelowWatermark(highest string) bool {
+	return e.Watermark != "" && e.Plan.Mode() == api.SyncIncremental && (highest == "" || e.compareToWatermark(highest) < 0)
+}
+
+// lowerTo goes back to where a source now ends, as after its ids have started again.
+func (e *Export) lowerTo(actor string, position Position) *Move {
+	previous := e.Served()
+	e.Watermark = position.Value
+	e.LastExecution = schedule.Later(e.LastExecution, position.LastExecution)
+	e.Memory = e.forget()
+	e.Version++
+	return e.moved(WasSet, actor, previous, "a full run found nothing as high as the watermark")
+}
+
+// Rewind takes LASTEXECUTION back to a time, or to zero. It gives nil if that is no earlier, or changes nothing that is read.
+func (e *Export) Rewind(lastExecution time.Time, reason string) *Move {
+	if !lastExecution.Before(e.LastExecution) {
+		return nil
+	}
+	previous := e.Served()
+	e.LastExecution = lastExecution
+	e.Began = schedule.Earlier(e.Began, lastExecution)
+	if !e.Plan.Windowed() {
+		return nil // the time only told which slots had run
+	}
+	e.Version++
+	return e.moved(WasSet, ownActor, previous, reason)
+}
+
+// DropFutureWatermark has the next run read everything if the watermark lies in the future, since there
+// is no telling how long it has hidden new rows. It gives nil for any other.
+func (e *Export) DropFutureWatermark(now time.Time) *Move {
+	if e.Began.After(now.Add(ClockTolerance)) {
+		// The last run really began no earlier than the newest row that it saw, or else than the clock now shows.
+		seen, known := schedule.ParseTime(e.Watermark, e.Plan.Zone)
+		e.Began = now
+		if known {
+			e.Began = schedule.Earlier(seen.UTC(), now)
 		}
 	}
-	position.LastExecution = delivery.Scheduled
-	return position.Value, e.advanceTo(actor, position), nil
+	if !isFuture(e.Plan, e.Watermark, now) {
+		return nil
+	}
+	previous := e.Served()
+	e.Watermark = ""
+	e.voidWorkUnderWay()
+	return e.moved(WasReset, ownActor, previous, "the watermark lay in the future, and hid the rows before it")
 }
 
 // Set moves the state anywhere, for an editor.
-func (e *Export) Set(actor string, override api.WatermarkOverride) (*Move, error) {
-	position, err := e.readRequired(override.LastFilterValue, override.LastExecution, endOfTime)
-	if err != nil {
-		return nil, err
-	}
-	if err := e.checkVersion(override.StateVersion, false); err != nil {
+func (e *Export) Set(actor string, override api.WatermarkOverride, now time.Time) (*Move, error) {
+	var faults model.Report
+	requirePosition(override.LastFilterValue, override.LastExecution, &faults)
+	position := ReadPosition(e.Plan, override.LastFilterValue, override.LastExecution, now, &faults)
+	if err := cmp.Or(faults.Err(), e.checkVersion(override.StateVersion, false)); err != nil {
 		return nil, err
 	}
 	previous := e.Served()
 	e.setPosition(position)
+	if position.Value != "" || !e.Plan.KeepsWatermark() {
+		e.Began = time.Time{}
+		e.Memory = e.forget()
+	}
 	e.voidWorkUnderWay()
 	return e.moved(WasSet, actor, previous, override.Reason), nil
 }
@@ -107,6 +193,8 @@ func (e *Export) Reset(actor, reason string) *Move {
 	previous := e.Served()
 	e.Watermark = ""
 	e.LastExecution = time.Time{}
+	e.Began = time.Time{}
+	e.Memory = e.forget()
 	e.voidWorkUnderWay()
 	return e.moved(WasReset, actor, previous, reason)
 }
@@ -130,13 +218,10 @@ func (e *Export) ReportExpiredPointer(actor string, version *int64) (*Move, erro
 	return e.DropPointer(actor), nil
 }
 
-func (e *Export) readRequired(value, lastExecution string, now time.Time) (Position, error) {
-	var report model.Report
+func requirePosition(value, lastExecution string, report *model.Report) {
 	if value == "" && lastExecution == "" {
 		report.Fail("/lastFilterValue", api.CodeRequired, "Give lastFilterValue, lastExecution or both.")
 	}
-	position := ReadPosition(e.Plan, value, lastExecution, now, &report)
-	return position, report.Err()
 }
 
 // checkVersion keeps a run that began before an editor's move from undoing it.
@@ -151,11 +236,10 @@ func (e *Export) checkVersion(given *int64, required bool) error {
 		"Someone has moved this export's state, so work that began before that does not count. Read the watermark, run from there, and report with its stateVersion.")
 }
 
-func (e *Export) checkForward(position Position) error {
+func (e *Export) checkForward(position Position, mayBeLower bool) error {
 	const onlyForward = "An agent only moves it forward; an editor can rewind it with PUT."
 	var report model.Report
-	// A run with an overlap starts before the watermark, so it may also end there.
-	if position.Value != "" && !e.Plan.Overlaps() && e.compareToWatermark(position.Value) < 0 {
+	if position.Value != "" && !mayBeLower && e.compareToWatermark(position.Value) < 0 {
 		report.Fail("/lastFilterValue", api.CodeBackwards, "The watermark is already at %s. "+onlyForward, e.Watermark)
 	}
 	if !position.LastExecution.IsZero() && position.LastExecution.Before(e.LastExecution) {

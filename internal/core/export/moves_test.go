@@ -62,7 +62,8 @@ func TestALeasedRunsDelivery(t *testing.T) {
 		"new rows":                  {export.Delivery{Value: "9", Scheduled: noon}, moveOutcome{"", "9", true}},
 		"no rows":                   {export.Delivery{Scheduled: noon}, moveOutcome{"", "7", true}},
 		"less than before":          {export.Delivery{Value: "3", Scheduled: noon}, moveOutcome{api.CodeBackwards, "7", false}},
-		"less, after reading all":   {export.Delivery{Value: "3", Scheduled: noon, Full: true}, moveOutcome{"", "7", true}},
+		"less, after reading all":   {export.Delivery{Value: "3", Scheduled: noon, Full: true}, moveOutcome{"", "3", true}},
+		"none, after reading all":   {export.Delivery{Scheduled: noon, Full: true}, moveOutcome{"", "", true}},
 		"nothing new, and no later": {export.Delivery{Value: "7", Scheduled: morning}, moveOutcome{"", "7", false}},
 	} {
 		e := saved(t, nil, "7")
@@ -75,7 +76,7 @@ func TestALeasedRunsDelivery(t *testing.T) {
 
 func TestAnEditorsMoveIsRecordedAndVoidsWorkUnderWay(t *testing.T) {
 	e := saved(t, nil, "7")
-	move, err := e.Set("editor", api.WatermarkOverride{LastFilterValue: "2", Reason: "read again"})
+	move, err := e.Set("editor", api.WatermarkOverride{LastFilterValue: "2", Reason: "read again"}, coretest.Noon)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -118,7 +119,7 @@ func TestHistoryIsAnUnbrokenChainWhateverTheClockDoes(t *testing.T) {
 			case "deliver":
 				_, move, _ = e.Deliver("agent", export.Delivery{Value: strconv.Itoa(value), Scheduled: now})
 			case "set":
-				move, _ = e.Set("editor", api.WatermarkOverride{LastFilterValue: strconv.Itoa(value)})
+				move, _ = e.Set("editor", api.WatermarkOverride{LastFilterValue: strconv.Itoa(value)}, now)
 			default:
 				move = e.Reset("editor", "")
 			}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/schedule"
 )
@@ -30,5 +29,5 @@ func (e *Export) Preview(from string, count int, now time.Time) (api.Preview, er
 	if err := report.Err(); err != nil {
 		return api.Preview{}, err
 	}
-	return e.Plan.Preview(start, count, instruction.Run{LastExecution: e.LastExecution, Watermark: e.Watermark}), nil
+	return e.Plan.Preview(start, count, e.NextRun()), nil
 }

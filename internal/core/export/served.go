@@ -35,13 +35,14 @@ const ServedExtra = 256
 
 // AppendServed writes the definition as a read gives it: the stored document, between the
 // fields that come from its names, its connection and its state. Secrets stay in their envelopes.
-func (e *Export) AppendServed(out []byte, connectionRevision int64, systemPaused bool) ([]byte, error) {
+func (e *Export) AppendServed(out []byte, connectionRevision int64, systemPaused bool, audience Audience) ([]byte, error) {
 	mark := e.Served()
 	state, err := json.Marshal(api.DefinitionState{
 		LastExecution:      mark.LastExecution,
 		StateVersion:       mark.StateVersion,
 		Timezone:           e.Plan.Zone.String(),
 		ConnectionRevision: connectionRevision,
+		ReadFrom:           e.startsAt(),
 		Paused:             systemPaused || e.Paused,
 		Held:               e.Hold.Sentence(),
 		Resolution:         e.Plan.Resolution,
@@ -54,11 +55,26 @@ func (e *Export) AppendServed(out []byte, connectionRevision int64, systemPaused
 	case api.TypeAPI:
 		out = document.AppendString(append(out, `,"apiUrl":`...), connection.API.URL)
 	}
-	storedFields := e.Document[1 : len(e.Document)-1]
-	out = append(append(out, ','), storedFields...)
+	stored := e.Document
+	if audience.Agent && e.Plan.DefaultWindow {
+		stored = e.withDefaultWindow()
+	}
+	out = append(append(out, ','), stored[1:len(stored)-1]...)
 	out = document.AppendString(append(out, `,"lastFilterValue":`...), mark.LastFilterValue)
 	out = append(append(out, `,"state":`...), state...)
 	return append(out, '}'), err
+}
+
+// withDefaultWindow gives the document with the window spelled out, for an agent that resolves it itself.
+func (e *Export) withDefaultWindow() string {
+	stored, err := document.ParsePart(e.Document)
+	if err != nil {
+		return e.Document
+	}
+	for _, key := range []string{"start_timestamp", "end_timestamp"} {
+		stored.Put("/filterCondition/"+key, e.Plan.FilterCondition[key])
+	}
+	return string(stored.JSON())
 }
 
 // Audience is who reads definitions. The zero value is a person, who is shown all of them.

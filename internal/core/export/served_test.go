@@ -19,7 +19,7 @@ func TestAStoredExportIsServedWithItsNamesAndState(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	body, err := e.AppendServed(nil, 4, true)
+	body, err := e.AppendServed(nil, 4, true, export.Audience{})
 	var served api.Definition
 	if err != nil || json.Unmarshal(body, &served) != nil {
 		t.Fatalf("%s: %v", body, err)

@@ -3,6 +3,7 @@
 package instruction
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sort"
@@ -29,6 +30,11 @@ type Export struct {
 	Resolution api.Resolution
 	// Templates are the fields in which tokens resolve, the suffix first.
 	Templates []Template
+	// DefaultWindow is set if AME has added a window to the FilterCondition of a file export.
+	DefaultWindow bool
+
+	// window is worked out when it is first needed.
+	window *window
 }
 
 // Place is the kind of field that a token stands in.
@@ -50,8 +56,8 @@ type Template struct {
 	Text    string
 	// Tokens resolve; Misfits look like tokens and are refused at save time.
 	Tokens, Misfits []timetoken.Token
-	// lexemes are set for SQL that has tokens.
-	lexemes []sqltext.Lexeme
+	// lexemes are set for SQL that has tokens, and code are those that are no comments.
+	lexemes, code []sqltext.Lexeme
 }
 
 // New prepares a definition whose schedule was first saved at scheduledSince.
@@ -64,34 +70,43 @@ func New(definition *api.Definition, source model.Source, scheduledSince time.Ti
 		Definition: definition, Source: source, Operator: operator.ByID(source.Operator),
 		Zone: zone, Schedule: schedule.Of(definition, zone, scheduledSince), Templates: make([]Template, 0, 3),
 	}
-	if e.Operator.Type != api.TypeDB {
-		e.FilterColumn, e.SyncMode = "", "" // kept in the document, but they mean nothing there
-	}
 	e.add("/suffix", InSuffix, e.Suffix)
-	switch e.Operator.Type {
-	case api.TypeDB:
-		if e.SQLOverride != "" {
-			e.add("/sqlOverride", InSQL, e.SQLOverride)
-			return e
-		}
-		e.add("/fromClause", InSQL, e.FromClause)
-		e.add("/whereClause", InSQL, e.WhereClause)
-		for i, column := range e.InclColumns {
-			if len(timetoken.Find(column)) > 0 {
-				e.add(document.Index("/inclColumns", i), InSQL, column)
-			}
-		}
+	if e.Operator.Type == api.TypeDB {
+		e.addSQL()
 		return e
+	}
+	switch e.Operator.Type {
 	case api.TypeAPI:
 		e.add("/apiPath", InName, e.APIPath)
 	case api.TypeFile:
 		e.add("/filePath", InFilePath, e.FilePath)
 		e.add("/fileName", InName, e.FileName)
+		e.add("/filePattern", InName, e.FilePattern)
+		e.addDefaultWindow()
 	}
 	for _, key := range slices.Sorted(maps.Keys(e.FilterCondition)) {
 		e.add(document.Member("/filterCondition", key), InValue, e.FilterCondition[key])
 	}
+	// These are kept in the document, but mean nothing here.
+	e.SyncMode = ""
+	if e.Operator.Type != api.TypeAPI || !e.SelectsBy(timetoken.LastFilterValue) {
+		e.FilterColumn = ""
+	}
 	return e
+}
+
+func (e *Export) addSQL() {
+	if e.SQLOverride != "" {
+		e.add("/sqlOverride", InSQL, e.SQLOverride)
+		return
+	}
+	e.add("/fromClause", InSQL, e.FromClause)
+	e.add("/whereClause", InSQL, e.WhereClause)
+	for i, column := range e.InclColumns {
+		if len(timetoken.Find(column)) > 0 {
+			e.add(document.Index("/inclColumns", i), InSQL, column)
+		}
+	}
 }
 
 func (e *Export) add(pointer string, place Place, text string) {
@@ -105,6 +120,7 @@ func (e *Export) template(pointer string, place Place, text string) Template {
 	tokens := timetoken.Find(text)
 	if place == InSQL && len(tokens) > 0 {
 		t.lexemes, _ = e.Operator.Dialect.Scan(text) // validation reports what is left open
+		t.code = sqltext.Code(t.lexemes)
 	}
 	for _, token := range tokens {
 		within := t.Around(token)
@@ -136,15 +152,21 @@ func (t Template) Quotes(token timetoken.Token) bool {
 	return kind == sqltext.String || kind == sqltext.OddString
 }
 
+// Comparison gives the condition of SQL in which a token is the value.
+func (t Template) Comparison(token timetoken.Token) (sqltext.Comparison, bool) {
+	return sqltext.ComparisonOf(t.code, sqltext.Span{Start: token.Start, End: token.End})
+}
+
 // Format is the format that tokens with none of their own inherit.
 func (e *Export) Format() timetoken.Format { return timetoken.Format(e.DateTimeFormat) }
 
 // WatermarkType says how the export's filter values compare.
 func (e *Export) WatermarkType() watermark.Type {
-	if e.Mode().FollowsChanges() {
+	named := cmp.Or(e.FilterType, e.Resolution.FilterType)
+	if e.Mode().FollowsChanges() || e.HasCursor() && named == "" {
 		return watermark.Opaque
 	}
-	return watermark.TypeOf(e.FilterType)
+	return watermark.TypeOf(named)
 }
 
 // Selecting gives the tokens that decide what is read: all but the suffix's.
@@ -175,3 +197,6 @@ func (e *Export) ReadsState() bool {
 func (e *Export) CatchesUpAll() bool {
 	return e.CatchUp == operator.CatchUpAll || e.CatchUp == "" && e.SelectsBy(timetoken.ScheduledTime)
 }
+
+// AllowsGaps reports whether the definition says that some data may stay unread.
+func (e *Export) AllowsGaps() bool { return e.AllowGaps || e.CatchUp == operator.CatchUpLatest }

@@ -3,8 +3,6 @@ package instruction
 import (
 	"cmp"
 	"maps"
-	"net/url"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,8 +10,6 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/operator"
-	"example.com/ame/internal/syntax/document"
-	"example.com/ame/internal/syntax/schedule"
 	"example.com/ame/internal/syntax/timetoken"
 )
 
@@ -23,6 +19,24 @@ type Run struct {
 	// LastExecution and Watermark are zero for a run that reads everything.
 	LastExecution time.Time
 	Watermark     string
+
+	// Began is when the run before began, or zero if this one does not go on from it.
+	Began time.Time
+	// Settled, if set, is a value below Watermark that late rows may still have come above.
+	Settled string
+	// Frontier, if set, is where the periods that were read so far end.
+	Frontier time.Time
+	// ListsFiles is set if the agent asks AME which files are new.
+	ListsFiles bool
+
+	// UpTo is set for a run that reads the rows from Watermark to this value again.
+	UpTo string
+	// Fill is the period of a run that reads between two others.
+	Fill api.Range
+	// Past is set for a backfill, which reads what a run at its slot would have.
+	Past bool
+	// AsWritten is set for an agent that resolves the time values itself.
+	AsWritten bool
 }
 
 func (e *Export) times(run Run) timetoken.Times {
@@ -32,35 +46,36 @@ func (e *Export) times(run Run) timetoken.Times {
 	}
 }
 
+// resolver writes the instruction of one run.
+type resolver struct {
+	*Export
+	run     Run
+	moments timetoken.Times
+}
+
+func (e *Export) resolver(run Run) *resolver {
+	return &resolver{Export: e, run: run, moments: e.times(run)}
+}
+
 // Instruction resolves everything that an agent needs for one run.
 func (e *Export) Instruction(run Run) api.Instruction {
-	times := e.times(run)
+	r := e.resolver(run)
 	out := api.Instruction{Suffix: e.suffix(run), OutputFormat: e.WrittenFormat()}
 	out.OutputFileName = e.FileNameWith(out.Suffix)
-	switch e.Operator.Type {
-	case api.TypeDB:
-		if e.addSync(&out, run.Watermark); e.Overlaps() {
-			run.Watermark = e.WatermarkType().Before(run.Watermark, e.FilterOverlap)
-		} else if e.Mode().FollowsChanges() {
-			run.Watermark = ""
-		}
-		out.SetupSQL, out.SQL = e.setupSQL(), e.sql(times, run.Watermark)
-	case api.TypeAPI:
-		web := e.Source.Connection.API
-		out.URL, out.Method = e.url(web.URL, times), strings.ToUpper(cmp.Or(web.Headers["method"], "get"))
-		out.Parameters = e.parameters(times)
-	case api.TypeFile:
-		out.FilePath, out.FileName = e.resolve("/filePath", times, verbatim), e.resolve("/fileName", times, verbatim)
-		out.FullPath = path.Join(e.Source.Connection.File.BasePath, out.FilePath)
-		out.Parameters = e.parameters(times)
-		out.Window = &api.Window{Start: e.windowEnd("start_timestamp", times), End: e.windowEnd("end_timestamp", times)}
-	case api.TypeCustom:
-		if !e.Operator.Queue {
-			out.Parameters = e.parameters(times)
-			break
-		}
-		out.MaxBatchBytes, out.MaxBatchSeconds = e.batchBound("max_batch_bytes"), e.batchBound("max_batch_seconds")
+	switch {
+	case e.Operator.Type == api.TypeDB:
+		e.addSync(&out, run.Watermark)
+		r.addQuery(&out)
+	case e.Operator.Type == api.TypeAPI:
+		r.addRequest(&out)
+	case e.Operator.Type == api.TypeFile:
+		r.addFiles(&out)
+	case e.Operator.Queue:
+		out.MaxBatchBytes = e.batchBound("max_batch_bytes")
+		out.MaxBatchSeconds = e.batchBound("max_batch_seconds")
 		out.MaxBatchesPerRun = new(e.batchBound("max_batches_per_run"))
+	default:
+		out.Parameters = r.parameters()
 	}
 	return out
 }
@@ -85,50 +100,26 @@ func (e *Export) templateAt(pointer string) Template {
 	return Template{}
 }
 
-func verbatim(text string) string { return text }
-
-func (e *Export) render(t Template, times timetoken.Times, escape func(string) string) string {
-	return timetoken.Replace(t.Text, t.Tokens, func(token timetoken.Token) string {
-		return escape(token.FormatOr(e.Format()).Render(times.At(token)))
-	})
+// render resolves the time values of a template.
+func (r *resolver) render(t Template) string {
+	return timetoken.Replace(t.Text, t.Tokens, func(token timetoken.Token) string { return r.spell(t, token) })
 }
 
-func (e *Export) resolve(pointer string, times timetoken.Times, escape func(string) string) string {
-	return e.render(e.templateAt(pointer), times, escape)
+// conditions gives the keys of filterCondition, each with its template.
+func (e *Export) conditions() (keys []string, templates []Template) {
+	keys = slices.Sorted(maps.Keys(e.FilterCondition))
+	return keys, e.Templates[len(e.Templates)-len(keys):] // New added them last, in this order
 }
 
-func (e *Export) url(base string, times timetoken.Times) string {
-	route := e.resolve("/apiPath", times, func(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") })
-	if strings.HasPrefix(route, "?") {
-		return base + route
-	}
-	return strings.TrimRight(base, "/") + "/" + strings.TrimPrefix(route, "/")
-}
-
-func (e *Export) parameters(times timetoken.Times) map[string]string {
-	parameters := make(map[string]string, len(e.FilterCondition))
-	keys := slices.Sorted(maps.Keys(e.FilterCondition))
-	// New added the conditions last, in this order.
-	for i, t := range e.Templates[len(e.Templates)-len(keys):] {
-		parameters[keys[i]] = e.render(t, times, verbatim)
-	}
-	return parameters
-}
-
-// windowEnd gives one end of a file window as an instant. A lone token gives
-// its own, since its text could mean either pass of a repeated hour.
-func (e *Export) windowEnd(key string, times timetoken.Times) time.Time {
-	t := e.templateAt(document.Member("/filterCondition", key))
-	if t.Text == "" {
-		return times.Execution.UTC()
-	}
-	if len(t.Tokens) == 1 && t.Tokens[0].End-t.Tokens[0].Start == len(t.Text) {
-		if format := t.Tokens[0].FormatOr(e.Format()); format.Named() && format != timetoken.Date {
-			return times.At(t.Tokens[0]).UTC()
+func (r *resolver) parameters() map[string]string {
+	keys, templates := r.conditions()
+	parameters := make(map[string]string, len(keys))
+	for i, t := range templates {
+		if text, ready := r.renderValue(t); ready {
+			parameters[keys[i]] = text
 		}
 	}
-	at, _ := schedule.ParseTime(e.render(t, times, verbatim), e.Zone) // checked when it was saved
-	return at.UTC()
+	return parameters
 }
 
 func (e *Export) batchBound(key string) int64 {
@@ -145,14 +136,21 @@ func (e *Export) Preview(from time.Time, count int, state Run) api.Preview {
 	if !slot.IsZero() && !state.LastExecution.Before(slot) {
 		state.LastExecution = e.Schedule.Before(slot)
 	}
+	if !e.KeepsWatermark() {
+		state.Began = time.Time{} // a window's overlap depends on when each run will really begin
+	}
 	for ; !slot.IsZero() && len(preview.Slots) < count && slot.Year() <= 9000; slot = e.Schedule.After(slot) {
-		state.Scheduled, state.Execution = slot, slot
+		state.Scheduled = slot
+		state.Execution = slot
 		preview.Slots = append(preview.Slots, api.Slot{ScheduledTime: slot.UTC(), Instruction: e.Instruction(state)})
+		state.Frontier = e.Period(state).To
 		state.LastExecution = slot
 	}
 	for _, t := range e.Templates {
 		for _, token := range t.Tokens {
-			preview.TimeValues = append(preview.TimeValues, api.TimeValue{Pointer: t.Pointer, Token: t.Text[token.Start:token.End], Reading: token.Reading(e.Format())})
+			if !e.DefaultWindow || !strings.HasSuffix(t.Pointer, "_timestamp") {
+				preview.TimeValues = append(preview.TimeValues, api.TimeValue{Pointer: t.Pointer, Token: t.Text[token.Start:token.End], Reading: token.Reading(e.Format())})
+			}
 		}
 	}
 	return preview

@@ -2,139 +2,234 @@ package instruction
 
 import (
 	"cmp"
-	"regexp"
+	"slices"
 	"strings"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/internal/syntax/timetoken"
 	"example.com/ame/internal/syntax/watermark"
 )
 
-// sql writes the query of a run. A run with no watermark has no incremental filter.
-func (e *Export) sql(times timetoken.Times, mark string) string {
-	resolve := func(t Template) string {
-		return timetoken.Replace(t.Text, t.Tokens, func(token timetoken.Token) string {
-			if token.Moment == timetoken.LastFilterValue {
-				return e.watermarkIn(t, token, cmp.Or(mark, e.WatermarkType().Initial()))
-			}
-			return token.FormatOr(e.Format()).Render(times.At(token))
-		})
+// query writes the SQL of one run.
+type query struct {
+	*resolver
+	dialect *sqltext.Dialect
+	// filter is zero unless the run reads by one.
+	filter Filter
+
+	// from is the value that the run starts at, or "" if it reads everything.
+	from string
+	// inclusive is set if the rows with that very value are read whatever their number.
+	inclusive bool
+	// unique is set if the filter has no ties and no NULL.
+	unique bool
+}
+
+func (r *resolver) addQuery(out *api.Instruction) {
+	q := &query{resolver: r, dialect: r.Operator.Dialect}
+	if r.Mode() == api.SyncIncremental {
+		q.filter = r.Filter()
+		q.findStart()
 	}
-	if e.SQLOverride != "" {
-		return resolve(e.templateAt("/sqlOverride"))
-	}
-	dialect := e.Operator.Dialect
-	var sql strings.Builder
-	separator := "SELECT "
-	for i, text := range e.InclColumns {
-		if strings.Contains(text, "[__") {
-			text = resolve(e.template(document.Index("/inclColumns", i), InSQL, text))
+	out.FilterOutput = q.filter.Output
+	out.SQL = q.sql()
+	out.SetupSQL = q.setupSQL()
+}
+
+// findStart decides how far before the watermark the run starts.
+func (q *query) findStart() {
+	// A query with a limit that read rows again might never get past them.
+	capped := q.RowCap().Present
+	q.unique = capped || q.FilterIsKey(q.filter) || q.isBinary(q.run.Watermark)
+	q.from = q.run.Watermark
+	again := q.run.UpTo != ""
+	switch {
+	case q.from == "" || capped:
+	case q.WatermarkType() == watermark.Timestamp:
+		if !again {
+			q.from = q.ResumesAt(q.run)
 		}
-		// Each piece was checked when it was saved, so none of these has a fix.
-		column, _ := dialect.ReadColumn(text)
-		sql.WriteString(separator)
-		sql.WriteString(column.SQL)
-		separator = ", "
+		// A row of a date or a whole second can also be changed without getting another stamp.
+		q.inclusive = q.from != q.run.Watermark || !watermark.HasFraction(q.from)
+	case again:
+	case q.Overlaps():
+		q.from = watermark.Before(q.from, q.FilterOverlap)
+	case q.NeedsSettling():
+		q.from = cmp.Or(q.run.Settled, q.from)
 	}
-	table, _ := dialect.ReadPath(resolve(e.templateAt("/fromClause")))
-	sql.WriteString(" FROM " + table.SQL())
+}
+
+func (q *query) sql() string {
+	if q.SQLOverride != "" {
+		return q.override()
+	}
+	var conditions []string
+	if q.filter.SQL != "" {
+		conditions = q.conditions(operand{q.filter.SQL, q.watermarkLiteral(q.from)}, true)
+	}
+	return "SELECT " + q.selectList() + q.source(q.tableHint(), conditions...)
+}
+
+func (q *query) selectList() string {
+	items := make([]string, len(q.InclColumns))
+	for i, text := range q.InclColumns {
+		if strings.Contains(text, "[__") {
+			text = q.resolve(q.template(document.Index("/inclColumns", i), InSQL, text), nil)
+		}
+		column, _ := q.dialect.ReadColumn(text) // checked when it was saved
+		items[i] = column.SQL
+	}
+	if !q.filter.Added {
+		return strings.Join(items, ", ")
+	}
+	if q.dialect == sqltext.Oracle && slices.Equal(items, []string{"*"}) && !q.Joins() {
+		items[0] = q.table().SQL() + ".*" // there a bare * must stand alone
+	}
+	return strings.Join(items, ", ") + ", " + q.filter.SQL + " AS " + addedOutput
+}
+
+func (q *query) table() sqltext.Path {
+	path, _ := q.dialect.ReadPath(q.resolve(q.templateAt("/fromClause"), nil)) // checked when it was saved
+	return path
+}
+
+// source writes FROM and WHERE, with some more conditions.
+func (q *query) source(hint string, conditions ...string) string {
+	sql := " FROM " + q.table().SQL() + hint
 	joiner := " WHERE "
-	if where := resolve(e.templateAt("/whereClause")); strings.TrimSpace(where) != "" {
-		sql.WriteString(" " + where)
+	// A whereClause that has the watermark itself must not narrow what the appended conditions let in.
+	where := q.resolve(q.templateAt("/whereClause"), func(o operand) string { return q.joined(q.wideConditions(o)) })
+	if strings.TrimSpace(where) != "" {
+		sql += " " + where
 		joiner = " AND "
 	}
-	if e.FilterColumn != "" && mark != "" {
-		column, _ := dialect.ReadColumn(e.FilterColumn)
-		if column.Source.Name == "" {
-			column.SQL = "(" + column.SQL + ")"
-		}
-		sql.WriteString(joiner + column.SQL + " > " + e.watermarkLiteral(mark))
+	if len(conditions) == 0 {
+		return sql
 	}
-	return sql.String()
+	return sql + joiner + strings.Join(conditions, " AND ")
 }
 
-// watermarkIn writes a value that an agent reported so that it stays a value.
-func (e *Export) watermarkIn(t Template, token timetoken.Token, mark string) string {
-	if t.Quotes(token) {
-		return e.Operator.Dialect.Escape(e.watermarkText(mark))
-	}
-	if strings.HasSuffix(t.Text[:token.Start], "-") {
-		return " " + e.watermarkLiteral(mark) // or a negative number would start a comment
-	}
-	return e.watermarkLiteral(mark)
-}
+// operand is something that is compared with the value that the run starts at, as that is written there.
+type operand struct{ sql, from string }
 
-var (
-	binaryLiteral = regexp.MustCompile(`^0x[0-9A-Fa-f]+$`)
-	timestampText = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d)(:\d\d)?(?:(\.\d*[1-9])0*|\.0+)? ?([Zz+-].*)?$`)
-)
-
-func (e *Export) watermarkLiteral(mark string) string {
-	dialect, kind := e.Operator.Dialect, e.WatermarkType()
-	switch literal := dialect.Literal(e.watermarkText(mark)); {
-	case kind == watermark.Number, kind == watermark.Opaque && dialect == sqltext.SQLServer && binaryLiteral.MatchString(mark):
-		return mark
-	case kind == watermark.Timestamp && dialect == sqltext.Oracle:
-		return "TIMESTAMP " + literal
-	default:
-		return literal
-	}
-}
-
-// watermarkText spells a timestamp so that no language setting can misread it.
-// Trailing zeros go, because SQL Server's datetime takes only three decimals.
-func (e *Export) watermarkText(mark string) string {
-	if e.WatermarkType() != watermark.Timestamp {
-		return mark
-	}
-	parts := timestampText.FindStringSubmatch(mark)
-	if parts == nil { // a date alone
-		parts = []string{"", mark, "00:00", "", "", ""}
-	}
-	separator, offset := " ", parts[5]
-	switch digits := strings.ReplaceAll(offset, ":", "") + "00"; {
-	case strings.EqualFold(offset, "z"):
-		offset = "+00:00"
-	case offset != "":
-		offset = digits[:3] + ":" + digits[3:5]
-	}
+// conditions picks the rows of the run. bounded adds the highest value that is safe to read.
+func (q *query) conditions(o operand, bounded bool) []string {
+	var upTo []string
 	switch {
-	case e.Operator.Dialect == sqltext.SQLServer:
-		separator = "T"
-	case e.Operator.Dialect == sqltext.Oracle && offset != "":
-		offset = " " + offset
+	case q.run.UpTo != "":
+		upTo = []string{o.sql + " <= " + q.watermarkLiteral(q.run.UpTo)}
+	case bounded:
+		upTo = q.settledBound(o.sql)
 	}
-	return parts[1] + separator + parts[2] + cmp.Or(parts[3], ":00") + parts[4] + offset
+	var choices []string
+	switch ties := q.tiesCheck(); {
+	case q.from == "" && len(upTo) == 0:
+		return nil
+	case q.from == "":
+		choices = []string{strings.Join(upTo, " AND ")}
+	case q.inclusive || !q.unique && ties == "":
+		choices = []string{strings.Join(append([]string{o.sql + " >= " + o.from}, upTo...), " AND ")}
+	default:
+		choices = []string{strings.Join(append([]string{o.sql + " > " + o.from}, upTo...), " AND ")}
+		if !q.unique {
+			choices = append(choices, o.sql+" = "+o.from+" AND "+ties)
+		}
+	}
+	if !q.unique && q.run.UpTo == "" {
+		choices = append(choices, o.sql+" IS NULL")
+	}
+	choices = append(choices, q.heldBack(o)...)
+	if len(choices) == 1 {
+		return choices
+	}
+	return []string{"(" + strings.Join(choices, " OR ") + ")"}
 }
 
-// setupSQL makes the server read the query's times as they were written.
-func (e *Export) setupSQL() string {
-	uses := map[timetoken.Format]bool{}
-	for _, token := range e.Selecting() {
-		if token.Moment != timetoken.LastFilterValue {
-			uses[token.FormatOr(e.Format())] = true
-		} else if e.WatermarkType() == watermark.Timestamp && e.Operator.Dialect == sqltext.Oracle {
-			uses[timetoken.DateTime] = true
+// heldBack gives a condition for the rows below the watermark that each end of the last run's window kept out.
+func (q *query) heldBack(o operand) (choices []string) {
+	last := q.run.LastExecution
+	if q.from == "" || last.IsZero() || q.SQLOverride != "" {
+		return nil
+	}
+	where := q.templateAt("/whereClause")
+	for _, b := range q.otherEnds() {
+		before := &query{resolver: q.Export.resolver(Run{Scheduled: last, Execution: cmp.Or(q.run.Began, last), AsWritten: true}), dialect: q.dialect}
+		choices = append(choices, o.sql+" <= "+o.from+" AND "+q.fill(where, b.comparison.Operand)+" >= "+before.fill(where, b.comparison.Value))
+	}
+	return choices
+}
+
+// wideConditions lets in every row that the run could read.
+func (q *query) wideConditions(o operand) []string {
+	if q.from == "" {
+		return nil
+	}
+	if q.RowCap().Present {
+		return []string{o.sql + " > " + o.from}
+	}
+	return []string{"(" + o.sql + " >= " + o.from + " OR " + o.sql + " IS NULL)"}
+}
+
+// joined makes one condition of any number.
+func (q *query) joined(conditions []string) string {
+	if len(conditions) == 0 {
+		return "1 = 1"
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+// tiesCheck gives a condition that holds if several rows have the value that the run starts at.
+// One row alone is the one that was read, so rows keyed by a sequence land once. It gives "" where it cannot ask.
+func (q *query) tiesCheck() string {
+	if q.from == "" || q.inclusive || q.unique {
+		return ""
+	}
+	if q.SQLOverride == "" {
+		return "(SELECT COUNT(*)" + q.source(q.tableHint(), q.filter.SQL+" = "+q.watermarkLiteral(q.from)) + ") > 1"
+	}
+	if !q.canCountOverride() {
+		return ""
+	}
+	tied, _ := q.dialect.Nested(q.resolve(q.templateAt("/sqlOverride"), func(o operand) string { return o.sql + " = " + o.from }))
+	return "(SELECT COUNT(*) FROM (" + tied + ") ame_ties) > 1"
+}
+
+// resolve fills in the tokens of SQL. With condition, each comparison that has the watermark as its
+// least value is replaced by what that gives.
+func (q *query) resolve(t Template, condition func(operand) string) string {
+	var sql strings.Builder
+	done := 0
+	for _, token := range t.Tokens {
+		if condition == nil || !isCursor(token) {
+			continue
+		}
+		if comparison, found := lowerBound(t, token); found && comparison.Whole.Start >= done {
+			sql.WriteString(q.fill(t, sqltext.Span{Start: done, End: comparison.Whole.Start}))
+			sql.WriteString(condition(operand{q.fill(t, comparison.Operand), q.fill(t, comparison.Value)}))
+			done = comparison.Whole.End
 		}
 	}
-	spaced := uses[timetoken.DateTime] || uses[timetoken.Date]
-	switch dialect := e.Operator.Dialect; {
-	case !spaced && !uses[timetoken.Timestamp]:
-		return ""
-	case dialect == sqltext.SQLServer && spaced:
-		// Under a day-first language, datetime reads 2026-08-12 as 8 December.
-		return "SET DATEFORMAT ymd"
-	case dialect == sqltext.Oracle:
-		mask := "YYYY-MM-DD HH24:MI:SS"
-		if uses[timetoken.Timestamp] && !uses[timetoken.DateTime] {
-			mask = `YYYY-MM-DD"T"HH24:MI:SS`
+	return sql.String() + q.fill(t, sqltext.Span{Start: done, End: len(t.Text)})
+}
+
+// fill gives a part of a template with the value of each token in its place.
+func (q *query) fill(t Template, part sqltext.Span) string {
+	var sql strings.Builder
+	done := part.Start
+	first, _ := slices.BinarySearchFunc(t.Tokens, part.Start, func(token timetoken.Token, start int) int { return token.Start - start })
+	for _, token := range t.Tokens[first:] {
+		if token.End > part.End {
+			break
 		}
-		return "ALTER SESSION SET NLS_DATE_FORMAT = '" + mask + "' NLS_TIMESTAMP_FORMAT = '" + mask + ".FF' NLS_TIMESTAMP_TZ_FORMAT = '" + mask + ".FF TZH:TZM'"
-	case dialect == sqltext.PostgreSQL:
-		// Against a timestamptz column, a time with no offset is in the session's zone.
-		return "SET TIME ZONE " + dialect.Literal(e.Zone.String())
-	default:
-		return ""
+		sql.WriteString(t.Text[done:token.Start])
+		if isCursor(token) {
+			sql.WriteString(q.watermarkIn(t, token, cmp.Or(q.from, q.WatermarkType().Initial())))
+		} else {
+			sql.WriteString(q.spell(t, token))
+		}
+		done = token.End
 	}
+	return sql.String() + t.Text[done:part.End]
 }

@@ -11,7 +11,7 @@ import (
 // of an earlier one, the later gets its UTC offset appended.
 func (e *Export) suffix(run Run) string {
 	t, times := e.Templates[0], e.times(run)
-	suffix := e.render(t, times, verbatim)
+	suffix := e.renderSuffix(times)
 	if e.Schedule.Step() == 0 {
 		return suffix
 	}
@@ -27,7 +27,7 @@ func (e *Export) suffix(run Run) string {
 			continue
 		}
 		earlier := e.times(Run{Scheduled: twin, Execution: run.Execution.Add(-shift), LastExecution: e.Schedule.Before(twin)})
-		if e.render(t, earlier, verbatim) == suffix && !e.repeatsAnyway(run, shift) {
+		if e.renderSuffix(earlier) == suffix && !e.repeatsAnyway(run, shift) {
 			return suffix + run.Scheduled.In(e.Zone).Format("-0700")
 		}
 	}
@@ -38,6 +38,22 @@ func (e *Export) suffix(run Run) string {
 func (e *Export) SuffixPattern() string {
 	t := e.Templates[0]
 	return timetoken.Replace(t.Text, t.Tokens, func(token timetoken.Token) string { return "<" + string(token.FormatOr(e.Format())) + ">" })
+}
+
+// SuffixSince gives a time before which no run can have been given the suffix that a run has.
+func (e *Export) SuffixSince(run Run) time.Time {
+	if e.SuffixDate(run).IsZero() {
+		return time.Time{}
+	}
+	times := e.times(run)
+	var since time.Time
+	for _, token := range e.Templates[0].Tokens {
+		if grain := token.FormatOr(e.Format()).Grain(); grain != timetoken.NoGrain {
+			clock := schedule.Clock(times.At(token))
+			since = schedule.Later(since, times.Of(token.Moment).Add(-clock.Sub(grain.Floor(clock))))
+		}
+	}
+	return since
 }
 
 // SuffixDate gives the time that a run's suffix spells out, or zero if it has no whole date.
@@ -55,7 +71,7 @@ func (e *Export) repeatsAnyway(run Run, shift time.Duration) bool {
 		times := e.times(run)
 		clock := schedule.Clock(run.Scheduled.In(e.Zone)).Add(-back)
 		times.Zone, times.Scheduled, times.ScheduledClock, times.Execution, times.LastExecution = time.UTC, clock, clock, clock, clock
-		return e.render(e.Templates[0], times, verbatim)
+		return e.renderSuffix(times)
 	}
 	return steady(0) == steady(shift)
 }
@@ -66,4 +82,19 @@ func clockShiftNear(t time.Time, zone *time.Location) time.Duration {
 	_, before := t.Add(-day - time.Hour).In(zone).Zone()
 	_, after := t.Add(day).In(zone).Zone()
 	return (time.Duration(after-before) * time.Second).Abs()
+}
+
+func (e *Export) renderSuffix(times timetoken.Times) string {
+	t := e.Templates[0]
+	return timetoken.Replace(t.Text, t.Tokens, func(token timetoken.Token) string { return token.FormatOr(e.Format()).Render(times.At(token)) })
+}
+
+// MaxFileNameStem leaves room, in 255 bytes, for the extension and for what tells two attempts apart.
+const MaxFileNameStem = 220
+
+// NameTooLong reports whether the alias and the suffix together exceed MaxFileNameStem.
+func (e *Export) NameTooLong() bool {
+	t := e.Templates[0]
+	example := timetoken.Replace(t.Text, t.Tokens, func(token timetoken.Token) string { return token.FormatOr(e.Format()).Example() })
+	return len(e.Alias)+len(example) > MaxFileNameStem
 }

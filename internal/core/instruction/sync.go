@@ -8,6 +8,7 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/sqltext"
+	"example.com/ame/internal/syntax/watermark"
 )
 
 // Mode is how the export syncs after its first run.
@@ -25,18 +26,26 @@ func (e *Export) Mode() api.SyncMode {
 // KeepsWatermark reports whether the export has a filter value or a change pointer.
 func (e *Export) KeepsWatermark() bool { return e.Mode() != api.SyncFull }
 
-// Overlaps reports whether a run starts before the watermark, and so may end before it.
-func (e *Export) Overlaps() bool { return e.Mode() == api.SyncIncremental && e.FilterOverlap != "" }
+// Overlaps reports whether the definition asks for runs to start before the watermark.
+func (e *Export) Overlaps() bool {
+	return e.Mode() == api.SyncIncremental && e.FilterOverlap != "" && !watermark.IsOff(e.FilterOverlap)
+}
 
 // Needs is what an agent must support to get this export right.
 func (e *Export) Needs() (needs model.Features) {
-	if mode := e.Mode(); mode == api.SyncIncremental {
-		needs = model.FeaturesNamed(e.FilterType)
-	} else if mode.FollowsChanges() {
+	switch mode := e.Mode(); {
+	case e.HasCursor():
+		needs = model.Cursor
+	case mode == api.SyncIncremental:
+		needs = model.FeaturesNamed(string(e.WatermarkType()))
+	case mode.FollowsChanges():
 		needs = model.FeaturesNamed(string(mode))
 	}
 	if e.Overlaps() {
 		needs |= model.Overlap
+	}
+	if e.Operator.Type == api.TypeFile && e.FilePattern != "" {
+		needs |= model.Glob
 	}
 	if len(e.Masks) > 0 {
 		needs |= model.Masks
@@ -49,15 +58,31 @@ func (e *Export) Outputs() []string {
 	names := make([]string, len(e.InclColumns))
 	for i, text := range e.InclColumns {
 		column, _ := e.Operator.Dialect.ReadColumn(text)
-		switch names[i] = column.Output; {
-		case strings.HasSuffix(strings.TrimSpace(column.SQL), `"`):
-		case e.Operator.Dialect == sqltext.PostgreSQL:
-			names[i] = strings.ToLower(column.Output)
-		case e.Operator.Dialect == sqltext.Oracle:
-			names[i] = strings.ToUpper(column.Output)
-		}
+		names[i] = e.outputOf(column)
 	}
 	return names
+}
+
+// outputOf gives the name of an item of the select list, as the database will spell it.
+func (e *Export) outputOf(column sqltext.Column) string {
+	switch {
+	case strings.HasSuffix(strings.TrimSpace(column.SQL), `"`):
+		return column.Output
+	case e.Operator.Dialect == sqltext.PostgreSQL:
+		return strings.ToLower(column.Output)
+	case e.Operator.Dialect == sqltext.Oracle:
+		return strings.ToUpper(column.Output)
+	default:
+		return column.Output
+	}
+}
+
+// key gives the columns that identify a row, if they are known.
+func (e *Export) key() []string {
+	if len(e.PrimaryKey) > 0 {
+		return e.PrimaryKey
+	}
+	return e.Resolution.PrimaryKey
 }
 
 // addSync gives the instruction a mask for each column that one could mean, and its sync mode.
@@ -73,8 +98,8 @@ func (e *Export) addSync(out *api.Instruction, mark string) {
 			}
 		}
 	}
-	if out.PrimaryKey = e.Resolution.PrimaryKey; len(e.PrimaryKey) > 0 {
-		out.PrimaryKey = e.PrimaryKey
+	if len(e.PrimaryKey) > 0 || e.Resolution.SyncMode != "" {
+		out.PrimaryKey = e.key()
 	}
 	if len(out.PrimaryKey) == 0 {
 		out.NoKeyStrategy = e.NoKeyStrategy

@@ -62,6 +62,8 @@ var databaseSection = section(
 		Help: "yes takes the server's certificate unchecked, for one that is self-signed."},
 )
 
+var filterTypes = []string{string(watermark.Number), string(watermark.Timestamp), string(watermark.Opaque)}
+
 var databaseExport = field.List{
 	{Name: "databaseName", Kind: field.Text, Help: "Served from the connection's DBNm."},
 	{Name: "fromClause", Kind: field.Verbatim, Use: field.Required,
@@ -69,13 +71,13 @@ var databaseExport = field.List{
 	{Name: "inclTables", Kind: field.Names, Help: "The tables whose column types the agent looks up; by default the one in fromClause."},
 	{Name: "whereClause", Kind: field.Verbatim, Help: "A filter that starts with WHERE. It may hold time values."},
 	{Name: "sqlOverride", Kind: field.Verbatim,
-		Help: "A whole query in place of the generated one. No incremental filter is added: use [__LASTFILTERVALUE__]."},
-	{Name: "filterColumn", Kind: field.Text, Help: "An increasing column. Each run reads the rows beyond the watermark."},
+		Help: "A whole query in place of the generated one. To read only what is new, give it a condition such as id > [__LASTFILTERVALUE__]."},
+	{Name: "filterColumn", Kind: field.Text, Help: "A column, an alias or an expression that is higher in each new or changed row. Each run reads the rows beyond the watermark."},
 	{Name: "filterType", Kind: field.Keyword, Default: string(watermark.Number), Sparse: true,
-		Choices: []string{string(watermark.Number), string(watermark.Timestamp), string(watermark.Opaque)},
-		Help:    "What filterColumn holds: a number, a timestamp, or an opaque value such as an LSN."},
+		Choices: filterTypes,
+		Help:    "What filterColumn holds: a number, a timestamp, or an opaque value such as an LSN. With a catalog it follows the column."},
 	{Name: "filterOverlap", Kind: field.Text, Sparse: true,
-		Help: "How much before the watermark to read again, for rows that commit late: an amount, or for a timestamp seconds or a span such as 2h."},
+		Help: "How much to read again, for rows that are written long after they got their value: an amount, or for a time seconds or a span such as 2h. A time has 5 minutes unless this is 0."},
 	{Name: "syncMode", Kind: field.Keyword, Sparse: true,
 		Choices: []string{string(api.SyncFull), string(api.SyncIncremental), string(api.SyncCT), string(api.SyncCDC), string(api.SyncAuto)},
 		Help:    "How to find the rows to read. auto picks from the catalog. Left out: incremental with a filterColumn, else full."},

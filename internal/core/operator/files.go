@@ -15,7 +15,9 @@ const condition = "filterCondition/"
 
 var fileExport = field.List{
 	{Name: "filePath", Kind: field.Text, Tidy: tidyFilePath, Help: "The directory below the connection's base path. It may hold time values, Hive ones too."},
-	{Name: "fileName", Kind: field.Text, Use: field.Required, Tidy: tidyFileName, Help: "Text that the file's name must contain; it is not a glob."},
+	{Name: "fileName", Kind: field.Text, Sparse: true, Tidy: tidyFileName, Help: "Text that the file's name must contain. Give this or filePattern."},
+	{Name: "filePattern", Kind: field.Text, Sparse: true, Tidy: tidyFilePattern,
+		Help: "A glob for the paths below filePath, with *, ?, [a-z], {a,b} and **/ for any directories. It may hold time values."},
 	{Name: "filterCondition", Kind: field.Pairs, Help: "Which files are read, and how they are parsed."},
 }
 
@@ -24,8 +26,8 @@ var fileConditions = slices.Concat(field.List{
 	{Name: "use_filename_timestamps", Kind: field.BoolText, Default: "false", Help: "Selects by the time in a file's name, not by when it was last changed."},
 	{Name: "file_timestamp_format", Kind: field.Verbatim, Default: "[YYYY][MM][DD]", Tidy: timetoken.TidyPattern,
 		Help: "How that time is written. The source is listed once for each period of its finest part."},
-	{Name: "start_timestamp", Kind: field.Text, Help: "The start of the window: an ISO time or a time value. Left out, it is now."},
-	{Name: "end_timestamp", Kind: field.Text, Help: "The end of the window. Left out, it is now."},
+	{Name: "start_timestamp", Kind: field.Text, Help: "The start of the window: an ISO time or a time value. Left out, it is LASTEXECUTION, or with use_filename_timestamps now."},
+	{Name: "end_timestamp", Kind: field.Text, Help: "The end of the window. Left out, it is now, or SCHEDULEDTIME if the start is LASTEXECUTION by default."},
 	{Name: "find_partitions", Kind: field.BoolText, Default: "false", Help: "Searches each prefix under the base path."},
 }, readerKeys)
 
@@ -65,20 +67,6 @@ func atMostBytes(limit int, fix string) func(string) (string, string) {
 		}
 		return text, ""
 	}
-}
-
-func tidyFilePath(text string) (stored, fix string) {
-	if slices.Contains(strings.Split(strings.ReplaceAll(text, `\`, "/"), "/"), "..") || strings.Contains(text, "://") {
-		return "", "must stay below the connection's base path. Remove .. and any scheme, or change StorageBasePath."
-	}
-	return text, ""
-}
-
-func tidyFileName(text string) (stored, fix string) {
-	if strings.ContainsAny(text, "*?") {
-		return "", "is matched as plain text, so * and ? match nothing. Keep only the part that the names share, such as .csv."
-	}
-	return text, ""
 }
 
 var unknownEncoding = regexp.MustCompile(`^(?:(utf)_?(8|16)(?:-sig|le)?|(utf)-(8|16)(?:-sig|le)|(latin)_?(1)|windows-?(\d+))$`)
@@ -138,9 +126,9 @@ var fileRules = slices.Concat([]Rule{
 	warns(condition+"file_timestamp_format", func(v Values) bool {
 		return v.Has(condition+"file_timestamp_format") && v.Get(condition+"use_filename_timestamps") != "true"
 	}, "file_timestamp_format is kept, but has no effect unless use_filename_timestamps is true."),
-	warns(condition+"start_timestamp", func(v Values) bool {
-		return !v.Has(condition+"start_timestamp") && v.Get(condition+"use_filename_timestamps") != "true"
-	}, "With no start_timestamp the window starts now, and selects no file. Use [__LASTEXECUTION__] for new files, or 1900-01-01T00:00:00 for all."),
+	needs("without filePattern", func(v Values) bool { return !v.Has("filePattern") }, "fileName"),
+	refuses("filePattern", func(v Values) bool { return v.Has("filePattern") && v.Has("fileName") },
+		"filePattern takes the place of fileName. Keep one of the two."),
 	refuses("stopAtRow", func(v Values) bool {
 		return v.Get(condition+"delete") == "true" && v.Get("stopAtRow") != "-1" && v.Get("outputFormat") != "binary"
 	}, "With delete, the rows that stopAtRow leaves behind would be removed unread. Set stopAtRow to -1."),

@@ -50,6 +50,7 @@ func export(own field.List, format timetoken.Format) field.List {
 	fields := slices.Concat(field.List{
 		sourceSystem,
 		{Name: "alias", Kind: field.Text, Help: "The export's name, and the stem of its files. In a request it must match the path."},
+		{Name: "formerAlias", Kind: field.Text, Sparse: true, Help: "An export to rename to this one, with its state, runs and history. It is passed over once that is done."},
 	}, own, outputFields(format), scheduleFields, stateFields)
 	for _, other := range slices.Concat(databaseExport, webExport, fileExport) {
 		if fields.Find(other.Name) < 0 {
@@ -96,6 +97,10 @@ var scheduleFields = field.List{
 	timezone,
 	{Name: "catchUp", Kind: field.Keyword, Choices: []string{CatchUpAll, CatchUpLatest}, Sparse: true,
 		Help: "Which missed slots run after an outage. Left out: all if anything but the suffix uses SCHEDULEDTIME, else latest."},
+	{Name: "allowGaps", Kind: field.Bool, Default: "false", Sparse: true,
+		Help: "true lets time between two runs stay unread: AME then neither fills nor reports it. An explicit catchUp of latest says the same."},
+	{Name: "onSourceChange", Kind: field.Keyword, Choices: []string{"keep", "reset"}, Sparse: true,
+		Help: "What becomes of the watermark when this export or its connection comes to read other data. Left out, such a save must say."},
 	{Name: "maxAttempts", Kind: field.Integer, Min: 1, Max: 100, Default: "3", Sparse: true, Help: "How many times a run is tried."},
 	{Name: "retryDelaySeconds", Kind: field.Integer, Min: 0, Max: 86400, Default: "300", Sparse: true,
 		Help: "The wait before the first retry. It doubles for each one after."},

@@ -28,10 +28,20 @@ func tidyClock(text string) (stored, fix string) {
 	return "", "must be a time of day on the 24-hour clock, such as 02:00:00."
 }
 
+// dateLayouts are the other ways to write a date that can mean only one day.
+var dateLayouts = []string{"2006/1/2", "2006.1.2", "2006-1-2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2 2006", "January 2 2006"}
+
 func tidyDate(text string) (stored, fix string) {
 	date, ok := schedule.ParseTime(text, time.UTC)
+	plain := strings.Join(strings.Fields(strings.ReplaceAll(text, ",", " ")), " ")
+	for _, layout := range dateLayouts {
+		if other, err := time.Parse(layout, plain); err == nil {
+			date = other
+			ok = true
+		}
+	}
 	if !ok || date.Format(time.TimeOnly) != "00:00:00" || date.Year() < 1970 {
-		return "", "must be a date from 1970 on, written as 2026-08-12."
+		return "", "must be a date from 1970 on, written as 2026-08-12 or 12 Aug 2026. One such as 03/01/2027 could be either of two days."
 	}
 	return date.Format(time.DateOnly), ""
 }

@@ -8,6 +8,7 @@ import (
 	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/syntax/schedule"
 	"example.com/ame/internal/syntax/timetoken"
+	"example.com/ame/internal/syntax/watermark"
 )
 
 const genericREST = "rest"
@@ -97,6 +98,12 @@ var webExport = field.List{
 	{Name: "apiPath", Kind: field.Text, Use: field.Required, Help: "The route below the connection's URL, such as /v1/orders."},
 	{Name: "filterCondition", Kind: field.Pairs, Open: true,
 		Help: "The request's parameters. They may hold time values, and one with braces is read as JSON."},
+	{Name: "filterColumn", Kind: field.Text, Sparse: true,
+		Help: "The field of the records or of the answer whose last value is the cursor. [__LASTFILTERVALUE__] sends it in apiPath or a parameter."},
+	{Name: "filterType", Kind: field.Keyword, Default: string(watermark.Opaque), Sparse: true, Choices: filterTypes,
+		Help: "What the cursor is: a number, a timestamp, or an opaque value."},
+	{Name: "filterOverlap", Kind: field.Text, Sparse: true,
+		Help: "How much before the cursor to read again: an amount, or for a timestamp seconds or a span such as 2h. A timestamp has 5 minutes unless this is 0."},
 }
 
 var transportRules = []Rule{

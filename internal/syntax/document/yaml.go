@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,11 +15,6 @@ import (
 
 // maxYAMLNodes keeps aliases from multiplying a small file.
 const maxYAMLNodes = MaxBytes / 4
-
-var (
-	yamlLine      = regexp.MustCompile(`line (\d+)`)
-	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
-)
 
 // ParseYAML reads one YAML document. A scalar keeps the text that was typed,
 // so 007, no and 02:00:00 stay what they look like.
@@ -36,13 +29,7 @@ func ParseYAML(body []byte) (*Node, error) {
 		return nil, yamlError(1, "The file is empty.")
 	}
 	if err != nil {
-		// The parser's own message may quote a password, and for a * gives no line.
-		line, _ := strconv.Atoi(append(yamlLine.FindStringSubmatch(err.Error()), "", "1")[1])
-		if anchor := unknownAnchor.FindStringSubmatch(err.Error()); anchor != nil {
-			before, _, _ := bytes.Cut(text, []byte("*"+anchor[1]))
-			line = 1 + bytes.Count(before, []byte("\n"))
-		}
-		return nil, yamlError(line, `Check the indentation, and put quotes around a value that starts with [ { * @ or %, or holds ": ".`)
+		return nil, explainYAML(text, err)
 	}
 	if err = decoder.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || more.Content[0].Tag != "!!null") {
 		return nil, yamlError(max(more.Line, 1), "A second document follows. Give each its own file.")
@@ -71,33 +58,73 @@ func (c *yamlConverter) convert(source *yaml.Node, key string, depth int) (*Node
 		return c.convert(source.Alias, key, depth+1)
 	case !strings.HasPrefix(source.Tag, "!!") || source.Anchor != "" && !strings.Contains(c.text, "*"+source.Anchor):
 		return nil, yamlError(source.Line, "YAML takes a word that starts with ! or & for markup, and drops it. Put quotes around the value.")
+	case hasStraySpace(source):
+		return nil, yamlError(source.Line, noBreakSpace)
 	case source.Kind == yaml.ScalarNode:
 		node.Kind, node.Text = yamlScalar(source)
 		return node, nil
 	case isUnquotedToken(source, key):
 		node.Kind, node.Text = String, "["+source.Content[0].Value+"]"
 		return node, nil
+	case source.Kind == yaml.MappingNode:
+		node.Kind = Object
+		return node, c.addMembers(node, source, depth)
 	}
 	node.Kind = Array
-	step, seen := 1, map[string]bool{}
-	if source.Kind == yaml.MappingNode {
-		node.Kind, step = Object, 2
-	}
-	for i := 0; i < len(source.Content); i += step {
-		name := ""
-		if node.Kind == Object {
-			if name = source.Content[i].Value; seen[name] {
-				return nil, yamlError(source.Content[i].Line, "This key is in its mapping twice. Keep one.")
-			}
-			seen[name] = true
-		}
-		item, err := c.convert(source.Content[i+step-1], name, depth+1)
+	for _, content := range source.Content {
+		item, err := c.convert(content, "", depth+1)
 		if err != nil {
 			return nil, err
 		}
-		item.Line, node.Items = int32(source.Content[i].Line), append(node.Items, item)
+		item.Line = int32(content.Line)
+		node.Items = append(node.Items, item)
 	}
 	return node, nil
+}
+
+func hasStraySpace(source *yaml.Node) bool {
+	return source.Kind == yaml.ScalarNode && source.Style == 0 && strayNoBreakSpace.MatchString(source.Value)
+}
+
+// addMembers gives an object the keys of a mapping, and then those that it merges in with << and does not have itself.
+func (c *yamlConverter) addMembers(object *Node, source *yaml.Node, depth int) error {
+	seen := map[string]bool{}
+	var merged []*Node
+	for i := 0; i < len(source.Content); i += 2 {
+		key := source.Content[i]
+		switch {
+		case seen[key.Value]:
+			return yamlError(key.Line, "This key is in its mapping twice. Keep one.")
+		case hasStraySpace(key):
+			return yamlError(key.Line, noBreakSpace)
+		}
+		seen[key.Value] = true
+		item, err := c.convert(source.Content[i+1], key.Value, depth+1)
+		if err != nil {
+			return err
+		}
+		item.Line = int32(key.Line)
+		switch {
+		case key.Tag != "!!merge":
+			object.Items = append(object.Items, item)
+		case item.Kind == Array:
+			merged = item.Items
+		default:
+			merged = []*Node{item}
+		}
+	}
+	for _, mapping := range merged {
+		if mapping.Kind != Object {
+			return yamlError(int(mapping.Line), "<< merges a mapping, or a list of them, and this is neither.")
+		}
+		for _, member := range mapping.Items {
+			if !seen[member.Key] {
+				seen[member.Key] = true
+				object.Items = append(object.Items, member)
+			}
+		}
+	}
+	return nil
 }
 
 func yamlScalar(source *yaml.Node) (Kind, string) {

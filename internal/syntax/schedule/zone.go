@@ -94,3 +94,31 @@ func ParseTime(text string, zone *time.Location) (t time.Time, ok bool) {
 	// Later arithmetic must stay within the years that JSON and PostgreSQL carry.
 	return t, t.Year() >= 1000 && t.Year() <= 9000
 }
+
+// Readings gives the first and the last instant that a reader in zone could take a
+// clock's reading for. They differ in the hour that a clock change repeats or skips.
+func Readings(clock time.Time, zone *time.Location) (first, last time.Time) {
+	first = Wall(clock, zone)
+	if !Clock(first).Equal(clock) {
+		_, before := first.Add(-time.Second).Zone()
+		return first, clock.Add(-time.Duration(before) * time.Second).In(zone)
+	}
+	if _, change := first.ZoneBounds(); !change.IsZero() {
+		_, after := change.Zone()
+		if again := clock.Add(-time.Duration(after) * time.Second); !again.Before(change) {
+			return first, again.In(zone)
+		}
+	}
+	return first, first
+}
+
+// Unmistakable gives the latest time up to t whose reading no reader can take for one after t.
+func Unmistakable(t time.Time, zone *time.Location) time.Time {
+	first, last := Readings(Clock(t.In(zone)), zone)
+	if !last.After(t) {
+		return t.In(zone)
+	}
+	_, change := first.ZoneBounds()
+	repeated := last.Sub(first)
+	return change.Add(-repeated - time.Second)
+}

@@ -8,6 +8,8 @@ import (
 // Column is one item of a select list.
 type Column struct {
 	SQL string
+	// Value is SQL without its label.
+	Value string
 	// Source is the column that the item reads, if it is a plain name.
 	Source Part
 	// Output is what the item is called in the result, if that is known.
@@ -24,7 +26,7 @@ var operatorWords = wordSet("case distinct top not and or is in like between int
 // cannot stand bare. An expression passes as it is.
 func (d *Dialect) ReadColumn(text string) (column Column, fix string) {
 	if d.bare(text) {
-		return Column{SQL: text, Source: Part{Name: text, SQL: text}, Output: text}, ""
+		return Column{SQL: text, Value: text, Source: Part{Name: text, SQL: text}, Output: text}, ""
 	}
 	lexemes, fix := d.Scan(text)
 	if fix != "" || len(lexemes) == 0 {
@@ -44,13 +46,16 @@ func (d *Dialect) ReadColumn(text string) (column Column, fix string) {
 		as--
 	}
 	if as == 0 || as == len(lexemes)-1 {
-		return d.readValue(text, lexemes, false)
+		column, fix = d.readValue(text, lexemes, false)
+		column.Value = column.SQL
+		return column, fix
 	}
 	value := text[:lexemes[as-1].End()]
 	if column, fix = d.readValue(value, lexemes[:as], true); fix != "" {
 		return column, fix
 	}
 	label := text[lexemes[as+1].Start:]
+	column.Value = column.SQL
 	column.SQL += text[len(value):lexemes[as+1].Start]
 	column.Output = strings.Trim(label, "\"[]`' ")
 	if looksLikeName(lexemes[as+1:], false) && lexemes[as+1].Kind == Word {

@@ -22,6 +22,22 @@ func (d *Dialect) QuoteExact(name string) string {
 	return d.Quote(name)
 }
 
+// Finds reports whether a database takes a part for a name that it spells in some letter case.
+// Only PostgreSQL and Oracle are known to be strict: the others go by their settings.
+func (d *Dialect) Finds(part Part, name string) bool {
+	bare := part.SQL == part.Name
+	switch {
+	case d != PostgreSQL && d != Oracle:
+		return strings.EqualFold(part.Name, name)
+	case !bare:
+		return part.Name == name
+	case d == PostgreSQL:
+		return strings.ToLower(part.Name) == name || part.Name == name && !strings.ContainsAny(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+	default:
+		return strings.ToUpper(part.Name) == name
+	}
+}
+
 func (d *Dialect) quote(name string) string {
 	closer := string(closerOf(d.nameQuotes[0]))
 	return d.nameQuotes[:1] + strings.ReplaceAll(name, closer, closer+closer) + closer

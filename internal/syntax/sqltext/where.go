@@ -35,7 +35,7 @@ var (
 // ReadWhere examines a scanned where clause.
 func (d *Dialect) ReadWhere(sql string, lexemes []Lexeme) Where {
 	var where Where
-	code := slices.DeleteFunc(slices.Clone(lexemes), Lexeme.Comment)
+	code := Code(lexemes)
 	if len(code) == 0 {
 		return where
 	}

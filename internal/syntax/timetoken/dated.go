@@ -16,7 +16,7 @@ func Dated(tokens []Token, inherited Format, times Times) (latest time.Time) {
 	for _, token := range tokens {
 		at := times.At(token)
 		format := token.FormatOr(inherited)
-		if format == Epoch || format == EpochMillis {
+		if format == Epoch || format == EpochMillis || format == UTC {
 			latest = schedule.Later(latest, at.UTC().Truncate(time.Second))
 			continue
 		}
@@ -29,15 +29,17 @@ func Dated(tokens []Token, inherited Format, times Times) (latest time.Time) {
 // parts names the parts of a time that f writes, as a pattern would.
 func (f Format) parts() string {
 	switch f {
-	case Timestamp, DateTime, ISO:
+	case Timestamp, DateTime, ISO, RFC3339, UTC, Epoch, EpochMillis:
 		return "[YYYY][MM][DD][HH][MI][SS]"
 	case Date, DateCompact:
 		return "[YYYY][MM][DD]"
 	case Time:
 		return "[HH][MI][SS]"
-	default:
-		return string(f)
 	}
+	if f.Hive() {
+		return strings.Join([]string{"[YYYY]", "[MM]", "[DD]", "[HH]"}[:f.hiveDepth()], "")
+	}
+	return string(f)
 }
 
 // spelledBy gives the clock's reading at t, cut to what parts tell of it.

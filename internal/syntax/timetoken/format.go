@@ -18,14 +18,16 @@ const (
 	DateCompact Format = "DATECOMPACT"
 	Time        Format = "TIME"
 	ISO         Format = "ISO"
+	RFC3339     Format = "RFC3339"
+	UTC         Format = "UTC"
 	Epoch       Format = "EPOCH"
 	EpochMillis Format = "EPOCHMS"
 )
 
 // Formats lists the named formats.
-var Formats = []Format{Timestamp, DateTime, Date, DateCompact, Time, ISO, Epoch, EpochMillis}
+var Formats = []Format{Timestamp, DateTime, Date, DateCompact, Time, ISO, RFC3339, UTC, Epoch, EpochMillis}
 
-const formatList = "TIMESTAMP, DATETIME, DATE, DATECOMPACT, TIME, ISO, EPOCH, EPOCHMS"
+const formatList = "TIMESTAMP, DATETIME, DATE, DATECOMPACT, TIME, ISO, RFC3339, UTC, EPOCH, EPOCHMS"
 
 var layouts = map[Format]string{
 	Timestamp:   "2006-01-02T15:04:05",
@@ -34,6 +36,7 @@ var layouts = map[Format]string{
 	DateCompact: "20060102",
 	Time:        time.TimeOnly,
 	ISO:         "2006-01-02T15:04:05-0700",
+	RFC3339:     "2006-01-02T15:04:05-07:00",
 }
 
 var patternParts = []struct{ part, layout string }{
@@ -82,6 +85,11 @@ func (f Format) hiveDepth() int {
 	return slices.Index([]string{"HIVE_YEAR", "HIVE_MONTH", "HIVE_DAY", "HIVE_HOUR"}, grain) + 1
 }
 
+// Local reports whether f writes only the clock's reading, so that its reader must know the zone.
+func (f Format) Local() bool {
+	return f != ISO && f != RFC3339 && f != UTC && f != Epoch && f != EpochMillis
+}
+
 // Example shows what f renders.
 func (f Format) Example() string { return f.Render(exampleTime) }
 
@@ -95,6 +103,8 @@ func (f Format) Render(t time.Time) string {
 		return strconv.FormatInt(t.Unix(), 10)
 	case f == EpochMillis:
 		return strconv.FormatInt(t.UnixMilli(), 10)
+	case f == UTC:
+		return t.UTC().Format(time.RFC3339)
 	case f.Named():
 		return t.Format(layouts[f])
 	case f.Hive():

@@ -20,17 +20,23 @@ type Times struct {
 	LastExecution time.Time
 }
 
+// Of gives the moment that a token counts back from.
+func (times Times) Of(moment Moment) time.Time {
+	switch {
+	case moment == ScheduledTime:
+		return times.Scheduled.In(times.Zone)
+	case moment == LastExecution && times.LastExecution.IsZero():
+		return model.Beginning
+	case moment == LastExecution:
+		return times.LastExecution.In(times.Zone)
+	default:
+		return times.Execution.In(times.Zone)
+	}
+}
+
 // At gives the time that a token stands for, in the zone of the run.
 func (times Times) At(token Token) time.Time {
-	t := times.Execution.In(times.Zone)
-	switch {
-	case token.Moment == ScheduledTime:
-		t = times.Scheduled.In(times.Zone)
-	case token.Moment == LastExecution && times.LastExecution.IsZero():
-		t = model.Beginning
-	case token.Moment == LastExecution:
-		t = times.LastExecution.In(times.Zone)
-	}
+	t := times.Of(token.Moment)
 	if token.Amount == 0 || unitLengths[token.Unit] < day {
 		return t.Add(-token.LookBack())
 	}

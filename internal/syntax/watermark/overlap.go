@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/syntax/schedule"
 )
 
-// span reads a timestamp's overlap: whole seconds, or a span such as 2h.
-func span(overlap string) (time.Duration, bool) {
+// DefaultOverlap is how long after its stamp a row may be written, unless filterOverlap says otherwise.
+const DefaultOverlap = 5 * time.Minute
+
+// Span reads a timestamp's overlap: whole seconds, or a span such as 2h.
+func Span(overlap string) (time.Duration, bool) {
 	if seconds, err := strconv.ParseUint(overlap, 10, 31); err == nil {
 		return time.Duration(seconds) * time.Second, true
 	}
@@ -20,12 +22,12 @@ func span(overlap string) (time.Duration, bool) {
 
 // OverlapFix says what is wrong with a filterOverlap, or gives "".
 func (t Type) OverlapFix(overlap string) string {
-	_, isSpan := span(overlap)
+	_, isSpan := Span(overlap)
 	_, notNumber := tidyNumber(overlap)
 	switch {
-	case overlap == "":
+	case overlap == "", overlap == "0":
 	case t == Opaque:
-		return "cannot be taken from an opaque watermark. Remove it."
+		return "cannot be taken from an opaque watermark. Remove it, or set it to 0."
 	case t == Timestamp && !isSpan:
 		return "must be whole seconds, or a span such as 30m, 2h or 1d."
 	case t == Number && (notNumber != "" || strings.HasPrefix(overlap, "-")):
@@ -34,22 +36,12 @@ func (t Type) OverlapFix(overlap string) string {
 	return ""
 }
 
-// Before gives the value that lies a checked overlap before a stored one.
-func (t Type) Before(mark, overlap string) string {
-	if overlap == "" || mark == "" {
-		return mark
-	}
-	if t == Number {
-		value := exact(mark)
-		decimals, _ := value.Sub(value, exact(overlap)).FloatPrec()
-		return value.FloatString(decimals)
-	}
-	length, _ := span(overlap)
-	second, _ := instant(mark, time.UTC)
-	earlier := second.Add(-length)
-	written := earlier.Format("2006-01-02T15:04:05") + fractionPattern.FindString(mark)
-	if elsewhere, _ := schedule.ParseTime(mark, time.FixedZone("", 3600)); elsewhere.Unix() == second.Unix() { // it has an offset
-		written += earlier.Format("Z07:00")
-	}
-	return written
+// Before gives the number that lies a checked overlap before a stored one.
+func Before(mark, overlap string) string {
+	value := exact(mark)
+	decimals, _ := value.Sub(value, exact(overlap)).FloatPrec()
+	return value.FloatString(decimals)
 }
+
+// IsOff reports whether an overlap says to read nothing again.
+func IsOff(overlap string) bool { return overlap != "" && strings.Trim(overlap, "0.") == "" }

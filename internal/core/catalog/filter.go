@@ -1,0 +1,97 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/syntax/sqltext"
+	"example.com/ame/internal/syntax/watermark"
+)
+
+// unorderedTypes are those in which a later row has no higher value.
+var unorderedTypes = strings.Fields(`uuid uniqueidentifier bit boolean bool json jsonb xml xmltype hstore enum set
+	geometry geography point inet cidr macaddr image blob longblob clob nclob time timetz interval`)
+
+var binaryTypes = []string{"timestamp", "rowversion", "binary", "varbinary"}
+
+// canFilter reports whether a column of some type can be a filterColumn.
+func canFilter(dialect *sqltext.Dialect, written string) bool {
+	name, _, _ := strings.Cut(readType(dialect, written).name, " ")
+	isFlag := dialect == sqltext.MySQL && strings.EqualFold(strings.ReplaceAll(written, " ", ""), "tinyint(1)")
+	isGUID := dialect == sqltext.Oracle && strings.EqualFold(strings.ReplaceAll(written, " ", ""), "raw(16)")
+	return !slices.Contains(unorderedTypes, name) && !strings.HasSuffix(written, "[]") && name != "array" && !isFlag && !isGUID
+}
+
+func filterTypeOf(dialect *sqltext.Dialect, written string) watermark.Type {
+	switch readType(dialect, written).family {
+	case date, timestamp, zoned:
+		return watermark.Timestamp
+	case integer, long, decimal, float, double:
+		return watermark.Number
+	default:
+		return watermark.Opaque
+	}
+}
+
+// FilterType gives the filterType for a column of some type, where a definition names one or none.
+// The column has the last word, unless its type does not tell or the definition's can be read from it.
+func FilterType(dialect *sqltext.Dialect, written, named string) string {
+	known := readType(dialect, written).family
+	fits := known == "" && !isBinary(dialect, written) || watermark.Type(named) == watermark.Opaque || known == text && watermark.Type(named) == watermark.Timestamp
+	if named != "" && fits {
+		return named
+	}
+	return string(filterTypeOf(dialect, written))
+}
+
+func isBinary(dialect *sqltext.Dialect, written string) bool {
+	return dialect == sqltext.SQLServer && slices.Contains(binaryTypes, readType(dialect, written).name)
+}
+
+// FilterColumn finds the column that an export's filter reads, if that is known to be one of the table's.
+func (t *Table) FilterColumn(plan *instruction.Export) (api.Column, bool) {
+	source := plan.Filter().Source
+	if source == "" || plan.Joins() {
+		return api.Column{}, false
+	}
+	return t.Column(source)
+}
+
+// UnorderedFilter says why an export's filterColumn cannot be one, or gives "".
+func (t *Table) UnorderedFilter(plan *instruction.Export) string {
+	column, found := t.FilterColumn(plan)
+	if !found || canFilter(plan.Operator.Dialect, column.Type) {
+		return ""
+	}
+	return column.Name + " is of the type " + column.Type + ", in which a new row can have a lower value than an old one, and would be skipped. " +
+		"Filter on a sequence or a time of change, or remove filterColumn to read the table in full."
+}
+
+// AddFacts adds to a resolution what the table's types mean for an export's SQL.
+func (t *Table) AddFacts(plan *instruction.Export, resolution *api.Resolution) {
+	dialect := plan.Operator.Dialect
+	if column, found := t.FilterColumn(plan); found {
+		resolution.BinaryFilter = isBinary(dialect, column.Type)
+		if len(resolution.PrimaryKey) == 0 && slices.Equal(t.PrimaryKey, []string{column.Name}) {
+			resolution.PrimaryKey = []string{column.Name}
+		}
+		if kind := filterTypeOf(dialect, column.Type); kind != watermark.Number && t.KnowsType(plan, column) {
+			resolution.FilterType = string(kind)
+		}
+	}
+	if dialect != sqltext.SQLServer || !plan.Windowed() {
+		return
+	}
+	for _, name := range plan.ComparedColumns() {
+		if column, found := t.Column(name); found && readType(dialect, column.Type).family == zoned {
+			resolution.OffsetColumns = append(resolution.OffsetColumns, column.Name)
+		}
+	}
+}
+
+// KnowsType reports whether AME can tell what a column holds. It cannot for a type that its database's owner has defined.
+func (t *Table) KnowsType(plan *instruction.Export, column api.Column) bool {
+	return readType(plan.Operator.Dialect, column.Type).family != "" || isBinary(plan.Operator.Dialect, column.Type)
+}

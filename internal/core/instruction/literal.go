@@ -1,0 +1,87 @@
+package instruction
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/syntax/sqltext"
+	"example.com/ame/internal/syntax/timetoken"
+	"example.com/ame/internal/syntax/watermark"
+)
+
+// watermarkIn writes a value that an agent reported so that it stays a value.
+func (e *Export) watermarkIn(t Template, token timetoken.Token, mark string) string {
+	if t.Quotes(token) {
+		return e.Operator.Dialect.Escape(e.watermarkText(mark))
+	}
+	if strings.HasSuffix(t.Text[:token.Start], "-") {
+		return " " + e.watermarkLiteral(mark) // or a negative number would start a comment
+	}
+	return e.watermarkLiteral(mark)
+}
+
+var (
+	hexDigits = regexp.MustCompile(`^(?:0[xX])?([0-9A-Fa-f]+)$`)
+	// rowversion is how a driver writes one that no catalog has told of: eight bytes, of which the first are zero.
+	rowversion    = regexp.MustCompile(`^0000[0-9A-Fa-f]{12}$`)
+	timestampText = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d)(:\d\d)?(?:(\.\d*[1-9])0*|\.0+)? ?([Zz+-].*)?$`)
+)
+
+// isBinary reports whether a watermark stands for bytes on SQL Server.
+func (e *Export) isBinary(mark string) bool {
+	if e.Operator.Dialect != sqltext.SQLServer || e.WatermarkType() != watermark.Opaque || !hexDigits.MatchString(mark) {
+		return false
+	}
+	unknownType := e.Resolution.FilterType == ""
+	return e.Resolution.BinaryFilter || strings.HasPrefix(strings.ToLower(mark), "0x") || unknownType && rowversion.MatchString(mark)
+}
+
+// ValueFix says why the filter's column could not be compared with a value that fits its type, or gives "".
+func (e *Export) ValueFix(mark string) string {
+	if e.Resolution.BinaryFilter && e.Mode() == api.SyncIncremental && e.WatermarkType() == watermark.Opaque && !e.isBinary(mark) {
+		return "must be hexadecimal, such as 0x00000000000007D1, because its column holds bytes."
+	}
+	return ""
+}
+
+func (e *Export) watermarkLiteral(mark string) string {
+	dialect, kind := e.Operator.Dialect, e.WatermarkType()
+	switch literal := dialect.Literal(e.watermarkText(mark)); {
+	case kind == watermark.Number:
+		return mark
+	case e.isBinary(mark):
+		return "0x" + hexDigits.FindStringSubmatch(mark)[1]
+	case kind == watermark.Timestamp && dialect == sqltext.Oracle:
+		return "TIMESTAMP " + literal
+	default:
+		return literal
+	}
+}
+
+// watermarkText spells a timestamp so that no language setting can misread it.
+// Trailing zeros go, because SQL Server's datetime takes only three decimals.
+func (e *Export) watermarkText(mark string) string {
+	if e.WatermarkType() != watermark.Timestamp {
+		return mark
+	}
+	parts := timestampText.FindStringSubmatch(mark)
+	if parts == nil { // a date alone
+		parts = []string{"", mark, "00:00", "", "", ""}
+	}
+	separator, offset := " ", parts[5]
+	switch digits := strings.ReplaceAll(offset, ":", "") + "00"; {
+	case strings.EqualFold(offset, "z"):
+		offset = "+00:00"
+	case offset != "":
+		offset = digits[:3] + ":" + digits[3:5]
+	}
+	switch {
+	case e.Operator.Dialect == sqltext.SQLServer:
+		separator = "T"
+	case e.Operator.Dialect == sqltext.Oracle && offset != "":
+		offset = " " + offset
+	}
+	return parts[1] + separator + parts[2] + cmp.Or(parts[3], ":00") + parts[4] + offset
+}

@@ -1,0 +1,62 @@
+package instruction
+
+import (
+	"strings"
+
+	"example.com/ame/internal/syntax/sqltext"
+	"example.com/ame/internal/syntax/timetoken"
+)
+
+const sqlServerTimeout = "SET LOCK_TIMEOUT " + longestWait + "000"
+
+// tableHint has SQL Server wait for a row that is not yet committed, also where the database would
+// otherwise read a snapshot. It gives each lock back as it goes on. A function takes no hint, and a
+// join has tables that it would not reach.
+func (q *query) tableHint() string {
+	if q.dialect != sqltext.SQLServer || q.SQLOverride != "" || !q.waits() || q.table().Rest != "" || q.Joins() {
+		return ""
+	}
+	return " WITH (READCOMMITTEDLOCK)"
+}
+
+// sqlServerSetup is one batch.
+func (q *query) sqlServerSetup() string {
+	var batch []string
+	if uses := q.timeFormats(); uses[timetoken.DateTime] || uses[timetoken.Date] {
+		// Under a day-first language, datetime reads 2026-08-12 as 8 December.
+		batch = append(batch, "SET DATEFORMAT ymd")
+	}
+	if q.readsByFilter() || q.waits() {
+		batch = append(batch, sqlServerTimeout)
+	}
+	if q.reliesOnWait() {
+		batch = append(batch, failIf("DATABASEPROPERTYEX(DB_NAME(), 'Updateability') = 'READ_ONLY'", writersUnseen))
+	}
+	ownHint := strings.Contains(strings.ToUpper(q.SQLOverride+q.FromClause+q.WhereClause), "READCOMMITTEDLOCK")
+	if q.reliesOnWait() && q.tableHint() == "" && !ownHint {
+		batch = append(batch, failIf("EXISTS (SELECT 1 FROM sys.databases WHERE name = DB_NAME() AND is_read_committed_snapshot_on = 1)",
+			"This database reads snapshots, so a row that commits late would be skipped. Give the table WITH (READCOMMITTEDLOCK), or set filterOverlap."))
+	}
+	return strings.Join(append(batch, q.offsetChecks()...), "; ")
+}
+
+// offsetChecks fail a run that compares a datetimeoffset with a local time, which SQL Server would take
+// for UTC. They are for columns that no catalog has told of.
+func (q *query) offsetChecks() (checks []string) {
+	if q.SQLOverride != "" || q.Zone.String() == "UTC" || !q.hasLocalTimes() {
+		return nil
+	}
+	for _, column := range q.ComparedColumns() {
+		if q.hasOffset(column) {
+			continue
+		}
+		checks = append(checks, failIf("EXISTS (SELECT 1 FROM sys.columns WHERE object_id = OBJECT_ID(N"+q.dialect.Literal(q.table().SQL())+
+			") AND name = N"+q.dialect.Literal(column)+" AND TYPE_NAME(system_type_id) = 'datetimeoffset')",
+			"A datetimeoffset column would take a local time for UTC. Write the time values with _AS_RFC3339, or have an agent report the catalog."))
+	}
+	return checks
+}
+
+func failIf(condition, message string) string {
+	return "IF " + condition + " RAISERROR('" + message + "', 16, 1)"
+}

@@ -1,0 +1,150 @@
+package watermark
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"example.com/ame/internal/syntax/schedule"
+)
+
+const (
+	// westmost is how far behind UTC a clock can be, and eastmost how far ahead.
+	westmost = 12 * time.Hour
+	eastmost = 14 * time.Hour
+	// skew is how far ahead of AME's clock a source's may be before its stamps count as future ones.
+	skew = 5 * time.Minute
+)
+
+var (
+	offsetPattern = regexp.MustCompile(`:\d\d(?:\.\d+)? ?(?:[Zz]|[+-]\d\d(?::?\d\d)?)$`)
+	// Databases write these for times that lie beyond the years that AME reads.
+	farFuture = regexp.MustCompile(`^(?i:\+?infinity|\+?(?:9\d{3}|\d{5,6})-\d\d-\d\d(?:[T ][\d:. +Z-]*)?)$`)
+	farPast   = regexp.MustCompile(`^(?i:-infinity|0\d{3}-\d\d-\d\d(?:[T ][\d:. +Z-]*)?|\d{4}-\d\d-\d\d[\d:. +-]* BC)$`)
+)
+
+// stamp is a stored timestamp.
+type stamp struct {
+	text string
+	// at is an instant if hasOffset is set, and otherwise the reading of a clock whose zone is not known for sure.
+	at        time.Time
+	hasOffset bool
+}
+
+func readStamp(text string) stamp {
+	at, _ := schedule.ParseTime(text, time.UTC) // checked when it was stored
+	return stamp{text: text, at: at, hasOffset: offsetPattern.MatchString(text)}
+}
+
+// isDate reports whether the stamp may be that of a column with no time of day.
+func (s stamp) isDate() bool { return !s.hasOffset && s.at.Equal(s.at.Truncate(24*time.Hour)) }
+
+// spell writes another time, cut to the second, in the way that the stamp is written.
+func (s stamp) spell(t time.Time) string {
+	if len(s.text) == len(time.DateOnly) {
+		return t.Format(time.DateOnly)
+	}
+	layout := time.DateOnly + s.text[len(time.DateOnly):][:1] + time.TimeOnly
+	if s.hasOffset {
+		return t.In(s.at.Location()).Format(layout + "Z07:00")
+	}
+	return t.Format(layout)
+}
+
+// Resume is what decides where a run starts that goes on from a timestamp.
+type Resume struct {
+	Mark string
+	// Overlap is the definition's filterOverlap.
+	Overlap string
+	// Began is when the last run began, or zero if no run has left Mark.
+	Began time.Time
+	Zone  *time.Location
+}
+
+// From gives the earliest stamp that a row can have which the last run has not read. It is Mark unless it is earlier.
+func (r Resume) From() string {
+	mark := readStamp(r.Mark)
+	overlap, chosen := Span(r.Overlap)
+	if !chosen {
+		overlap = DefaultOverlap
+	}
+	from := mark.at
+	// A column with no offset may be in any zone, so any mark of the last hours may have been new.
+	mayHaveBeenNew := !mark.hasOffset && !mark.isDate() && !r.Began.IsZero() && mark.at.After(r.Began.Add(-westmost-overlap))
+	if chosen || mayHaveBeenNew {
+		from = from.Add(-overlap)
+	}
+	switch {
+	case r.Began.IsZero():
+	case mark.hasOffset:
+		from = schedule.Earlier(from, r.Began.Add(-overlap))
+	default:
+		from = schedule.Earlier(from, lowestReadingAfter(r.Began.Add(-overlap), r.Zone))
+	}
+	if mark.isDate() {
+		from = from.Truncate(24 * time.Hour)
+	}
+	if from.Equal(mark.at) {
+		return r.Mark
+	}
+	return mark.spell(from)
+}
+
+// lowestReadingAfter gives the lowest reading that a zone's clocks show from t on.
+func lowestReadingAfter(t time.Time, zone *time.Location) time.Time {
+	lowest := schedule.Clock(t.In(zone))
+	if _, change := t.In(zone).ZoneBounds(); !change.IsZero() {
+		lowest = schedule.Earlier(lowest, schedule.Clock(change))
+	}
+	return lowest
+}
+
+// HasFraction reports whether a timestamp is finer than a second, so that few rows can share it by chance.
+func HasFraction(mark string) bool { return strings.Trim(fractionPattern.FindString(mark), ".0") != "" }
+
+// Report is the highest filter value that an agent has seen.
+type Report struct {
+	Value string
+	// Began is when its run began, and Now when it ended.
+	Began, Now time.Time
+	Zone       *time.Location
+}
+
+// Usable gives the value to keep of a report, and whether that is another one. It keeps none of a stamp
+// below all others. One in the future would hide the rows that come before it, so it gives
+// a time that no later row can be stamped before.
+func (t Type) Usable(report Report) (value string, replaced bool) {
+	text := strings.TrimSpace(report.Value)
+	switch {
+	case t == Timestamp && farPast.MatchString(text):
+		return "", true
+	case t != Timestamp || text == "":
+		return report.Value, false
+	case farFuture.MatchString(text):
+		return stamp{text: "2000-01-01 00:00:00", hasOffset: offsetPattern.MatchString(text)}.before(report.Began), true
+	}
+	if _, fix := t.Tidy(text); fix != "" {
+		return report.Value, false
+	}
+	if at, _ := instant(text, report.Zone); !at.After(report.Now.Add(skew)) {
+		return report.Value, false
+	}
+	return readStamp(text).before(report.Began), true
+}
+
+// before writes, as the stamp is written, a time that no row can get which is stamped after t, in any zone.
+func (s stamp) before(t time.Time) string {
+	if s.hasOffset {
+		return s.spell(t)
+	}
+	return s.spell(t.UTC().Add(-westmost))
+}
+
+// IsFuture reports whether a stored timestamp lies after now, whichever zone it is in.
+func IsFuture(mark string, now time.Time) bool {
+	stored := readStamp(mark)
+	if stored.hasOffset {
+		return stored.at.After(now.Add(skew))
+	}
+	return stored.at.After(now.Add(eastmost + skew))
+}
