@@ -56,7 +56,7 @@ func openRelease(t *testing.T, release string, schema int64) (*world, recording)
 	return w, recorded
 }
 
-var releasedSchemas = map[string]int64{"0.1.0": 3, "0.2.0": 4}
+var releasedSchemas = map[string]int64{"0.1.0": 3, "0.2.0": 4, "0.3.0": 5}
 
 func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 	t.Parallel()
@@ -108,7 +108,7 @@ func TestWorkGoesOnWhereAReleaseLeftIt(t *testing.T) {
 			claim("Slots").has("runs/0/id", runs["blocking"].ID).has("runs/0/attempt", 2)
 			retry("ofADeletedExport").fails(409, "", "deleted since")
 			retry("failed").is(200)
-			claim("Shop").has("runs/0/instruction/sql", "SELECT * FROM public.orders WHERE id > 200")
+			holds(t, "the retry's SQL", claim("Shop").text("runs/0/instruction/sql"), "id > 200 ")
 
 			// A retry keeps its secret, and a file name that the release handed out stays taken.
 			w.pass(10 * time.Minute)

@@ -1,128 +1,56 @@
 package test
 
 import (
-	"database/sql"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
 
-	_ "github.com/go-sql-driver/mysql"
-	_ "github.com/jackc/pgx/v5/stdlib"
-
+	"example.com/ame/api"
 	"example.com/ame/client"
-	"example.com/ame/internal/store/testdb"
-	"example.com/ame/internal/syntax/sqltext"
 )
 
-func openSQL(t *testing.T, driver, address string) *sql.DB {
-	db := must(sql.Open(driver, address))
-	db.SetMaxOpenConns(1) // setupSql must reach the session of its query
-	t.Cleanup(func() { db.Close() })
-	eventually(t, driver+" answers", func() bool { return db.Ping() == nil })
-	return db
-}
-
-// startMariaDB runs a server of its own, on a socket.
-func startMariaDB(t *testing.T) *sql.DB {
-	server, err := exec.LookPath("mariadbd")
-	if err != nil {
-		server = "/usr/sbin/mariadbd"
-	}
-	directory := must(os.MkdirTemp("", "ame-maria-")) // short, for the socket
-	t.Cleanup(func() { check(t, os.RemoveAll(directory)) })
-	socket := filepath.Join(directory, "socket")
-	arguments := []string{"--no-defaults", "--datadir=" + directory, "--socket=" + socket, "--skip-networking", "--skip-grant-tables", "--innodb-log-file-size=4M"}
-	if os.Geteuid() == 0 {
-		arguments = append(arguments, "--user=root")
-	}
-	launch(t, exec.Command(server, arguments...))
-	return openSQL(t, "mysql", "root@unix("+socket+")/")
-}
-
-func rowsOf(t *testing.T, db *sql.DB, query string) (all []string) {
-	t.Helper()
-	rows, err := db.Query(query)
-	if err != nil {
-		t.Fatalf("%s: %v", query, err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		cells := make([]any, len(must(rows.Columns())))
-		for i := range cells {
-			cells[i] = new(string)
-		}
-		check(t, rows.Scan(cells...))
-		var row []string
-		for _, cell := range cells {
-			row = append(row, *cell.(*string))
-		}
-		all = append(all, strings.Join(row, "|"))
-	}
-	check(t, rows.Err())
-	return all
-}
-
 func TestGeneratedSQLRunsOnRealDatabases(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		open     func(*testing.T) *sql.DB
-		dialect  *sqltext.Dialect
-		port     int
-		quote    string
-		keywords string
-	}{
-		"PostgreSQL": {func(t *testing.T) *sql.DB { return openSQL(t, "pgx", testdb.New(t)) }, sqltext.PostgreSQL, 5432, `"`, "SELECT word FROM pg_get_keywords()"},
-		"MariaDB":    {startMariaDB, sqltext.MySQL, 3306, "`", "SELECT word FROM information_schema.keywords WHERE word REGEXP '^[A-Z]'"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			db, w := c.open(t), newWorld(t)
-			for _, statement := range []string{
-				`CREATE SCHEMA sales`,
-				`CREATE TABLE sales."Order Details" ("order" decimal(38), "Unit Price" int, MixedCase varchar(40), placed timestamp(6))`,
-				`INSERT INTO sales."Order Details" VALUES (99999999999999999999999999999999999998, 10, 'a OR b', '2026-08-11 01:00:00.000001'),
-					(99999999999999999999999999999999999999, 20, 'z', '2026-08-11 12:00:00')`,
-			} {
-				must(db.Exec(strings.ReplaceAll(statement, `"`, c.quote)))
-			}
-			w.admin.post(shopConnection, dbConnection(object{"DBServerPort": c.port})).is(201)
+	onEachSource(t, func(t *testing.T, s *sourceDB) {
+		w := newWorld(t)
+		s.exec(`CREATE TABLE s."Order Details" ("order" decimal(38), "Unit Price" int, mixed varchar(40), placed timestamp(6))`,
+			`INSERT INTO s."Order Details" VALUES (99999999999999999999999999999999999998, 10, 'a OR b', '2026-08-11 01:00:00.000001'),
+				(99999999999999999999999999999999999999, 20, 'z', '2026-08-11 12:00:00')`)
+		w.admin.post(shopConnection, dbConnection(object{"DBServerPort": s.port})).is(201)
 
-			for i, export := range []struct {
-				changes object
-				want    string
-			}{
-				{object{"inclColumns": []string{"Unit Price", "MixedCase as group", "CASE WHEN MixedCase = 'z' THEN 1 ELSE 0 END AS last"}}, "[10|a OR b|0 20|z|1]"},
-				{object{"filterColumn": "order", "lastFilterValue": "99999999999999999999999999999999999998", "whereClause": "WHERE (1 = 0 OR 1 = 1)"}, "[20|99999999999999999999999999999999999999]"},
-				{object{"filterColumn": "order", "whereClause": "WHERE MixedCase = 'a OR b' -- first run\n"}, "[10|99999999999999999999999999999999999998]"},
-				{object{"filterColumn": "placed", "filterType": "timestamp", "lastFilterValue": "2026-08-11T01:00:00.000001", "inclColumns": []string{"Unit Price", "placed"}}, "[20|2026-08-11"},
-				{object{"filterColumn": "MixedCase", "filterType": "opaque", "lastFilterValue": `b\' OR 1=1 -- `}, "[20|z]"},
-				{object{"whereClause": "WHERE placed >= '[__SCHEDULEDTIME_MINUS_1_DAYS__]' AND placed < '[__SCHEDULEDTIME__]'"}, "[20]"},
-				{object{"filterColumn": "n", "sqlOverride": "SELECT 7, n FROM (SELECT -1 AS n) t WHERE n > [__LASTFILTERVALUE__]"}, "[7|-1]"},
-			} {
-				alias := fmt.Sprint("export", i)
-				must(w.admin.SaveDefinition(t.Context(), "Shop", alias, dbExport(object{
-					"fromClause": "sales.Order Details", "inclColumns": "Unit Price", "filterColumn": "", "scheduleCycle": "daily", "scheduleDoNotStartBeforeTime": "02:00",
-				}, export.changes)))
-				instruction := must(w.admin.Preview(t.Context(), "Shop", alias, client.Query("from", "2026-08-12"))).Slots[0].Instruction
-				if instruction.SetupSQL != "" {
-					must(db.Exec(instruction.SetupSQL))
-				}
-				holds(t, "the result of "+instruction.SQL, fmt.Sprint(rowsOf(t, db, instruction.SQL)), export.want)
-			}
+		for i, export := range []struct {
+			changes object
+			want    string
+		}{
+			{object{"inclColumns": []string{"Unit Price", "Mixed as group", "CASE WHEN Mixed = 'z' THEN 1 ELSE 0 END AS last"}},
+				"[map[Unit Price:10 group:a OR b last:0] map[Unit Price:20 group:z last:1]]"},
+			{object{"filterColumn": "order", "lastFilterValue": "99999999999999999999999999999999999998", "whereClause": "WHERE (1 = 0 OR 1 = 1)"},
+				"[map[Unit Price:20 ame_filter:99999999999999999999999999999999999999]]"},
+			{object{"filterColumn": "Unit Price", "whereClause": "WHERE Mixed = 'a OR b' -- first run\n"}, "[map[Unit Price:10]]"},
+			{object{"filterColumn": "placed", "filterType": "timestamp", "lastFilterValue": "2026-08-11T01:00:00.000001"},
+				"[map[Unit Price:20 ame_filter:2026-08-11 12:00:00.000000]]"},
+			{object{"filterColumn": "Mixed", "filterType": "opaque", "lastFilterValue": `b\' OR 1=1 -- `}, "[map[Unit Price:20 ame_filter:z]]"},
+			{object{"whereClause": "WHERE placed >= '[__SCHEDULEDTIME_MINUS_1_DAYS__]' AND placed < '[__SCHEDULEDTIME__]' -- a day"}, "[map[Unit Price:20]]"},
+			{object{"filterColumn": "n", "sqlOverride": "SELECT n FROM (SELECT -1 AS n) t WHERE n > [__LASTFILTERVALUE__]"}, "[map[n:-1]]"},
+		} {
+			alias := fmt.Sprint("export", i)
+			must(w.admin.SaveDefinition(t.Context(), "Shop", alias, dbExport(dailyAtTwo, object{"fromClause": "s.Order Details", "inclColumns": "Unit Price", "filterColumn": ""}, export.changes)))
+			instruction := must(w.admin.Preview(t.Context(), "Shop", alias, client.Query("from", "2026-08-12"))).Slots[0].Instruction
+			rows, err := s.read(&instruction)
+			equal(t, "the result of "+instruction.SQL, fmt.Sprint(rows, err), export.want+" <nil>")
+		}
 
-			for _, word := range rowsOf(t, db, c.keywords) {
-				name := c.dialect.Quote(word)
-				query := fmt.Sprintf("SELECT %s, 1 FROM (SELECT 7 AS %s) t WHERE %[1]s > 0", name, c.quote+word+c.quote)
-				var got, one int
-				if err := db.QueryRow(query).Scan(&got, &one); err != nil || got != 7 {
-					t.Errorf("%s cannot stand as %s: %v", word, name, err)
-				}
+		keywords := "SELECT word AS word FROM information_schema.keywords WHERE word REGEXP '^[A-Z]'"
+		if s.isPostgres() {
+			keywords = "SELECT word FROM pg_get_keywords()"
+		}
+		for _, row := range must(s.read(&api.Instruction{SQL: keywords})) {
+			name := s.dialect.Quote(row["word"])
+			query := fmt.Sprintf("SELECT %s, 1 FROM (SELECT 7 AS %s) t WHERE %[1]s > 0", name, s.spell(`"`+row["word"]+`"`))
+			var got, one int
+			if err := s.owner.QueryRow(query).Scan(&got, &one); err != nil || got != 7 {
+				t.Errorf("%s cannot stand as %s: %v", row["word"], name, err)
 			}
-		})
-	}
+		}
+	})
 }
 
 func TestAColumnThatCouldBeAnExpressionGetsAWarning(t *testing.T) {

@@ -40,7 +40,7 @@ func (t Trail) With(now, lastExecution, frontier time.Time) Trail {
 	t = append(t, Step{At: now.Unix(), LastExecution: seconds(lastExecution), Frontier: seconds(frontier)})
 	for i := len(t) - 2; i >= 2; i-- {
 		if span, age := t[i].At-t[i-2].At, now.Unix()-t[i].At; span <= spanPerAge*age {
-			t[i-1].At = t[i].At
+			t[i-1] = t[i-1].with(t[i])
 			t = slices.Delete(t, i, i+1)
 		}
 	}
@@ -53,5 +53,14 @@ func (t Trail) Undo(now time.Time) (rest Trail, lastExecution, frontier time.Tim
 	if i < 0 {
 		return t, lastExecution, frontier, false
 	}
-	return t[:i], instant(t[i].LastExecution), instant(t[i].Frontier), true
+	undone := t[i]
+	for _, later := range t[i+1:] {
+		undone = undone.with(later)
+	}
+	return t[:i], instant(undone.LastExecution), instant(undone.Frontier), true
+}
+
+// with gives one step that stands for both. A later run may have read an earlier period, as a fill does.
+func (s Step) with(later Step) Step {
+	return Step{At: later.At, LastExecution: s.LastExecution, Frontier: min(s.Frontier, later.Frontier)}
 }

@@ -46,10 +46,8 @@ func (q *Queue) Complete(run Run, actor string, completion api.Completion) (Run,
 	}
 	switch {
 	case run.Kind != api.KindExport:
-	case run.Trigger == api.ByBackfill:
-		q.line.Add(run.Range)
-	case run.Trigger == api.ByFill:
-		q.accountFill(run)
+	case !run.movesState():
+		q.accountAside(run)
 	default:
 		if err := q.deliver(&run, actor, completion.LastFilterValue); err != nil {
 			return run, err

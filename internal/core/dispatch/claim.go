@@ -130,7 +130,12 @@ func (q *Queue) startOf(grant *Grant) instruction.Run {
 	case grant.ToFilterValue != "":
 		return instruction.Run{Watermark: grant.FromFilterValue, UpTo: grant.ToFilterValue}
 	case grant.Trigger == api.ByBackfill:
-		return instruction.Run{LastExecution: plan.Schedule.Before(grant.ScheduledTime), Past: true}
+		from := instruction.Run{Scheduled: grant.ScheduledTime, Execution: q.Now, LastExecution: plan.Schedule.Before(grant.ScheduledTime), Past: true}
+		// One that reads the start of a hole takes the place of a run that would have overlapped the one before.
+		if hole, found := q.line.ToFill(plan.Period(from)); found {
+			from.Began = hole.From
+		}
+		return from
 	case grant.Trigger == api.ByFill:
 		grant.Fill = q.fillNow(grant.Run)
 		return instruction.Run{LastExecution: grant.Fill.From, Fill: grant.Fill}

@@ -20,19 +20,18 @@ func (q *Queue) followClock() {
 			q.retime(run, latest)
 		}
 	}
+	if trail, before, frontier, found := q.line.Trail.Undo(q.Now); found {
+		q.interrupt("It was cancelled because " + steppedBack + ".")
+		q.line.Trail = trail
+		q.line.Rewind(frontier)
+		q.recordMove(q.Export.Rewind(before, steppedBack))
+	}
 	if move := q.Export.DropFutureWatermark(q.Now); move != nil {
 		q.overrule(move)
 	}
-	lastExecution := q.Export.LastExecution
-	if trail, before, frontier, found := q.line.Trail.Undo(q.Now); found {
-		q.line.Trail = trail
-		q.line.Rewind(frontier)
-		lastExecution = schedule.Earlier(lastExecution, before)
+	if q.Export.LastExecution.After(latest) || q.Export.Began.After(latest) {
+		q.recordMove(q.Export.Rewind(q.Now, steppedBack))
 	}
-	if lastExecution.After(latest) {
-		lastExecution = q.Now
-	}
-	q.recordMove(q.Export.Rewind(lastExecution, steppedBack))
 	if q.SlotsAfter.After(latest) {
 		q.SlotsAfter = q.Now
 	}

@@ -38,18 +38,10 @@ func (q *Queue) beginLedger(plan *instruction.Export) {
 // account records the period of a run that moves the state on from a LASTEXECUTION.
 func (q *Queue) account(period api.Range, lastExecution time.Time) {
 	plan := q.Export.Plan
-	if !plan.Windowed() {
+	if !plan.DependsOnClock() {
 		return
 	}
-	before := q.line.Frontier
-	if before.IsZero() {
-		before = period.From
-	}
-	q.line.Zone = plan.Zone.String()
-	q.line.Trail = q.line.Trail.With(q.Now, lastExecution, before)
-	if period.Empty() {
-		return
-	}
+	q.markTrail(period, lastExecution)
 	if !plan.AllowsGaps() {
 		q.line.Reach(period.From)
 	}
@@ -57,10 +49,25 @@ func (q *Queue) account(period api.Range, lastExecution time.Time) {
 	q.line.PassOver(period.To)
 }
 
-// accountFill records what a fill has read. What it should have read and did not, no other would.
-func (q *Queue) accountFill(run Run) {
-	q.line.Add(run.Range)
-	if run.Range.Empty() || run.Range.From.After(run.Fill.From) || !run.Range.To.After(run.Fill.From) {
+// markTrail notes what to go back to, should the clock turn out to have been ahead for the run that has read a period.
+func (q *Queue) markTrail(period api.Range, lastExecution time.Time) {
+	before := q.line.Frontier
+	// The frontier may have been moved ahead of a hole that this period lies in.
+	if before.IsZero() || !period.Empty() && period.From.Before(before) && !q.Export.Plan.Stretches() {
+		before = period.From
+	}
+	q.line.Zone = q.Export.Plan.Zone.String()
+	q.line.Trail = q.line.Trail.With(q.Now, lastExecution, before)
+}
+
+// accountAside records what a backfill or a fill has read. What a fill should have read and did not, no other would.
+func (q *Queue) accountAside(run Run) {
+	if !run.Range.Empty() {
+		q.markTrail(run.Range, q.Export.LastExecution)
+		q.line.Add(run.Range)
+	}
+	hasReadItsStart := !run.Range.From.After(run.Fill.From) && run.Range.To.After(run.Fill.From)
+	if run.Trigger == api.ByFill && !hasReadItsStart {
 		q.line.GiveUp(run.Fill, causeRedefined)
 	}
 }
@@ -128,7 +135,7 @@ func (q *Queue) lookAhead() {
 	if slot.IsZero() || slices.ContainsFunc(q.Runs, func(run Run) bool { return run.Open() && run.movesState() }) {
 		return
 	}
-	q.line.Reach(q.Export.Plan.PeriodStart(q.nominalRun(Run{Run: api.Run{ScheduledTime: slot}})))
+	q.line.Reach(q.Export.Plan.Period(q.nominalRun(Run{Run: api.Run{ScheduledTime: slot}})).From)
 }
 
 func (q *Queue) queueFill() {

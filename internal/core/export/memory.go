@@ -18,6 +18,9 @@ type Memory struct {
 	Settling      string    `json:"settling,omitzero"`
 	SettlingSince time.Time `json:"settlingSince,omitzero"`
 
+	// Future is the highest value that the last run saw, if that could not be the watermark.
+	Future string `json:"future,omitzero"`
+
 	// FilesRecorded is set while the record of delivered files has all that the export has delivered.
 	FilesRecorded bool `json:"filesRecorded,omitzero"`
 	// FileEpoch changes whenever that record must start afresh.
@@ -48,7 +51,7 @@ func (e *Export) NextRun() instruction.Run {
 
 // noteRun remembers what the next run needs to know of one that has just moved the state from a watermark.
 func (e *Export) noteRun(from string, began, now time.Time) {
-	if e.Plan.Windowed() || e.Plan.WatermarkType() == watermark.Timestamp {
+	if e.Plan.DependsOnClock() {
 		e.Began = began
 	}
 	if !e.Plan.NeedsSettling() || e.Watermark == "" {

@@ -2,6 +2,7 @@ package export
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"example.com/ame/api"
@@ -81,7 +82,12 @@ func (e *Export) usable(value string, began, now time.Time) (string, bool) {
 	if !e.Plan.KeepsWatermark() {
 		return value, false
 	}
-	return e.Plan.WatermarkType().Usable(watermark.Report{Value: value, Began: began, Now: now, Zone: e.Plan.Zone})
+	kept, replaced := e.Plan.WatermarkType().Usable(watermark.Report{Value: value, Mark: e.Watermark, Future: e.Future, Began: began, Now: now, Zone: e.Plan.Zone})
+	e.Future = ""
+	if replaced {
+		e.Future = strings.TrimSpace(value)
+	}
+	return kept, replaced
 }
 
 // Delivery is what a leased run has read.
@@ -135,16 +141,23 @@ func (e *Export) lowerTo(actor string, position Position) *Move {
 	return e.moved(WasSet, actor, previous, "a full run found nothing as high as the watermark")
 }
 
-// Rewind takes LASTEXECUTION back to a time, or to zero. It gives nil if that is no earlier, or changes nothing that is read.
+// Rewind takes the state back to where a run at some time left it, or with zero to before the first.
+// It gives nil if that changes nothing that is read.
 func (e *Export) Rewind(lastExecution time.Time, reason string) *Move {
-	if !lastExecution.Before(e.LastExecution) {
-		return nil
-	}
 	previous := e.Served()
-	e.LastExecution = lastExecution
+	e.LastExecution = schedule.Earlier(e.LastExecution, lastExecution)
 	e.Began = schedule.Earlier(e.Began, lastExecution)
-	if !e.Plan.Windowed() {
-		return nil // the time only told which slots had run
+	switch kind := e.Plan.WatermarkType(); {
+	case e.Watermark == "":
+	case kind == watermark.Timestamp:
+		e.Watermark = watermark.AsOf(e.Watermark, lastExecution) // it may stand in for a future stamp
+	case kind == watermark.Number && e.Settled != "":
+		e.Settled = watermark.Before(e.Settled, firstStepBack) // it may have been taken for settled too soon
+		e.Settling = ""
+	}
+	// Without a time value, LASTEXECUTION only tells which slots have run.
+	if after := e.Served(); after == previous || after.LastFilterValue == previous.LastFilterValue && !e.Plan.Windowed() {
+		return nil
 	}
 	e.Version++
 	return e.moved(WasSet, ownActor, previous, reason)
@@ -153,14 +166,6 @@ func (e *Export) Rewind(lastExecution time.Time, reason string) *Move {
 // DropFutureWatermark has the next run read everything if the watermark lies in the future, since there
 // is no telling how long it has hidden new rows. It gives nil for any other.
 func (e *Export) DropFutureWatermark(now time.Time) *Move {
-	if e.Began.After(now.Add(ClockTolerance)) {
-		// The last run really began no earlier than the newest row that it saw, or else than the clock now shows.
-		seen, known := schedule.ParseTime(e.Watermark, e.Plan.Zone)
-		e.Began = now
-		if known {
-			e.Began = schedule.Earlier(seen.UTC(), now)
-		}
-	}
 	if !isFuture(e.Plan, e.Watermark, now) {
 		return nil
 	}

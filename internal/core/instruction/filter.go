@@ -179,3 +179,8 @@ func (e *Export) NeedsSettling() bool {
 func (e *Export) MayEndLower() bool {
 	return e.Overlaps() || e.NeedsSettling() || e.WatermarkType() == watermark.Timestamp || len(e.otherEnds()) > 0
 }
+
+// DependsOnClock reports whether where a run starts depends on when the one before began.
+func (e *Export) DependsOnClock() bool {
+	return e.Windowed() || e.KeepsWatermark() && e.WatermarkType() == watermark.Timestamp || e.NeedsSettling()
+}

@@ -142,10 +142,12 @@ func (r *resolver) startInPartition(b bound, at time.Time) time.Time {
 	case b.Moment != timetoken.LastExecution:
 		return at
 	}
-	switch partition := r.partitions(); {
-	case readUpTo.After(partition.From) && readUpTo.Before(partition.To):
-		return r.reachBack(b, at, readUpTo)
-	case readUpTo.After(partition.From):
+	partition := r.partitions()
+	if readUpTo.Before(partition.To) {
+		at = r.reachBack(b, at, readUpTo)
+	}
+	switch {
+	case readUpTo.After(partition.From) && at.After(partition.From):
 		return at
 	case r.selectsByNameTime():
 		return schedule.Earlier(at, partition.From).In(r.Zone)
@@ -174,11 +176,15 @@ func (r *resolver) overlapAt(b bound, at time.Time) time.Duration {
 
 // instants gives the first and the last instant that a source could take a bound's text for.
 func (r *resolver) instants(b bound, clock, at time.Time) (first, last time.Time) {
-	if b.local && !r.needsOffset(b) && at.Year() > model.Beginning.Year() {
+	switch {
+	case b.exact:
+		return at, at
+	case b.local && !r.needsOffset(b) && at.Year() > model.Beginning.Year():
 		return schedule.Readings(clock, r.Zone)
+	default:
+		written := at.Add(clock.Sub(schedule.Clock(at)))
+		return written, written
 	}
-	exact := at.Add(clock.Sub(schedule.Clock(at)))
-	return exact, exact
 }
 
 // startOf gives the instant from which a bound at some time lets everything in.
@@ -228,13 +234,17 @@ func (e *Export) partitionAt(t time.Time) api.Range {
 	return api.Range{From: schedule.Wall(grain.Floor(clock), e.Zone).UTC(), To: schedule.Wall(grain.Next(clock), e.Zone).UTC()}
 }
 
-// Period gives the time that a run reads, as the source would read its instruction. It is zero if that is not known.
+// Period gives the time that a run reads, as the source would read its instruction. It is zero
+// if that is not known, and may be empty.
 func (e *Export) Period(run Run) api.Range {
 	if !e.ReadsPeriods() {
 		return api.Range{}
 	}
 	r, w := e.resolver(run), e.timeWindow()
-	period := api.Range{From: model.Beginning, To: run.Execution.Truncate(time.Second)}
+	period := api.Range{From: model.Beginning, To: run.Execution}
+	if e.Operator.Type != api.TypeFile {
+		period.To = period.To.Truncate(time.Second)
+	}
 	for _, b := range w.starts {
 		if len(w.partitions) == 0 || b.Moment == timetoken.LastExecution {
 			period.From = schedule.Later(period.From, r.startOf(b, r.boundAt(b, b.Token)))
@@ -246,10 +256,10 @@ func (e *Export) Period(run Run) api.Range {
 	if len(w.partitions) > 0 {
 		period = r.within(r.partitions(), period)
 	}
-	if period.Empty() || period.To.Year() <= model.Beginning.Year() {
+	if period.To.Year() <= model.Beginning.Year() {
 		return api.Range{}
 	}
-	return api.Range{From: period.From.UTC(), To: period.To.UTC()}
+	return api.Range{From: schedule.Earlier(period.From, period.To).UTC(), To: period.To.UTC()}
 }
 
 // within gives how much of a partition is read. One that is still growing is read only up to now. An agent
@@ -326,12 +336,4 @@ func (e *Export) LookBack() (length time.Duration, pointer string, token timetok
 		length += start.grain.Length() // it reads from the start of the day, many times a day
 	}
 	return length, start.pointer, start.Token, true
-}
-
-// PeriodStart gives where a run's period starts, also if that is empty, or zero.
-func (e *Export) PeriodStart(run Run) time.Time {
-	if len(e.timeWindow().partitions) > 0 && e.ReadsPeriods() {
-		return e.resolver(run).partitions().From
-	}
-	return e.Period(run).From
 }

@@ -35,6 +35,8 @@ type bound struct {
 	timeOfDay time.Duration
 	// local is set if the source must know the zone to read the value.
 	local bool
+	// exact is set if the source gets the instant itself, and no text that is cut to a grain.
+	exact bool
 	// comparison is set in SQL, and column if that compares the value with a plain one.
 	comparison sqltext.Comparison
 	column     string
@@ -169,7 +171,8 @@ func (e *Export) readFileBound(t Template, b *bound) {
 		}
 		return
 	}
-	b.local = b.local && !e.isInstant(t)
+	b.exact = e.isInstant(t)
+	b.local = b.local && !b.exact
 }
 
 var (

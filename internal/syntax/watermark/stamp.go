@@ -105,6 +105,10 @@ func HasFraction(mark string) bool { return strings.Trim(fractionPattern.FindStr
 // Report is the highest filter value that an agent has seen.
 type Report struct {
 	Value string
+	// Mark is the watermark so far, or "". It shows how the source writes its times.
+	Mark string
+	// Future is a value that an earlier report has shown to be a future one, or "".
+	Future string
 	// Began is when its run began, and Now when it ended.
 	Began, Now time.Time
 	Zone       *time.Location
@@ -121,15 +125,19 @@ func (t Type) Usable(report Report) (value string, replaced bool) {
 	case t != Timestamp || text == "":
 		return report.Value, false
 	case farFuture.MatchString(text):
-		return stamp{text: "2000-01-01 00:00:00", hasOffset: offsetPattern.MatchString(text)}.before(report.Began), true
+		return likeStamp(text, report.Mark).before(report.Began), true
 	}
 	if _, fix := t.Tidy(text); fix != "" {
 		return report.Value, false
 	}
-	if at, _ := instant(text, report.Zone); !at.After(report.Now.Add(skew)) {
-		return report.Value, false
+	at, _ := instant(text, report.Zone)
+	reported := readStamp(text)
+	// The time of a row that was dated ahead may have come in the export's zone, and not yet in the column's.
+	mayStillBeAhead := text == report.Future && !reported.hasOffset && reported.at.After(report.Began.Add(-westmost))
+	if at.After(report.Now.Add(skew)) || mayStillBeAhead {
+		return reported.before(report.Began), true
 	}
-	return readStamp(text).before(report.Began), true
+	return report.Value, false
 }
 
 // before writes, as the stamp is written, a time that no row can get which is stamped after t, in any zone.
@@ -137,7 +145,24 @@ func (s stamp) before(t time.Time) string {
 	if s.hasOffset {
 		return s.spell(t)
 	}
-	return s.spell(t.UTC().Add(-westmost))
+	reading := t.UTC().Add(-westmost)
+	if s.isDate() {
+		reading = reading.Truncate(24 * time.Hour)
+	}
+	return s.spell(reading)
+}
+
+// likeStamp gives a stamp of the kind that a column has, from a value of it that cannot be read and from
+// its watermark. Where neither tells, that is a date with no zone, which is safe for every kind.
+func likeStamp(beyond, mark string) stamp {
+	switch {
+	case offsetPattern.MatchString(beyond):
+		return readStamp("2000-01-01 00:00:00Z")
+	case mark != "":
+		return readStamp(mark)
+	default:
+		return readStamp("2000-01-01 00:00:00")
+	}
 }
 
 // IsFuture reports whether a stored timestamp lies after now, whichever zone it is in.
@@ -147,4 +172,15 @@ func IsFuture(mark string, now time.Time) bool {
 		return stored.at.After(now.Add(skew))
 	}
 	return stored.at.After(now.Add(eastmost + skew))
+}
+
+// AsOf gives a stored timestamp, or an earlier one if a row that is stamped after t could lie below it. For a zero t it gives "".
+func AsOf(mark string, t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	if safe := readStamp(mark).before(t); Timestamp.Compare(safe, mark, time.UTC) < 0 {
+		return safe
+	}
+	return mark
 }
