@@ -4,7 +4,7 @@ CONDA := $(or $(TMPDIR),/tmp)/ame-conda
 AXE := bin/tools/node_modules/axe-core/axe.min.js
 CONCURRENT_TESTS := Replicas|AWaitingClaim|APollHolds|TheWorker|SystemIsLocked|ReadsOfASecret|AfterAFailover|LineageOutlasts|TwoEditors|Revocation
 
-.PHONY: build run test race lint docs demo bench chaos test-newest
+.PHONY: build run test race lint docs demo bench chaos simulate test-newest test-mysql
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ame ./cmd/ame
@@ -34,6 +34,13 @@ chaos:
 # The tests on the newest PostgreSQL. Its directory must be one that any user can enter.
 test-newest: $(CONDA)/postgresql
 	AME_POSTGRES_BIN=$</bin $(MAKE) test
+
+test-mysql: $(CONDA)/mysql-server
+	scripts/need postgresql
+	AME_TEST_MYSQLD=$</bin/mysqld go test -count=1 -timeout 30m ./test -run 'OnEachSource/^MySQL$$'
+
+simulate:
+	go test -count=1 -timeout 0 -v ./internal/core/simulation -histories 1000000 -mutants
 
 $(CONDA)/%:
 	micromamba create -y -q -p $@ -c conda-forge $*

@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: AME
-  version: 0.3.0
+  version: 0.4.0
   description: |
     The Active Metadata Engine stores source connections and exports, and serves
     them, with their watermarks, to agents.

@@ -18,7 +18,7 @@ func then(want string, statements ...string) step { return step{statements, want
 
 func insert(rows string) string { return "INSERT INTO s.t VALUES " + rows }
 
-func TestEveryKindOfRowLands(t *testing.T) {
+func TestEveryKindOfRowLandsOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		byValue := object{"filterColumn": "v"}
 		byTime := object{"filterColumn": "v", "filterType": "timestamp"}
@@ -84,7 +84,7 @@ func TestInfinityNeitherFailsNorStalls(t *testing.T) {
 	equal(t, "the state", p.w.admin.status().State, api.HealthOnTime)
 }
 
-func TestAFullRunLowersTheWatermarkAndARangeMovesNothing(t *testing.T) {
+func TestAFullRunLowersTheWatermarkAndARangeMovesNothingOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		s.exec(`CREATE TABLE s.t (id int)`, insert("(1), (2), (3), (4), (12)"))
 		p := s.pipeline(t, object{"lastFilterValue": 5000})
@@ -104,7 +104,7 @@ func TestAFullRunLowersTheWatermarkAndARangeMovesNothing(t *testing.T) {
 }
 
 // Each window is read as of its slot, so a row can only be in it if it was stamped before.
-func TestNoMinuteIsLostWhenTheClocksChange(t *testing.T) {
+func TestNoMinuteIsLostWhenTheClocksChangeOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		for _, change := range []string{"2026-10-25 01:00:00", "2026-03-29 01:00:00"} {
 			for _, start := range []string{"[__LASTEXECUTION__]", "[__SCHEDULEDTIME_MINUS_1_DAYS__]"} {

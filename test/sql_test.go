@@ -8,7 +8,7 @@ import (
 	"example.com/ame/client"
 )
 
-func TestGeneratedSQLRunsOnRealDatabases(t *testing.T) {
+func TestGeneratedSQLRunsOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		w := newWorld(t)
 		s.exec(`CREATE TABLE s."Order Details" ("order" decimal(38), "Unit Price" int, mixed varchar(40), placed timestamp(6))`,

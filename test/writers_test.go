@@ -17,7 +17,7 @@ var byStamp = object{"filterColumn": "changed", "filterType": "timestamp"}
 
 const ordersTable = `CREATE TABLE s.t (id bigserial PRIMARY KEY, changed timestamptz DEFAULT now(), note int)`
 
-func TestNothingIsLostUnderEightWriters(t *testing.T) {
+func TestNothingIsLostUnderEightWritersOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		s.exec(ordersTable, `CREATE INDEX by_change ON s.t (changed)`, `CREATE VIEW s.v AS SELECT * FROM s.t`)
 		// With no overlap, only the wait can keep a stamp from being skipped.
@@ -84,8 +84,16 @@ func (s *sourceDB) writeUntil(stop chan struct{}, random *rand.Rand) {
 	}
 }
 
-// awaitWaiting waits until a run has begun to wait for a writer.
-func (s *sourceDB) awaitWaiting() {
+// readUntilItWaits starts a run, and returns once that waits for a writer. Its rows come later.
+func (s *sourceDB) readUntilItWaits(run api.ClaimedRun, before ...string) <-chan []resultRow {
+	result := make(chan []resultRow, 1)
+	go func() {
+		rows, err := s.read(run.Instruction, before...)
+		if err != nil {
+			rows = []resultRow{{"id": err.Error()}}
+		}
+		result <- rows
+	}()
 	query := `SELECT COUNT(*) FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'`
 	if s.isPostgres() {
 		query = `SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'`
@@ -96,12 +104,17 @@ func (s *sourceDB) awaitWaiting() {
 		check(s.t, s.owner.QueryRow(query).Scan(&waiting))
 		return waiting > 0
 	})
+	return result
 }
 
-func TestARunWaitsForItsOwnWritersAndBlocksNone(t *testing.T) {
+func TestARunWaitsForItsOwnWritersAndBlocksNoneOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		s.exec(`CREATE TABLE s.other (n int)`, `CREATE VIEW s.none AS SELECT 1 AS n`)
 		s.begin(`INSERT INTO s.other VALUES (1)`) // it stays open, and concerns no run
+		var before string
+		if s.name == "MySQL" {
+			before = "SET transaction_isolation = 'READ-COMMITTED'" // as the manual asks
+		}
 		const longAgo = `'2020-01-01 00:00:0`
 		for name, export := range map[string]object{
 			"a sequence":     {},
@@ -121,21 +134,16 @@ func TestARunWaitsForItsOwnWritersAndBlocksNone(t *testing.T) {
 			s.exec(insert(3))
 
 			run := p.claim()
-			result := make(chan []resultRow)
-			go func() { result <- must(s.read(run.Instruction)) }()
-			s.awaitWaiting()
+			result := s.readUntilItWaits(run, before)
 			// These would never return if the run held them up, since it waits for a transaction that ends only afterwards.
-			s.exec(insert(4))
-			if s.name != "MySQL" {
-				s.exec(`UPDATE s.t SET note = 1 WHERE id IN (1, 3)`)
-			}
+			s.exec(insert(4), `UPDATE s.t SET note = 1 WHERE id = 1`, `UPDATE s.t SET note = 1 WHERE id = 3`)
 			check(t, late.Commit())
 			holds(t, "what has landed with "+name, strings.Join(p.complete(run, <-result), " "), "1 2 3")
 		}
 	})
 }
 
-func TestARunThatWaitsTooLongFailsAndSkipsNothing(t *testing.T) {
+func TestARunThatWaitsTooLongFailsAndSkipsNothingOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		s.exec(ordersTable)
 		p := s.pipeline(t)
@@ -161,7 +169,7 @@ func TestARunThatWaitsTooLongFailsAndSkipsNothing(t *testing.T) {
 	})
 }
 
-func TestAnAgentInOneTransactionSkipsNothing(t *testing.T) {
+func TestAnAgentInOneTransactionSkipsNothingOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		s.exec(ordersTable)
 		p := s.pipeline(t)
@@ -172,9 +180,7 @@ func TestAnAgentInOneTransactionSkipsNothing(t *testing.T) {
 			before = []string{"BEGIN"}
 		}
 		run := p.claim()
-		result := make(chan []resultRow)
-		go func() { result <- must(s.read(run.Instruction, before...)) }()
-		s.awaitWaiting()
+		result := s.readUntilItWaits(run, before...)
 		check(t, late.Commit())
 		equal(t, "what has landed", p.complete(run, <-result), []string{"1", "2"})
 		if s.isPostgres() {
@@ -198,9 +204,7 @@ func TestPostgresWritersThatTakeNoLockOnTheTable(t *testing.T) {
 		late := s.begin(c.first)
 		s.exec(`INSERT INTO s.t2 (part) VALUES (2)`)
 		run := p.claim()
-		result := make(chan []resultRow)
-		go func() { result <- must(s.read(run.Instruction)) }()
-		s.awaitWaiting()
+		result := s.readUntilItWaits(run)
 		must(late.Exec(c.then))
 		check(t, late.Commit())
 		equal(t, c.name, strings.Join(p.complete(run, <-result), " "), c.want)
@@ -259,7 +263,7 @@ func (s *sourceDB) touched(in *api.Instruction) (count int) {
 	return count
 }
 
-func TestAnIncrementalRunOfAMillionRowsReadsAboutWhatIsNew(t *testing.T) {
+func TestAnIncrementalRunOfAMillionRowsReadsAboutWhatIsNewOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		// Row n was changed n seconds after the first, and a few have no time.
 		if s.isPostgres() {

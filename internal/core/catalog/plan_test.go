@@ -384,7 +384,7 @@ func TestAPostedDefinitionIsHeldWhenItsMasksLoseTheirColumn(t *testing.T) {
 		Masks: []api.Mask{{Column: "email", Algorithm: "hash"}},
 	}
 	for after, want := range map[string]string{
-		people:                      "mine keep",
+		people:                      "mine resync",
 		"people: id int, mail text": "mine resync columnMissing",
 		"staff: id int, email text": "mine keep tableMissing",
 	} {

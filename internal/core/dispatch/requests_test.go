@@ -2,7 +2,6 @@ package dispatch_test
 
 import (
 	"testing"
-	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/coretest"

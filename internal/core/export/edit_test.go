@@ -105,7 +105,7 @@ func TestARecreatedExportStartsAfreshButRepeatsNoNumber(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(export.State{Watermark: "9", Version: 3, Guarded: true, Moves: 3}, e.State); diff != "" {
+	if diff := cmp.Diff(export.State{Watermark: "9", Memory: export.Memory{FileEpoch: 2}, Version: 3, Guarded: true, Moves: 3}, e.State); diff != "" {
 		t.Error(diff)
 	}
 	if effects.Move.Action != export.Seeded || effects.Move.Number != 3 {

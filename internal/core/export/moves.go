@@ -149,6 +149,8 @@ func (e *Export) Rewind(lastExecution time.Time, reason string) *Move {
 	e.Began = schedule.Earlier(e.Began, lastExecution)
 	switch kind := e.Plan.WatermarkType(); {
 	case e.Watermark == "":
+	case lastExecution.IsZero() && e.Plan.EndsByOtherColumn():
+		e.Watermark = "" // nothing tells any more which rows below it were kept out
 	case kind == watermark.Timestamp:
 		e.Watermark = watermark.AsOf(e.Watermark, lastExecution) // it may stand in for a future stamp
 	case kind == watermark.Number && e.Settled != "":

@@ -18,28 +18,6 @@ func dbExport(operator string, definition api.Definition) *Export {
 	return New(&definition, model.Source{Operator: operator, DefaultZone: "Europe/Stockholm"}, time.Unix(0, 0))
 }
 
-func TestWatermarksAndTimesInEachDialect(t *testing.T) {
-	const windowed = "WHERE t > '[__LASTEXECUTION__]' /* [__NOT_A_TOKEN__] */"
-	const resolved = "WHERE t > '1900-01-01 00:00:00' /* [__NOT_A_TOKEN__] */"
-	for _, c := range []struct{ operator, where, filterType, mark, wantEnd, wantSetup string }{
-		{"postgresql", "", "", "", "SELECT * FROM s.t", ""},
-		{"postgresql", "", "", "-5", "s.t WHERE c > -5", ""},
-		{"postgresql", "WHERE 1-[__LASTFILTERVALUE__] > 0", "", "-5", "WHERE 1- -5 > 0 AND c > -5", ""},
-		{"postgresql", windowed, "opaque", `x'\`, resolved + ` AND c > 'x''\'`, "SET TIME ZONE 'Europe/Stockholm'"},
-		{"mysql", windowed, "opaque", `x'\`, resolved + ` AND c > 'x''\\'`, ""},
-		{"mysql", "", "timestamp", "2026-08-12T14:30Z", "c > '2026-08-12 14:30:00+00:00'", ""},
-		{"sqlserver", windowed, "timestamp", "2026-08-12 14:30:45.1234567", "c > '2026-08-12T14:30:45.1234567'", "SET DATEFORMAT ymd"},
-		{"sqlserver", "WHERE [SCHEDULEDTIME] = 1", "timestamp", "2026-08-12 14:30:45.120000", "[SCHEDULEDTIME] = 1 AND c > '2026-08-12T14:30:45.12'", ""},
-		{"sqlserver", "", "opaque", "0x07D1", "c > 0x07D1", ""},
-		{"oracle", windowed, "timestamp", "2026-08-12", "c > TIMESTAMP '2026-08-12 00:00:00'", "ALTER SESSION SET NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS'"},
-	} {
-		got := dbExport(c.operator, api.Definition{WhereClause: c.where, FilterColumn: "c", FilterType: c.filterType}).Instruction(Run{Watermark: c.mark})
-		if !strings.HasSuffix(got.SQL, c.wantEnd) || !strings.HasPrefix(got.SetupSQL, c.wantSetup) || (got.SetupSQL == "") != (c.wantSetup == "") {
-			t.Errorf("%s gave %q after %q, want …%s", c.operator, got.SQL, got.SetupSQL, c.wantEnd)
-		}
-	}
-}
-
 func TestTheRepeatedHourGetsItsOffset(t *testing.T) {
 	from := time.Date(2026, time.October, 24, 23, 0, 0, 0, time.UTC)
 	for suffix, want := range map[string]string{

@@ -300,6 +300,9 @@ func (e *Export) FillsFor(unread api.Range) int64 {
 // Rezoned gives the instant that takes the place of one up to which the export has read in another zone.
 // What the source has seen is the clock's reading.
 func (e *Export) Rezoned(readUpTo time.Time, former *time.Location) time.Time {
+	if !readUpTo.After(model.Beginning) {
+		return readUpTo // it stands for nothing read, in every zone
+	}
 	w := e.timeWindow()
 	sameReading := schedule.Wall(schedule.Clock(readUpTo.In(former)), e.Zone).UTC()
 	if w.legible && len(w.partitions) > 0 && !w.sinceLastRun() {

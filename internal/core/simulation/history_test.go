@@ -208,7 +208,8 @@ func (w *world) isInGap(it *item) bool {
 	}
 	readings := []time.Time{it.stamp}
 	if w.kind != instantColumn || w.database.definition.FilePath != "" {
-		readings = append(readings, schedule.Clock(it.stamp.In(w.zone)))
+		clock := schedule.Clock(it.stamp.In(w.zone))
+		readings = append(readings, clock, schedule.Later(it.stamp, clock.Truncate(day)))
 	}
 	return slices.ContainsFunc(gaps, func(gap api.Range) bool {
 		return slices.ContainsFunc(readings, func(t time.Time) bool {
