@@ -121,7 +121,7 @@ func checkHeaders(headers *document.Node, pointer string, report *model.Report) 
 // applyRules runs an operator's rules over the part of a document below prefix.
 func applyRules(rules []operator.Rule, fields field.List, values operator.Values, prefix string, report *model.Report) {
 	for _, rule := range rules {
-		if !rule.Holds(values) {
+		if !rule.Holds(values) || rule.Instead != "" && report.Failed(prefix+rule.Instead) {
 			continue
 		}
 		for _, path := range rule.Needs {

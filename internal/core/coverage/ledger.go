@@ -191,6 +191,18 @@ func (l *Ledger) Reopen(period api.Range) bool {
 	return len(parts) > 0
 }
 
+// Widen gives each hole a period that holds its present one.
+func (l *Ledger) Widen(wider func(api.Range) api.Range) {
+	for _, hole := range slices.Clone(l.Holes) {
+		for _, added := range without(wider(hole.Range), hole.Range) {
+			l.dropRanges(added)
+			for _, part := range l.unaccounted(added) {
+				l.insert(Hole{Range: part, Cause: hole.Cause, Filling: hole.Filling})
+			}
+		}
+	}
+}
+
 // StopFilling forgets the holes that are no gaps.
 func (l *Ledger) StopFilling() {
 	l.Holes = slices.DeleteFunc(l.Holes, func(hole Hole) bool { return hole.Cause == "" })

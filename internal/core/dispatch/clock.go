@@ -53,6 +53,8 @@ func (q *Queue) retime(run Run, latest time.Time) {
 		run.CreatedAt = q.Now
 		run.ScheduledTime = schedule.Earlier(run.ScheduledTime, q.Now)
 		q.enqueue(run, 0)
+	case run.Status == api.Queued && startedAhead && run.AvailableAt.After(latest):
+		q.enqueue(run, 0) // or its retry would wait as long as the clock was ahead
 	}
 }
 
@@ -68,6 +70,7 @@ func (q *Queue) followZone() {
 		return
 	}
 	q.interrupt("The export's time zone was changed.")
+	q.line.Widen(func(unread api.Range) api.Range { return plan.RezonedPeriod(unread, former) })
 	if !q.line.Frontier.IsZero() {
 		frontier := plan.Rezoned(q.line.Frontier, former)
 		q.line.Rewind(frontier)

@@ -300,20 +300,31 @@ func (e *Export) FillsFor(unread api.Range) int64 {
 // Rezoned gives the instant that takes the place of one up to which the export has read in another zone.
 // What the source has seen is the clock's reading.
 func (e *Export) Rezoned(readUpTo time.Time, former *time.Location) time.Time {
-	if !readUpTo.After(model.Beginning) {
-		return readUpTo // it stands for nothing read, in every zone
+	if w := e.timeWindow(); w.legible && len(w.partitions) > 0 && !w.sinceLastRun() {
+		return e.sameReading(readUpTo, former)
 	}
-	w := e.timeWindow()
-	sameReading := schedule.Wall(schedule.Clock(readUpTo.In(former)), e.Zone).UTC()
-	if w.legible && len(w.partitions) > 0 && !w.sinceLastRun() {
-		return sameReading
-	}
-	for _, b := range w.bounds {
+	return e.RezonedPeriod(api.Range{From: readUpTo, To: readUpTo}, former).From
+}
+
+// RezonedPeriod gives a period that holds one which the export had yet to read in another zone, however the source takes its times.
+func (e *Export) RezonedPeriod(unread api.Range, former *time.Location) api.Range {
+	for _, b := range e.timeWindow().bounds {
 		if b.local && !e.needsOffset(b) {
-			return schedule.Earlier(readUpTo, sameReading)
+			return api.Range{
+				From: schedule.Earlier(unread.From, e.sameReading(unread.From, former)),
+				To:   schedule.Later(unread.To, e.sameReading(unread.To, former)),
+			}
 		}
 	}
-	return readUpTo
+	return unread
+}
+
+// sameReading gives when the export's clocks show what those of another zone do at t.
+func (e *Export) sameReading(t time.Time, other *time.Location) time.Time {
+	if !t.After(model.Beginning) {
+		return t // it stands for nothing read, in every zone
+	}
+	return schedule.Wall(schedule.Clock(t.In(other)), e.Zone).UTC()
 }
 
 // LookBack gives the length of each run's period where that is fixed, with the value that starts it.

@@ -126,7 +126,7 @@ var fileRules = slices.Concat([]Rule{
 	warns(condition+"file_timestamp_format", func(v Values) bool {
 		return v.Has(condition+"file_timestamp_format") && v.Get(condition+"use_filename_timestamps") != "true"
 	}, "file_timestamp_format is kept, but has no effect unless use_filename_timestamps is true."),
-	needs("without filePattern", func(v Values) bool { return !v.Has("filePattern") }, "fileName"),
+	{Holds: func(v Values) bool { return !v.Has("filePattern") }, When: "without filePattern", Needs: []string{"fileName"}, Instead: "filePattern"},
 	refuses("filePattern", func(v Values) bool { return v.Has("filePattern") && v.Has("fileName") },
 		"filePattern takes the place of fileName. Keep one of the two."),
 	refuses("stopAtRow", func(v Values) bool {

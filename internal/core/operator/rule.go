@@ -18,6 +18,8 @@ type Rule struct {
 	// When describes the condition of Needs, to follow "is required".
 	When  string
 	Needs []string
+	// Instead is a field that can take the place of Needs. A fault in it is the only one to tell of.
+	Instead string
 
 	// At is the path of the fault, and Message its cause and fix.
 	At, Message string

@@ -15,6 +15,7 @@ import (
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/schedule"
+	"example.com/ame/internal/syntax/watermark"
 	"example.com/ame/internal/validate"
 )
 
@@ -168,6 +169,9 @@ func (w *world) pass(span time.Duration) {
 	end := w.now.Add(span)
 	if w.skew != 0 && !end.Before(w.skewEnds) {
 		w.now = schedule.Later(w.now, w.skewEnds)
+		if w.skew < 0 && w.queue.Export.Plan.NeedsSettling() {
+			end = end.Add(watermark.DefaultOverlap) // a step forward passes for time in which writers have finished
+		}
 		w.skew = 0
 		w.tell("the clock is put right")
 		w.must(func(*dispatch.Queue) error { return nil })
