@@ -40,7 +40,7 @@ test-mysql: $(CONDA)/mysql-server
 	AME_TEST_MYSQLD=$</bin/mysqld go test -count=1 -timeout 30m ./test -run 'OnEachSource/^MySQL$$'
 
 simulate:
-	GOGC=800 go test -count=1 -timeout 0 -v ./internal/core/simulation -histories 1000000 -mutants
+	GOGC=400 go test -count=1 -timeout 0 -v ./internal/core/simulation -histories 1000000 -mutants
 
 $(CONDA)/%:
 	micromamba create -y -q -p $@ -c conda-forge $*

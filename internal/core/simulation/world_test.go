@@ -60,6 +60,8 @@ type world struct {
 	dismissed []api.Range
 	// mayHaveGaps is set once something has happened that AME cannot make up for, and mayRepeat once rows may land twice.
 	mayHaveGaps, mayRepeat bool
+	// decisions counts those so far, so that a history which never ends fails.
+	decisions int
 	// story is kept only when a history that has failed is told again.
 	story *[]string
 }
@@ -125,8 +127,14 @@ func (w *world) tell(format string, args ...any) {
 	}
 }
 
+const mostDecisions = 3000
+
 // decide stores what a decision changes, unless it is refused.
 func (w *world) decide(decision func(*dispatch.Queue) error) error {
+	w.decisions++
+	if w.decisions > mostDecisions {
+		panic("the runs never come to an end")
+	}
 	snapshot := w.queue
 	snapshot.Now = w.now.Add(w.skew)
 	snapshot.Runs = slices.Clone(snapshot.Runs)
