@@ -1835,7 +1835,7 @@ components:
         sqlOverride: { type: string }
         filterColumn: { type: string }
         filterType: { type: string, enum: [number, timestamp, opaque] }
-        filterOverlap: { type: string, description: "An amount, or for a time seconds or a span such as 2h. A time has 5 minutes unless this is 0." }
+        filterOverlap: { type: string, description: "An amount, or for a time seconds or a span such as 2h. Unless this is 0, times from the 5 minutes before the last run are read again." }
         syncMode: { type: string, enum: [full, incremental, ct, cdc, auto] }
         primaryKey: { type: array, items: { type: string } }
         noKeyStrategy: { type: string, enum: [full, truncate_reload, drop_recreate] }

@@ -67,6 +67,26 @@ func TestAPartitionThatANewSchedulePassesOverIsFilled(t *testing.T) {
 	w.admin.get(runs+"?limit=1").has("items/0/range/from", "2026-08-12T00:00:00Z")
 }
 
+func TestADirectoryThatWasStillGrowingIsReadAgain(t *testing.T) {
+	t.Parallel()
+	for cycle, want := range map[string][]string{
+		"minute": {"schedule 202608120000", "fill 202608112359"},
+		"hourly": {"schedule 20260812", "fill 20260811"},
+	} {
+		export := fileExport(object{"filePath": "[__SCHEDULEDTIME__]", "scheduleCycle": cycle, "dateTimeFormat": "[YYYY][MM][DD][HH][MI]"})
+		made := "2026-08-11 23:58:30"
+		if cycle == "hourly" {
+			export["dateTimeFormat"] = "DATECOMPACT"
+			made = "2026-08-11 22:30:00"
+		}
+		w, agent := dropAt(t, made, export)
+		w.travel("2026-08-11 23:59:01")
+		equal(t, "the slots before midnight", len(agent.drain()), 1)
+		w.travel("2026-08-12 00:00:01")
+		equal(t, "the runs at midnight", agent.reads(directory), want)
+	}
+}
+
 func TestARunByHandLeavesTodaysPartitionWhole(t *testing.T) {
 	t.Parallel()
 	w, agent := dropAt(t, "2026-08-11 23:00:00", with(yesterdaysFiles("00:00"), object{"filterCondition": nil}))
@@ -144,7 +164,7 @@ func TestAGapShowsUntilItIsReadOrDismissed(t *testing.T) {
 	holds(t, "ame coverage", ame("coverage", "Shop", "Shop.Orders"), gap.ID, "cancelled by test-admin")
 
 	ame("run", "Shop", "Shop.Orders", "--from", gap.From.Format(time.RFC3339), "--to", gap.To.Format(time.RFC3339))
-	agent.drain()
+	equal(t, "the runs for the gap", agent.reads(directory), []string{"fill "})
 	w.admin.hasReadWithoutAGap("2026-08-12T09:00:00Z", "2026-08-12T12:00:00Z")
 
 	gap = cancelNext()

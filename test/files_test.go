@@ -75,6 +75,17 @@ func TestAFileCountsAsDeliveredOnceItsRunCompletes(t *testing.T) {
 	equal(t, "the files on record of a deleted export", w.rowCounts()["delivered_files"], 0)
 }
 
+func TestAnEditThatKeepsTheStateWritesNoFileOff(t *testing.T) {
+	t.Parallel()
+	w, agent := dropAt(t, "2026-08-12 12:00:00", fileExport())
+	a, late := fileAt("a.csv", "2026-08-12 11:00:00"), fileAt("late.csv", "2020-01-01 00:00:00")
+	w.list(agent, "complete", a)
+	w.admin.post(orders+"?watermark=keep", fileExport(object{"filePath": "moved", "fileName": "sv"})).is(200)
+	equal(t, "the run after the edit", w.list(agent, "complete", a, late), []string{"late.csv"})
+	w.admin.post(orders, fileExport(object{"filePath": "moved", "fileName": "sv", "filterCondition": object{"delete": true}})).is(200)
+	equal(t, "a run that deletes what it delivers", w.list(agent, "complete", a), []string{"a.csv"})
+}
+
 func TestGoingOverToTheRecordOfFilesDeliversNothingAgain(t *testing.T) {
 	t.Parallel()
 	w, agent := dropAt(t, "2026-08-12 11:30:00", fileExport(object{"filePath": "in", "scheduleCycle": "daily", "scheduleDoNotStartBeforeTime": "12:00"}))

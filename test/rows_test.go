@@ -33,11 +33,11 @@ func TestEveryKindOfRowLandsOnEachSource(t *testing.T) {
 		}{
 			"a later row of the same day": {"date", byTime, []step{then("1", insert("(1, '2026-08-12')")), then("1 2", insert("(2, '2026-08-12')"))}},
 			"a later row of the same batch": {"int", byValue, []step{
-				then("1 2", insert("(1, 4), (2, 5)")), then(""), then("2 3", insert("(3, 5)")), then("2 3 4", insert("(4, 6)")), then("")}},
+				then("1 2", insert("(1, 4), (2, 5)")), then("2 3", insert("(3, 5)")), then("2 3 4", insert("(4, 6)")), then("5", "DELETE FROM s.t", insert("(5, 6)"))}},
 			"a later row of the same job's stamp": {"timestamp(6)", byTime, []step{
 				then("1", insert("(1, '2026-08-12 14:30:45.123456')")), then(""), then("1 2", insert("(2, '2026-08-12 14:30:45.123456')"))}},
-			"a new row with NULL": {"int", byValue, []step{then("1", insert("(1, 5)")), then("2", insert("(2, NULL)"))}},
-			"only NULL so far":    {"int", byValue, []step{then("1", insert("(1, NULL)")), then("1 2", insert("(2, -3)"))}},
+			"a new row with NULL": {"int UNIQUE", byValue, []step{then("1", insert("(1, 5)")), then("2", insert("(2, NULL)"))}},
+			"only NULL so far":    {"int UNIQUE", byValue, []step{then("1", insert("(1, NULL)")), then("1 2", insert("(2, -3)"))}},
 			"a row of 2207, and then one from the far west": {"timestamp(6)", byTime, []step{
 				then("1", insert("(1, '2207-01-01')")), then("1 2", insert("(2, "+inZone(-11)+")"))}},
 			"a row of 9999, and then one from the far east": {"timestamp(6)", byTime, []step{
@@ -49,21 +49,21 @@ func TestEveryKindOfRowLandsOnEachSource(t *testing.T) {
 				then("1", insert("(1, now())")), then("", insert("(2, now() - INTERVAL '4' MINUTE)"))}},
 			"values below zero under sqlOverride": {"int", with(byValue, object{"sqlOverride": "SELECT * FROM s.t WHERE v > [__LASTFILTERVALUE__] -- new rows"}), []step{
 				then("1 2", insert("(1, -7), (2, -5)")), then("2 3 4", insert("(3, -5), (4, NULL)"))}},
-			"an opaque value under sqlOverride": {"varchar(9)", object{"filterColumn": "v", "filterType": "opaque", "sqlOverride": "SELECT * FROM s.t WHERE v > '[__LASTFILTERVALUE__]'"}, []step{
+			"an opaque value under sqlOverride": {"varchar(9) UNIQUE", object{"filterColumn": "v", "filterType": "opaque", "sqlOverride": "SELECT * FROM s.t WHERE v > '[__LASTFILTERVALUE__]'"}, []step{
 				then("1 2", insert("(1, ''), (2, 'a''$ame$*/')")), then("3", insert("(3, 'b')"))}},
 			"batches under sqlOverride": {"int", object{"primaryKey": "id", "sqlOverride": "SELECT * FROM s.t WHERE id > [__LASTFILTERVALUE__] ORDER BY id LIMIT 2"}, []step{
 				then("1 2", insert("(1, 0), (2, 0), (3, 0)")), then("3"), then("")}},
 			"a joined table's column": {"int", object{"filterColumn": "o.upd", "inclColumns": "t.id", "whereClause": "JOIN s.o o ON o.id = t.id WHERE o.id > 0"}, []step{
-				then("1", insert("(1, 0)")), then("2", insert("(2, 0)"))}},
+				then("1", insert("(1, 0)")), then("1 2", insert("(2, 0)"))}},
 			"an alias": {"int", object{"filterColumn": "seq", "inclColumns": []string{"id", "v * 2 AS seq"}}, []step{
-				then("1", insert("(1, 5)")), then("2", insert("(2, 6), (3, 4)"))}},
-			"an expression": {"int", object{"filterColumn": "COALESCE(v, id)"}, []step{then("1", insert("(1, NULL)")), then("2", insert("(2, 6)")), then("")}},
+				then("1", insert("(1, 5)")), then("1 2", insert("(2, 6), (3, 4)"))}},
+			"an expression": {"int", object{"filterColumn": "COALESCE(v, id)"}, []step{then("1", insert("(1, NULL)")), then("1 2", insert("(2, 6)")), then("2")}},
 			"a row that the last run's window kept out": {"timestamp(6)", object{"whereClause": "WHERE v < '[__SCHEDULEDTIME__]'"}, []step{
 				then("2", insert("(1, '2207-01-01'), (2, '2020-01-01')")), then("1", "UPDATE s.t SET v = now() WHERE id = 1", "SELECT "+map[bool]string{true: "pg_"}[s.isPostgres()]+"sleep(1.1)")}},
 		} {
 			t.Run(name, func(t *testing.T) {
 				p := s.pipeline(t, c.export)
-				p.exec(`DROP TABLE IF EXISTS s.t`, `CREATE TABLE s.t (id int, v `+c.column+`)`)
+				p.exec(`DROP TABLE IF EXISTS s.t`, `CREATE TABLE s.t (id int PRIMARY KEY, v `+c.column+`)`)
 				for _, step := range c.steps {
 					p.exec(step.statements...)
 					equal(t, "what a run reads after "+strings.Join(step.statements, "; "), p.run(), step.want)
@@ -86,7 +86,7 @@ func TestInfinityNeitherFailsNorStalls(t *testing.T) {
 
 func TestAFullRunLowersTheWatermarkAndARangeMovesNothingOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
-		s.exec(`CREATE TABLE s.t (id int)`, insert("(1), (2), (3), (4), (12)"))
+		s.exec(`CREATE TABLE s.t (id int PRIMARY KEY)`, insert("(1), (2), (3), (4), (12)"))
 		p := s.pipeline(t, object{"lastFilterValue": 5000})
 		equal(t, "the full run", p.run(api.RunRequest{Full: true}), "1 12 2 3 4")
 		p.w.admin.get(ordersMark+"/history").has("items/0/lastFilterValue", 12).has("items/0/previous/lastFilterValue", 5000).

@@ -18,6 +18,7 @@ func TestAChangeToWhatIsReadNeedsAChoice(t *testing.T) {
 	for pointer, c := range map[string]struct{ connection, export, changed object }{
 		"/whereClause":          {dbConnection(), rows, object{"whereClause": "WHERE a IN (1, 2)"}},
 		"/sqlOverride":          {dbConnection(), with(rows, object{"sqlOverride": query}), object{"sqlOverride": query + " AND b"}},
+		"/inclColumns":          {dbConnection(), with(rows, object{"inclColumns": "a AS id"}), object{"inclColumns": "b AS id"}},
 		"/apiPath":              {web, cursor, object{"apiPath": "/b?after=[__LASTFILTERVALUE__]"}},
 		"/filePath":             {dropConnection("/in"), files, object{"filePath": "other"}},
 		"/fileName":             {dropConnection("/in"), files, object{"fileName": ".tsv"}},
@@ -93,7 +94,7 @@ func TestARenamedExportKeepsItsStateRunsAndHistory(t *testing.T) {
 	equal(t, "the runs", w.admin.get(runs+"?system=Shop&alias=Deals").count("items"), 2)
 	w.admin.post(shopExports+"/Deals/rollback", object{"revision": 1}).is(200)
 	w.admin.get(shopExports+"/Deals").has("alias", "Deals").has("lastFilterValue", 9)
-	w.admin.post(orders, dbExport()).is(201)
+	w.admin.post(orders, dbExport(object{"formerAlias": "Daels"})).is(201).warns("/formerAlias", "spelling")
 	w.admin.get(ordersMark).has("lastFilterValue", 0)
 }
 

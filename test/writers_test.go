@@ -210,7 +210,9 @@ func TestPostgresWritersThatTakeNoLockOnTheTable(t *testing.T) {
 		equal(t, c.name, strings.Join(p.complete(run, <-result), " "), c.want)
 	}
 
-	s.exec(`ALTER SEQUENCE s.t_id_seq CACHE 20`)
+	s.exec(`ALTER SEQUENCE s.t_id_seq CACHE 20`, `CREATE VIEW s.v AS SELECT id AS renamed, now() AS stamp FROM s.t`)
+	s.pipeline(t, object{"fromClause": "s.v", "filterColumn": "renamed"}).failedRun("has a CACHE")
+	s.pipeline(t, object{"fromClause": "s.v", "filterColumn": "stamp"}).failedRun("Check that filterType suits")
 	p.failedRun("has a CACHE")
 	p.w.admin.post(orders, dbExport(object{"fromClause": "s.t", "filterOverlap": "2"})).is(200)
 	equal(t, "the run with an overlap", p.run(), "4 5")

@@ -240,7 +240,7 @@ func (a *applier) applyDefinition(t target, typed *document.Node, step *api.Step
 		if err != nil {
 			return err
 		}
-		result = withRename(result, renamed)
+		result = withRename(result, typed, renamed)
 		stored = q.Export.Document
 		if result.Result == api.Created && a.bundle.Paused {
 			a.setPaused(q, true)

@@ -61,7 +61,7 @@ func (s *Service) SaveDefinition(ctx context.Context, caller *access.Caller, ref
 		}
 		return w.onQueue(t.key(), func(q *dispatch.Queue) (err error) {
 			result, err = w.putDefinition(t.system, q, save)
-			result = withRename(result, renamed)
+			result = withRename(result, typed, renamed)
 			saved = q.Export
 			return err
 		})

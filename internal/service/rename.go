@@ -114,8 +114,12 @@ func (w *writer) takeOverFormer(t target, typed *document.Node) ([]api.Change, e
 	return result.Changes, err
 }
 
-// withRename makes the result of a save tell of the rename that came before it.
-func withRename(result api.SaveResult, changes []api.Change) api.SaveResult {
+// withRename makes the result of a save tell of the rename that came before it, or that none did.
+func withRename(result api.SaveResult, typed *document.Node, changes []api.Change) api.SaveResult {
+	if former, named := formerAliasOf(typed); named && result.Result == api.Created {
+		result.Warnings = append(result.Warnings, api.Fault{Pointer: "/formerAlias", Code: api.CodeIgnored,
+			Message: "There is no export " + former.Text + " to rename, so this one starts afresh. Check the spelling."})
+	}
 	if len(changes) > 0 {
 		result.Result = api.Updated
 		result.Changes = append(changes, result.Changes...)

@@ -69,6 +69,7 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 		c.syncMode()
 		c.overlap()
 		c.incrementalSQL()
+		c.clockLookBack()
 	case api.TypeAPI:
 		c.webAPI()
 		c.cursor(namedFilter)

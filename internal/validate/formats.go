@@ -2,6 +2,7 @@ package validate
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"example.com/ame/api"
@@ -88,9 +89,18 @@ func isODataFilter(template instruction.Template, token timetoken.Token) bool {
 	return odataComparison.MatchString(template.Text[max(0, token.Start-longest):token.Start])
 }
 
+// severalConditions matches a parameter that has more than one, in words or as members of JSON.
+var severalConditions = regexp.MustCompile(`(?i) and |,\s*"`)
+
 // cursor checks an API export's use of its watermark. named is its filterColumn as it was typed.
 func (c definitionCheck) cursor(named string) {
 	if named != "" && !c.HasCursor() {
 		c.report.Warn("/filterColumn", api.CodeIgnored, "filterColumn is kept, but has no effect until apiPath or a parameter has [__LASTFILTERVALUE__].")
+	}
+	for _, template := range c.Templates {
+		hasCursor := slices.ContainsFunc(template.Tokens, func(token timetoken.Token) bool { return token.Moment == timetoken.LastFilterValue })
+		if hasCursor && template.Pointer != "/apiPath" && severalConditions.MatchString(template.Text) {
+			c.report.Warn(template.Pointer, api.CodeCheck, "Until there is a cursor this whole parameter is left out, with its other conditions. To keep them in the first run, give lastFilterValue.")
+		}
 	}
 }

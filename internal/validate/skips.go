@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/internal/syntax/timetoken"
 	"example.com/ame/internal/syntax/watermark"
@@ -26,6 +27,21 @@ func (c definitionCheck) lookBack() {
 		c.report.Fail(pointer, api.CodeShortLookBack,
 			"With %s a run reads %s, and %s can lie between two runs, so some data would never be read. Look back further, or use [__LASTEXECUTION__]. "+orAllowGaps,
 			token, inWords(max(0, length)), inWords(gap))
+	}
+}
+
+// clockLookBack refuses a window by the source's own clock that a run which starts late would leave a hole before.
+func (c definitionCheck) clockLookBack() {
+	gap := c.Schedule.LongestGap()
+	for _, template := range c.Templates[1:] {
+		if template.Place != instruction.InSQL || gap == 0 || c.AllowsGaps() || !strings.ContainsAny(template.Text, "-,") {
+			continue
+		}
+		if length, found := c.Operator.Dialect.ClockLookBack(template.Text); found && length <= gap {
+			c.report.Fail(template.Pointer, api.CodeShortLookBack,
+				"This reads %s by the source's clock, and more than %s can lie between two runs, so some data would never be read. Use '[__LASTEXECUTION__]'. "+orAllowGaps,
+				inWords(length), inWords(gap))
+		}
 	}
 }
 
@@ -94,11 +110,16 @@ func (c definitionCheck) incrementalSQL() {
 		return
 	}
 	overridden := c.SQLOverride != "" && c.SelectsBy(timetoken.LastFilterValue)
-	if overridden && c.Filter().Output == "" {
-		c.report.Fail("/filterColumn", api.CodeNotSelected, "The agent reads the filter from the query's result. Select this expression in sqlOverride with AS and a name, and give that name here.")
+	if overridden && !c.SelectsFilter() {
+		c.report.Fail("/filterColumn", api.CodeNotSelected, "The agent reads the filter from the query's result, and sqlOverride does not select it. Add it there; give an expression a name with AS, and that name here.")
+		return
 	}
 	if c.AllowsGaps() || c.SQLOverride != "" && !overridden {
 		return
+	}
+	if stray := c.StrayComparison(); stray != "" {
+		c.report.Fail("/sqlOverride", api.CodeSkipsData,
+			"The watermark comes from %s and is compared with %s, so rows would be skipped. Use one column for both, or select the one AS the other.", c.FilterColumn, stray)
 	}
 	if overridden && c.EndsByOtherColumn() {
 		c.report.Fail("/sqlOverride", api.CodeSkipsData,

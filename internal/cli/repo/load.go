@@ -81,7 +81,7 @@ func Load(directory string, options Options) (*Repo, error) {
 	known := knownEnvironments(files, options.Environment)
 	overlays := 0
 	for i, folder := range folders {
-		findExportOverlays(files[i], known)
+		r.findExportOverlays(files[i], known)
 		documents, merged := r.mergeOverlays(files[i], options.Environment)
 		overlays += merged
 		if len(files[i]) > 0 {

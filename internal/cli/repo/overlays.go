@@ -32,7 +32,7 @@ func pathKey(file string) string {
 // findExportOverlays marks each file such as Leads.prod.yaml that is an overlay for one beside it.
 // An alias may have dots too, so a file that is a whole export is an overlay only if the
 // last part of its name is known as an environment. One with an alias of its own never is.
-func findExportOverlays(documents []*Document, known map[string]bool) {
+func (r *Repo) findExportOverlays(documents []*Document, known map[string]bool) {
 	exports := map[string]*Document{}
 	for _, d := range documents {
 		if d.Kind == api.DefinitionDocument {
@@ -43,12 +43,20 @@ func findExportOverlays(documents []*Document, known map[string]bool) {
 		key := pathKey(d.File)
 		environment := strings.TrimPrefix(filepath.Ext(key), ".")
 		base := exports[strings.TrimSuffix(key, "."+environment)]
-		if d.Kind != api.DefinitionDocument || environment == "" || base == nil {
+		if d.Kind != api.DefinitionDocument || environment == "" {
 			continue
 		}
 		alias := d.Tree.Get("alias").Value()
+		partial := d.Tree != nil && d.Tree.Get("suffix") == nil
+		if base == nil {
+			if partial && alias == "" && known[environment] {
+				r.fail(d.File, 1, api.CodeRequired, "This looks like an overlay for %s, and the folder has no export to merge it over. If that was renamed, rename this file too.", environment)
+				d.environment = environment
+			}
+			continue
+		}
 		ownAlias := alias != "" && !strings.EqualFold(alias, base.Tree.Get("alias").Value()) && !strings.EqualFold(alias, stem(base.File))
-		if !ownAlias && (known[environment] || d.Tree != nil && d.Tree.Get("suffix") == nil) {
+		if !ownAlias && (known[environment] || partial) {
 			d.environment = environment
 			d.base = base
 		}
@@ -79,10 +87,12 @@ func (r *Repo) mergeOverlays(files []*Document, environment string) (documents [
 			continue
 		}
 		base := overlay.base
-		if i := slices.IndexFunc(documents, func(d *Document) bool { return d.Kind == overlay.Kind }); base == nil && i >= 0 {
+		ofAnExport := overlay.Kind == api.DefinitionDocument
+		if i := slices.IndexFunc(documents, func(d *Document) bool { return d.Kind == overlay.Kind }); !ofAnExport && i >= 0 {
 			base = documents[i]
 		}
 		switch {
+		case base == nil && ofAnExport: // it has been reported
 		case base == nil:
 			r.fail(overlay.File, 1, api.CodeRequired, "This is an overlay, and the folder has no %s.json to merge it over. Add that, with what all environments share.", overlay.Kind)
 		case base.overlaid != nil:

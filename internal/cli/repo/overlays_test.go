@@ -33,3 +33,10 @@ func TestEveryDocumentCanHaveAnOverlay(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOverlayThatHasLostItsExportSaysSo(t *testing.T) {
+	files := directory{"Shop/connection.json": "{}", "Shop/Sales.yaml": ordersExport, "Shop/Orders.prod.yaml": "fromClause: prod.orders\n"}
+	for _, environment := range []string{"", "prod"} {
+		expectFindings(t, files.load(t, Options{Environment: environment}).Findings, placed{"Shop/Orders.prod.yaml", 1, Error, "required", ""})
+	}
+}

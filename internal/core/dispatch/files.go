@@ -9,7 +9,7 @@ import (
 
 // Listing says how to tell which of a run's files are new.
 type Listing struct {
-	// Scope sets the export's files apart from those that it delivered before a reset, or from another directory.
+	// Scope sets the export's files apart from those that it delivered before a reset, or from the directory of another date.
 	Scope string
 	// All is set for a run that delivers every file, new or not.
 	All bool
@@ -32,11 +32,17 @@ func (q *Queue) ListFiles(run Run, lease string) (Listing, error) {
 	}
 	run.Listed = true
 	q.put(run)
-	return Listing{
-		Scope:         q.Export.FileScope() + "/" + run.Instruction.FilePath,
-		All:           run.Trigger == api.ByFullLoad || run.Trigger == api.ByBackfill,
+	plan := q.Export.Plan
+	listing := Listing{
+		Scope: q.Export.FileScope(),
+		// A file that should have been deleted is either a new one, or one that must be tried again.
+		All:           run.Trigger == api.ByFullLoad || run.Trigger == api.ByBackfill || plan.DeletesFiles(),
 		DeliveredUpTo: run.DeliveredUpTo,
-	}, nil
+	}
+	if plan.HasDatedDirectories() {
+		listing.Scope += "/" + run.Instruction.FilePath
+	}
+	return listing, nil
 }
 
 // ListedAll reports whether a run has listed every file that later runs can come upon.

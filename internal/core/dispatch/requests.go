@@ -68,6 +68,8 @@ func (q *Queue) rangeFault() string {
 		return "Only an export that reads by a filterColumn has a range of rows. Ask for a backfill or a full load."
 	case plan.SQLOverride != "" && !plan.ComparesWatermark():
 		return "sqlOverride has no condition such as id > [__LASTFILTERVALUE__] to give a range. Set the watermark back instead."
+	case plan.RowCap().Present:
+		return "The limit in sqlOverride would cut a range short. Set the watermark back instead."
 	default:
 		return ""
 	}
@@ -95,10 +97,14 @@ func (q *Queue) requestBackfill(request api.RunRequest) (id string, runs []Run, 
 		return "", nil, err
 	}
 	// A slot reads the time before it, so the slots of a gap's period may not cover the gap.
-	hasGaps := q.Export.Plan.ReadsPeriods() && q.line.Reopen(api.Range{From: from, To: to})
-	id, runs, err = q.backfill(from, schedule.Earlier(to, q.Now))
-	if err == nil || !hasGaps {
-		return id, runs, err
+	// For a period that is all gap, fills do alone.
+	period := api.Range{From: from, To: to}
+	hasGaps := q.Export.Plan.ReadsPeriods() && q.line.Reopen(period)
+	if hole, _ := q.line.ToFill(period); !hasGaps || hole.From.After(from) || hole.To.Before(to) {
+		id, runs, err = q.backfill(from, schedule.Earlier(to, q.Now))
+		if err == nil || !hasGaps {
+			return id, runs, err
+		}
 	}
 	q.planFills()
 	for _, run := range q.openRuns() {

@@ -205,7 +205,6 @@ func (e *Export) choose(change sourceChange, edit Edit) (effects Effects, err er
 		effects.Move = e.Reset(edit.Actor, change.what)
 		return effects, nil
 	case Keep:
-		e.FilesRecorded = false // the files may now have other paths
 		return effects, e.keepWatermark(change.before)
 	case Undecided:
 		return effects, nil

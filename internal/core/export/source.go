@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
@@ -38,7 +39,8 @@ func partsOf(plan *instruction.Export) []Part {
 	case api.TypeFile:
 		parts = append(parts, Part{"filePath", strings.Trim(plan.FilePath, "/")}, Part{"filePattern", plan.FilePattern}, Part{"fileName", plan.FileName})
 	default:
-		parts = append(parts, Part{"filterColumn", sql(plan.FilterColumn)})
+		filter := plan.Filter() // the select list says what an alias stands for
+		parts = append(parts, Part{"filterColumn", sql(plan.FilterColumn)}, Part{"inclColumns", cmp.Or(strings.ToLower(filter.Source), sql(filter.SQL))})
 	}
 	return append(parts, Part{"syncMode", string(plan.Mode())}, Part{"filterType", string(plan.WatermarkType())})
 }
@@ -74,7 +76,7 @@ func ChangedSource(before, after *instruction.Export) string {
 // sameText spares most saves the reading of their SQL.
 func sameText(a, b *instruction.Export) bool {
 	return a.Operator.Type == api.TypeDB && a.FromClause == b.FromClause && a.WhereClause == b.WhereClause && a.SQLOverride == b.SQLOverride &&
-		a.FilterColumn == b.FilterColumn && a.Mode() == b.Mode() && a.WatermarkType() == b.WatermarkType()
+		a.FilterColumn == b.FilterColumn && slices.Equal(a.InclColumns, b.InclColumns) && a.Mode() == b.Mode() && a.WatermarkType() == b.WatermarkType()
 }
 
 func firstChange(before, after []Part) string {

@@ -92,3 +92,9 @@ func (e *Export) isInstant(t Template) bool {
 	format := t.Tokens[0].FormatOr(e.Format())
 	return format.Named() && format != timetoken.Date
 }
+
+// DeletesFiles reports whether the agent removes each file that it has delivered.
+func (e *Export) DeletesFiles() bool { return e.FilterCondition["delete"] == "true" }
+
+// HasDatedDirectories reports whether filePath changes with the time.
+func (e *Export) HasDatedDirectories() bool { return len(e.templateAt("/filePath").Tokens) > 0 }

@@ -10,6 +10,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/operator"
+	"example.com/ame/internal/syntax/schedule"
 	"example.com/ame/internal/syntax/timetoken"
 )
 
@@ -135,9 +136,7 @@ func (e *Export) Preview(from time.Time, count int, state Run) api.Preview {
 	slot := e.Schedule.AtOrAfter(from)
 	if !slot.IsZero() && !state.LastExecution.Before(slot) {
 		state.LastExecution = e.Schedule.Before(slot)
-	}
-	if !e.KeepsWatermark() {
-		state.Began = time.Time{} // a window's overlap depends on when each run will really begin
+		state.Began = schedule.Earlier(state.Began, state.LastExecution)
 	}
 	for ; !slot.IsZero() && len(preview.Slots) < count && slot.Year() <= 9000; slot = e.Schedule.After(slot) {
 		state.Scheduled = slot
@@ -145,6 +144,9 @@ func (e *Export) Preview(from time.Time, count int, state Run) api.Preview {
 		preview.Slots = append(preview.Slots, api.Slot{ScheduledTime: slot.UTC(), Instruction: e.Instruction(state)})
 		state.Frontier = e.Period(state).To
 		state.LastExecution = slot
+		if !e.KeepsWatermark() {
+			state.Began = slot // as if each run began on time
+		}
 	}
 	for _, t := range e.Templates {
 		for _, token := range t.Tokens {

@@ -76,3 +76,33 @@ func (e *Export) ComparesWatermark() bool {
 	}
 	return e.SelectsBy(timetoken.LastFilterValue)
 }
+
+// SelectsFilter reports whether the result of sqlOverride could have the filter.
+func (e *Export) SelectsFilter() bool {
+	output := e.Filter().Output
+	return output != "" && (!e.IsOneQuery() || sqltext.MaySelect(e.templateAt("/sqlOverride").code, output))
+}
+
+// StrayComparison gives the column that sqlOverride compares with the watermark, if it does so only with
+// ones that have nothing to do with the filter. Otherwise it gives "".
+func (e *Export) StrayComparison() (stray string) {
+	t, filter := e.templateAt("/sqlOverride"), e.Filter()
+	tried := map[string]bool{}
+	for _, token := range t.Tokens {
+		if !isCursor(token) {
+			continue
+		}
+		comparison, found := lowerBound(t, token)
+		column, _ := e.Operator.Dialect.ReadColumn(comparison.Operand.In(t.Text))
+		stray = column.Source.Name
+		if tried[stray] {
+			continue
+		}
+		tried[stray] = true
+		known := found && stray != "" && len(tried) <= mostCountedComparisons
+		if !known || strings.EqualFold(stray, filter.Source) || sqltext.Derives(t.code, filter.Output, stray) || sqltext.Derives(t.code, stray, filter.Source) {
+			return ""
+		}
+	}
+	return stray
+}

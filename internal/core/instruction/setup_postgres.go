@@ -11,16 +11,22 @@ import (
 // postgresWait is the body of a DO block. It learns which tables a query reads, through views and
 // partitions too, from the locks that running it takes, and gives those back at once so as to block
 // nobody. A writer holds RowExclusiveLock on its table, and on a sequence that it has drawn from.
+// Where a view or an expression has renamed the filter, any sequence of the tables may be behind it.
 const postgresWait = `
 BEGIN
 EXECUTE probe INTO highest;
 tables := ARRAY(SELECT c.oid FROM pg_locks l JOIN pg_class c ON c.oid = l.relation WHERE l.pid = pg_backend_pid() AND c.relkind IN ('r', 'p', 'f') AND c.relnamespace <> 'pg_catalog'::regnamespace);
 RAISE SQLSTATE 'AMEOK';
 EXCEPTION WHEN SQLSTATE 'AMEOK' THEN NULL;
+WHEN cannot_coerce OR invalid_text_representation THEN RAISE '%. Check that filterType suits filterColumn: it is number, timestamp or opaque.', SQLERRM;
 END;
-tables := tables || ARRAY(SELECT s.seqrelid FROM pg_attribute a LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum),
+renamed := NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = ANY (tables) AND lower(attname) = lower(filter));
+sequences := ARRAY(SELECT s.seqrelid FROM pg_attribute a LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum),
 LATERAL (SELECT refobjid FROM pg_depend WHERE classid = 'pg_attrdef'::regclass AND objid = d.oid UNION SELECT objid FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND (refobjid, refobjsubid) = (a.attrelid, a.attnum)) u (id)
-JOIN pg_sequence s ON s.seqrelid = u.id WHERE a.attrelid = ANY (tables) AND lower(a.attname) = lower(filter));
+JOIN pg_sequence s ON s.seqrelid = u.id WHERE a.attrelid = ANY (tables) AND (renamed OR lower(a.attname) = lower(filter)));
+keyed := cardinality(sequences) > 0 OR EXISTS (SELECT FROM pg_index i JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.indrelid, i.indkey[0])
+WHERE i.indrelid = ANY (tables) AND i.indisunique AND i.indnkeyatts = 1 AND i.indpred IS NULL AND (renamed OR lower(a.attname) = lower(filter)));
+tables := tables || sequences;
 IF exact AND (pg_is_in_recovery() OR EXISTS (SELECT FROM pg_foreign_table WHERE ftrelid = ANY (tables))) THEN RAISE '` + writersUnseen + `'; END IF;
 IF exact AND EXISTS (SELECT FROM pg_sequence WHERE seqrelid = ANY (tables) AND seqcache > 1) THEN RAISE 'The sequence of filterColumn has a CACHE, so its values come out of order. Give it CACHE 1, or set filterOverlap.'; END IF;
 LOOP
@@ -33,7 +39,7 @@ IF bound = '' AND frozen THEN RAISE '` + needsNewSnapshot + `'; END IF;
 IF clock_timestamp() > deadline THEN RAISE USING MESSAGE = CASE WHEN behind THEN 'This standby is more than a minute behind its primary. Nothing was read or skipped.' ELSE '` + writerStillOpen + `' END; END IF;
 PERFORM pg_sleep(0.02);
 END LOOP;
-IF bound <> '' THEN PERFORM set_config(bound, coalesce(highest, ''), false); END IF;
+IF bound <> '' THEN PERFORM set_config(bound, coalesce(highest, ''), false), set_config(bound || '_keyed', keyed::text, false); END IF;
 IF bound <> '' AND frozen THEN PERFORM set_config(bound, '` + needsNewSnapshot + `', true); END IF;
 END `
 
@@ -41,7 +47,7 @@ END `
 // query would see the table as it was before the wait. Reading it as a value then fails.
 const needsNewSnapshot = "AME needs READ COMMITTED, or a commit between setupSql and sql"
 
-const postgresVariables = `highest text; tables oid[]; writers text[]; behind boolean;
+const postgresVariables = `highest text; tables oid[]; sequences oid[]; writers text[]; renamed boolean; keyed boolean; behind boolean;
 frozen boolean := current_setting('transaction_isolation') IN ('repeatable read', 'serializable');
 deadline timestamptz := clock_timestamp() + interval '` + longestWait + ` seconds';
 BEGIN`

@@ -180,22 +180,6 @@ func (q *query) joined(conditions []string) string {
 	return strings.Join(conditions, " AND ")
 }
 
-// tiesCheck gives a condition that holds if several rows have the value that the run starts at.
-// One row alone is the one that was read, so rows keyed by a sequence land once. It gives "" where it cannot ask.
-func (q *query) tiesCheck() string {
-	if q.from == "" || q.inclusive || q.unique {
-		return ""
-	}
-	if q.SQLOverride == "" {
-		return "(SELECT COUNT(*)" + q.source(q.tableHint(), q.filter.SQL+" = "+q.watermarkLiteral(q.from)) + ") > 1"
-	}
-	if !q.canCountOverride() {
-		return ""
-	}
-	tied, _ := q.dialect.Nested(q.resolve(q.templateAt("/sqlOverride"), func(o operand) string { return o.sql + " = " + o.from }))
-	return "(SELECT COUNT(*) FROM (" + tied + ") ame_ties) > 1"
-}
-
 // resolve fills in the tokens of SQL. With condition, each comparison that has the watermark as its
 // least value is replaced by what that gives.
 func (q *query) resolve(t Template, condition func(operand) string) string {

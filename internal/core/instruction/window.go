@@ -19,7 +19,7 @@ const (
 	unknownEdge edge = iota
 	startEdge
 	endEdge
-	// partitionEdge names one hour, day, month or year.
+	// partitionEdge names one minute, hour, day, month or year.
 	partitionEdge
 )
 
@@ -166,7 +166,7 @@ func (e *Export) readFileBound(t Template, b *bound) {
 		b.edge = endEdge
 		b.strict = true
 	default:
-		if b.grain >= timetoken.Hour {
+		if b.grain >= timetoken.Minute {
 			b.edge = partitionEdge
 		}
 		return

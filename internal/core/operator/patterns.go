@@ -54,6 +54,11 @@ func tidyFileName(text string) (stored, fix string) {
 // globDotStar is a .* that a glob means: a name with any extension.
 var globDotStar = regexp.MustCompile(`[\w*?\]}]\.\*$`)
 
+var (
+	extensionAlone = regexp.MustCompile(`^\.\w+$`)
+	listOfGlobs    = regexp.MustCompile(`^[^{]*\.\w+ ?[,;| ] ?[^{]*\*|\{[^}]*, `)
+)
+
 func tidyFilePattern(text string) (stored, fix string) {
 	switch plain := withoutTokens(text); {
 	case leavesBase(text) || strings.HasPrefix(text, "/"):
@@ -62,6 +67,10 @@ func tidyFilePattern(text string) (stored, fix string) {
 		return "", useTimeValue + ", or ? for each digit."
 	case strings.Contains(plain, `\`), regularExpression.MatchString(globDotStar.ReplaceAllString(strings.ReplaceAll(plain, ".*.", "."), "")):
 		return "", `is a glob, such as orders_*.csv, and no regular expression. Write * for any text, ? for one character, and / between directories.`
+	case extensionAlone.MatchString(plain):
+		return "", "must match a whole name. Write *" + text + "."
+	case listOfGlobs.MatchString(plain):
+		return "", "is one glob. Put its choices in braces, with no space after a comma: *.{csv,tsv}."
 	case !doublestar.ValidatePattern(plain):
 		return "", "has a [ or a { that is not closed. Write [[] to match a [ itself."
 	}

@@ -103,7 +103,7 @@ var webExport = field.List{
 	{Name: "filterType", Kind: field.Keyword, Default: string(watermark.Opaque), Sparse: true, Choices: filterTypes,
 		Help: "What the cursor is: a number, a timestamp, or an opaque value."},
 	{Name: "filterOverlap", Kind: field.Text, Sparse: true,
-		Help: "How much before the cursor to read again: an amount, or for a timestamp seconds or a span such as 2h. A timestamp has 5 minutes unless this is 0."},
+		Help: "How much before the cursor to read again: an amount, or for a timestamp seconds or a span such as 2h. Unless this is 0, times from the 5 minutes before the last run are read again."},
 }
 
 var transportRules = []Rule{

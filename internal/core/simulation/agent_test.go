@@ -82,6 +82,7 @@ func (w *world) accept(items []*item) {
 	var ids []int64
 	for _, it := range items {
 		it.deliveries++
+		it.deleted = w.consumed && w.oneIn(2)
 		ids = append(ids, it.id)
 	}
 	w.tell("it delivers %v", ids)
@@ -103,6 +104,7 @@ func (w *world) readRows(in *api.Instruction) (rows []*item, ok bool) {
 	}
 	if strings.Contains(in.SetupSQL, "pg_locks") && !w.ownClock {
 		s.noted = w.highest(w.visible(w.now), w.database.definition.FilterColumn)
+		s.keyed = w.database.definition.FilterColumn == "id"
 		wait := w.writersEnd(w.now).Sub(w.now)
 		if wait > longestWait {
 			w.pass(longestWait)

@@ -231,6 +231,9 @@ func (w *world) live() (fault string) {
 	for w.queue.Export.LastExecution.IsZero() {
 		w.pass(w.writersEnd(w.now).Sub(w.now))
 		w.pass(w.queue.Export.Plan.Schedule.After(w.now).Sub(w.now))
+		if w.readsByFilter() && len(w.queue.Runs) == 0 {
+			w.write(w.random.IntN(3)) // only before the first attempt, so that a later one succeeds
+		}
 		w.work(completes)
 	}
 	for range eventsPerHistory {

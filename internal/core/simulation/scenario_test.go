@@ -18,6 +18,8 @@ type scenario struct {
 	nulls, futureStamps bool
 	// stampsEarly lets an application stamp a row up to four minutes before it writes.
 	stampsEarly bool
+	// consumed lets a row be deleted once it has been delivered.
+	consumed bool
 	// oldFiles lets a file arrive with a time of long ago, for an agent that asks which are new.
 	oldFiles bool
 	// once is set if no row may land twice unless a person or a restore has it read again.
@@ -61,7 +63,7 @@ var scenarios = []scenario{
 	{name: "a sequence", operator: "postgresql", definition: byFilter("id", ""), once: true},
 	{name: "a sequence under sqlOverride", operator: "postgresql", definition: overridden("id", ""), once: true},
 	{name: "a sequence that cannot be waited for", operator: "oracle", definition: byFilter("id", "")},
-	{name: "a batch number", operator: "postgresql", definition: byFilter("batch", ""), nulls: true},
+	{name: "a batch number", operator: "postgresql", definition: byFilter("batch", ""), nulls: true, consumed: true},
 	{name: "a stamp", operator: "postgresql", definition: byFilter("ts", "timestamp"), kinds: allKinds, nulls: true, futureStamps: true, stampsEarly: true},
 	{name: "a stamp under sqlOverride", operator: "postgresql", definition: overridden("ts", "timestamp"), kinds: allKinds, nulls: true, futureStamps: true, stampsEarly: true},
 	{name: "a stamp that cannot be waited for", operator: "generic-db", definition: byFilter("ts", "timestamp"), kinds: allKinds, nulls: true, futureStamps: true},

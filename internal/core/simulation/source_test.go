@@ -18,6 +18,7 @@ type item struct {
 	written, committed time.Time
 	// deliveries counts the accepted runs that have had it.
 	deliveries int
+	deleted    bool
 }
 
 // columnKind is what a source keeps of a row's time.
@@ -41,7 +42,7 @@ var endOfTime = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
 
 func (s *source) visible(now time.Time) (items []*item) {
 	for _, it := range s.items {
-		if !it.committed.After(now) {
+		if !it.committed.After(now) && !it.deleted {
 			items = append(items, it)
 		}
 	}

@@ -18,6 +18,8 @@ type session struct {
 	zone *time.Location
 	// noted is the row whose value setupSql has kept, or nil.
 	noted *item
+	// keyed is set if setupSql has found the filter to have a sequence.
+	keyed bool
 	// snapshot is what the query sees.
 	snapshot []*item
 
@@ -83,6 +85,9 @@ func (s *session) single() condition {
 	case s.code[0].Is("1"):
 		s.code = s.code[len("1=1"):]
 		return func(*item) bool { return true }
+	case s.take("current_setting"): // ('…_keyed') = 'false'
+		s.code = s.code[len("(n)=f"):]
+		return func(*item) bool { return !s.keyed }
 	case s.code[0].Is("(") && s.code[1].Is("select"):
 		return s.count()
 	case s.code[0].Is("(") && s.code[2].Is(")"): // (column)::type

@@ -60,8 +60,7 @@ type world struct {
 	dismissed []api.Range
 	// mayHaveGaps is set once something has happened that AME cannot make up for, and mayRepeat once rows may land twice.
 	mayHaveGaps, mayRepeat bool
-	// decisions counts those so far, so that a history which never ends fails.
-	decisions int
+	steps                  int
 	// story is kept only when a history that has failed is told again.
 	story *[]string
 }
@@ -127,14 +126,19 @@ func (w *world) tell(format string, args ...any) {
 	}
 }
 
-const mostDecisions = 3000
+const mostSteps = 5000
+
+// step fails a history that would never end.
+func (w *world) step() {
+	w.steps++
+	if w.steps > mostSteps {
+		panic("the history never comes to an end")
+	}
+}
 
 // decide stores what a decision changes, unless it is refused.
 func (w *world) decide(decision func(*dispatch.Queue) error) error {
-	w.decisions++
-	if w.decisions > mostDecisions {
-		panic("the runs never come to an end")
-	}
+	w.step()
 	snapshot := w.queue
 	snapshot.Now = w.now.Add(w.skew)
 	snapshot.Runs = slices.Clone(snapshot.Runs)
@@ -174,6 +178,7 @@ func (w *world) save() {
 
 // pass lets time go by. When AME's clock is put right, its upkeep looks at the export.
 func (w *world) pass(span time.Duration) {
+	w.step()
 	end := w.now.Add(span)
 	if w.skew != 0 && !end.Before(w.skewEnds) {
 		w.now = schedule.Later(w.now, w.skewEnds)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 // comparisonAt finds the comparison around the 42 in some SQL.
@@ -84,6 +85,24 @@ func TestWhatCountsAsTheSameSQL(t *testing.T) {
 	} {
 		if same := c.dialect.Essence(c.a) == c.dialect.Essence(c.b); same != c.same {
 			t.Errorf("%q and %q are the same: %v", c.a, c.b, same)
+		}
+	}
+}
+
+func TestLookBacksByTheSourcesClock(t *testing.T) {
+	for condition, want := range map[string]time.Duration{
+		"t > now() - interval '1 hour'":               time.Hour,
+		"t >= (CURRENT_TIMESTAMP - INTERVAL '2' DAY)": 48 * time.Hour,
+		"t > DATE_SUB(NOW(), INTERVAL 90 MINUTE)":     90 * time.Minute,
+		"t > DATEADD(hour, -3, GETDATE())":            3 * time.Hour,
+		"t > SYSDATE - 1 AND a":                       24 * time.Hour,
+		"t > now() - interval '1 day 6 hours'":        0,
+		"t > now() - 1.5":                             0,
+		"t < now() - interval '1 hour'":               0,
+		"expires > now()":                             0,
+	} {
+		if got, found := PostgreSQL.ClockLookBack("WHERE " + condition); got != want || found != (want > 0) {
+			t.Errorf("%s looks back %v, want %v", condition, got, want)
 		}
 	}
 }

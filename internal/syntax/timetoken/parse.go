@@ -11,7 +11,7 @@ const (
 	// maxLookBack keeps an offset within what time.Duration holds.
 	maxLookBack = 200 * 365 * day
 
-	grammar = "Write [__<TIME>_MINUS_<N>_<UNIT>_AS_<FORMAT>__], where TIME is SCHEDULEDTIME, EXECUTIONTIME or LASTEXECUTION, and the MINUS and AS parts are optional."
+	grammar = "Write [__<TIME>_MINUS_<N>_<UNIT>_AS_<FORMAT>__], where TIME is SCHEDULEDTIME, EXECUTIONTIME or LASTEXECUTION, and the MINUS and AS parts are optional. The watermark is [__LASTFILTERVALUE__]."
 )
 
 // Find gives the tokens in text, and the near misses, which have a Fix.
