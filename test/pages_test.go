@@ -162,6 +162,8 @@ func TestNothingTypedIsLost(t *testing.T) {
 	b.press("#show-json")
 	holds(t, "the JSON", b.text("#json pre"), `"DBAlias": "mine"`, `"DBUsrPwd": "ame:v1:`)
 	b.press("#save")
+	b.click(`[name="watermark"][value="keep"]`)
+	b.press("#save")
 	w.admin.get(shopConnection).has("DB/DBAlias", "mine")
 	equal(t, "the password", agent.password(), "marker-new")
 

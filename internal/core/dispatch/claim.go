@@ -57,9 +57,7 @@ func (q *Queue) Claim(claimant Claimant) (Grant, bool) {
 	} else {
 		grant.Run = q.takeSlot(next.from)
 	}
-	if len(grant.Attempts) == 0 {
-		q.prepareFirstAttempt(&grant.Run)
-	}
+	q.prepareAttempt(&grant.Run)
 	if q.Export.Exists() {
 		q.instruct(&grant, claimant)
 	}
@@ -89,12 +87,14 @@ func (q *Queue) takeSlot(slot time.Time) Run {
 	return run
 }
 
-// prepareFirstAttempt fixes what stays the same for all of a run's attempts.
-func (q *Queue) prepareFirstAttempt(run *Run) {
+// prepareAttempt fixes a run's times, which stay the same for its retries unless a later run has overtaken it.
+func (q *Queue) prepareAttempt(run *Run) {
 	if run.urgency() == askedFor && !run.ScheduledTime.After(q.Export.LastExecution) {
-		run.ScheduledTime = q.Now // it waited behind a slot, and its window must not run backwards
+		run.ScheduledTime = q.Now // its window must not end before the last one did
 	}
-	run.Late = q.isLate(run.Slot)
+	if len(run.Attempts) == 0 {
+		run.Late = q.isLate(run.Slot)
+	}
 }
 
 func (q *Queue) instruct(grant *Grant, claimant Claimant) {

@@ -114,10 +114,7 @@ func (e *Export) Deliver(actor string, delivery Delivery) (string, *Move, error)
 		return "", nil, err
 	}
 	position.LastExecution = delivery.Scheduled
-	from, began := e.Watermark, delivery.Began
-	if delivery.Scheduled.Before(e.LastExecution) && !e.Began.IsZero() {
-		began = schedule.Earlier(began, e.Began) // the retry of an older run has not read what came late for the newest
-	}
+	from := e.Watermark
 	var move *Move
 	if delivery.Full && e.isBelowWatermark(position.Value) {
 		from = ""
@@ -125,7 +122,7 @@ func (e *Export) Deliver(actor string, delivery Delivery) (string, *Move, error)
 	} else {
 		move = e.advanceTo(actor, position)
 	}
-	e.noteRun(from, began, delivery.Now)
+	e.noteRun(from, delivery.Began, delivery.Now)
 	return position.Value, move, nil
 }
 

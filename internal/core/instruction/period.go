@@ -169,8 +169,10 @@ func (r *resolver) overlapAt(b bound, at time.Time) time.Duration {
 		return overlap
 	case r.run.Began.IsZero():
 		return 0
+	case at.Sub(r.run.Began) > overlap:
+		return overlap // what lies between is a hole, whose fill has an overlap of its own
 	default:
-		return min(overlap, max(0, at.Sub(r.run.Began.Add(-overlap))))
+		return max(0, at.Sub(r.run.Began.Add(-overlap)))
 	}
 }
 
