@@ -206,8 +206,8 @@ func (r *resolver) startOf(b bound, at time.Time) time.Time {
 // endOf gives the instant up to which a bound at some time lets everything in.
 func (r *resolver) endOf(b bound, at time.Time) time.Time {
 	clock := b.grain.Floor(schedule.Clock(at)).Add(b.timeOfDay)
-	const lastMinute = 24*time.Hour - time.Minute
-	if b.timeOfDay >= lastMinute || !b.strict && b.grain >= timetoken.Day && b.timeOfDay == 0 {
+	const almostMidnight = 24*time.Hour - time.Minute
+	if b.timeOfDay >= almostMidnight || !b.strict && b.grain >= timetoken.Day && b.timeOfDay == 0 {
 		clock = b.grain.Next(clock)
 	}
 	first, _ := r.instants(b, clock, at)

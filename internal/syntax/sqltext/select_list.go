@@ -6,7 +6,9 @@ import (
 )
 
 // names reports whether a lexeme is a name, bare or quoted, in any letter case.
-func (l Lexeme) names(name string) bool { return strings.EqualFold(strings.Trim(l.Text, "\"[]`"), name) }
+func (l Lexeme) names(name string) bool {
+	return strings.EqualFold(strings.Trim(l.Text, "\"[]`"), name)
+}
 
 // MaySelect reports whether the result of a query could have a column by some name. code has no comments.
 func MaySelect(code []Lexeme, name string) bool {
@@ -22,7 +24,9 @@ func MaySelect(code []Lexeme, name string) bool {
 	return false
 }
 
-func endsItem(code []Lexeme, i int) bool { return i+1 < len(code) && (code[i+1].Is(",") || code[i+1].Is("from")) }
+func endsItem(code []Lexeme, i int) bool {
+	return i+1 < len(code) && (code[i+1].Is(",") || code[i+1].Is("from"))
+}
 
 // Derives reports whether some select list gives a name to a value that has a column in it. code has no comments.
 func Derives(code []Lexeme, name, column string) bool {
