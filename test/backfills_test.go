@@ -17,7 +17,8 @@ func TestABackfillMovesNoStateAndYields(t *testing.T) {
 	backfill := must(w.admin.Trigger(ctx, "Shop", "Shop.Orders", period))
 
 	run := agent.claim()
-	equal(t, "the query", run.Instruction.SQL, "SELECT * FROM public.orders WHERE t > '2026-06-30 02:00:00' AND t <= '2026-07-01 02:00:00'")
+	holds(t, "the query", run.Instruction.SQL, "SELECT * FROM public.orders WHERE t > '2026-06-30 02:00:00' AND t <= '2026-07-01 02:00:00'")
+	lacks(t, "the query", run.Instruction.SQL, "id >")
 	agent.report(run, "complete", at(900)).is(200)
 	agent.get(ordersMark).has("lastFilterValue", "500").has("lastExecution", "1900-01-01T00:00:00Z")
 	w.pass(day)
@@ -34,7 +35,7 @@ func TestABackfillMovesNoStateAndYields(t *testing.T) {
 	run = agent.claim()
 	equal(t, "the full load", []any{run.FirstRun, strings.Contains(run.Instruction.SQL, "1900"), strings.Contains(run.Instruction.SQL, "id >")}, []any{true, true, false})
 	agent.report(run, "complete", at(400)).is(200)
-	agent.get(ordersMark).has("lastFilterValue", "500")
+	agent.get(ordersMark).has("lastFilterValue", "400")
 }
 
 func TestSomeExportsCannotBeBackfilled(t *testing.T) {

@@ -163,6 +163,7 @@ func TestAGapShowsUntilItIsReadOrDismissed(t *testing.T) {
 	holds(t, "ame status", ame("status"), "gap", "was not read")
 	holds(t, "ame coverage", ame("coverage", "Shop", "Shop.Orders"), gap.ID, "cancelled by test-admin")
 
+	gap = w.admin.status().Gaps[0]
 	ame("run", "Shop", "Shop.Orders", "--from", gap.From.Format(time.RFC3339), "--to", gap.To.Format(time.RFC3339))
 	equal(t, "the runs for the gap", agent.reads(directory), []string{"fill "})
 	w.admin.hasReadWithoutAGap("2026-08-12T09:00:00Z", "2026-08-12T12:00:00Z")

@@ -11,7 +11,7 @@ import (
 func TestGeneratedSQLRunsOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		w := newWorld(t)
-		s.exec(`CREATE TABLE s."Order Details" ("order" decimal(38), "Unit Price" int, mixed varchar(40), placed timestamp(6))`,
+		s.exec(`CREATE TABLE s."Order Details" ("order" decimal(38) UNIQUE, "Unit Price" int, mixed varchar(40), placed timestamp(6))`,
 			`INSERT INTO s."Order Details" VALUES (99999999999999999999999999999999999998, 10, 'a OR b', '2026-08-11 01:00:00.000001'),
 				(99999999999999999999999999999999999999, 20, 'z', '2026-08-11 12:00:00')`)
 		w.admin.post(shopConnection, dbConnection(object{"DBServerPort": s.port})).is(201)

@@ -17,8 +17,8 @@ func (q *query) tiesCheck() string {
 		return ""
 	}
 	several := q.severalRows()
-	// Two rows share a fraction of a second only if one job has stamped both.
-	if several == "" || q.WatermarkType() == watermark.Timestamp {
+	// Two rows share a fraction of a second only if one job has stamped both. A range leaves no watermark.
+	if several == "" || q.WatermarkType() == watermark.Timestamp || q.run.UpTo != "" {
 		return several
 	}
 	noKey := q.noKey()
