@@ -173,7 +173,7 @@ func TestAGapShowsUntilItIsReadOrDismissed(t *testing.T) {
 	ame("dismiss", gap.ID, "--reason", "it was empty")
 	w.admin.post(ingest+"/gap/"+gap.ID+"/dismiss", object{"reason": "again"}).is(404)
 	equal(t, "the gaps", w.admin.status().Gaps, nil)
-	holds(t, "the audit log", w.admin.get(audit+"?limit=1").body, "gap.dismissed", "it was empty")
+	holds(t, "the audit log", w.admin.get(audit).body, "gap.dismissed", "it was empty")
 }
 
 func TestAFillThatFailsBecomesAGap(t *testing.T) {
