@@ -141,7 +141,7 @@ func (q *Queue) startOf(grant *Grant) instruction.Run {
 		return instruction.Run{LastExecution: grant.Fill.From, Fill: grant.Fill}
 	case grant.Trigger == api.ByFullLoad:
 		grant.FirstRun = true
-		return instruction.Run{}
+		return instruction.Run{Began: q.Export.Began, Frontier: q.line.Frontier} // a look-back stays one
 	}
 	from := q.Export.NextRun()
 	from.Frontier = q.line.Frontier

@@ -101,8 +101,25 @@ func (r *resolver) startAt(b bound, at time.Time) time.Time {
 	if at.Year() <= model.Beginning.Year() || b.grain > timetoken.Minute {
 		return at
 	}
-	at = at.Add(-r.overlapAt(b, at))
-	if b.strict && slices.ContainsFunc(w.ends, func(end bound) bool { return end.strict }) {
+	return r.withOverlap(b, at)
+}
+
+// withOverlap moves a start back for rows that were stamped before the last run began and written after.
+func (r *resolver) withOverlap(b bound, at time.Time) time.Time {
+	overlap, began := r.windowOverlap(b), r.run.Began
+	if began.IsZero() && r.run.Fill.Empty() {
+		return r.safeStart(b, at)
+	}
+	start := r.safeStart(b, at.Add(-overlap))
+	if began.IsZero() || start.After(began) {
+		return start // a fill, or a run that leaves a hole for one
+	}
+	return r.safeStart(b, schedule.Earlier(at, began.Add(-overlap)))
+}
+
+// safeStart gives a time up to at that the source cannot take for a later one.
+func (r *resolver) safeStart(b bound, at time.Time) time.Time {
+	if b.strict && slices.ContainsFunc(r.timeWindow().ends, func(end bound) bool { return end.strict }) {
 		at = at.Add(-b.grain.Length()) // or a row on the very edge would belong to neither period
 	}
 	if !b.local || r.needsOffset(b) {
@@ -156,24 +173,15 @@ func (r *resolver) startInPartition(b bound, at time.Time) time.Time {
 	}
 }
 
-// overlapAt gives how much earlier a window in SQL starts, for rows that were stamped before the last run began and written after.
-func (r *resolver) overlapAt(b bound, at time.Time) time.Duration {
-	overlap, chosen := watermark.Span(r.FilterOverlap)
-	if !chosen || r.KeepsWatermark() {
-		overlap = watermark.DefaultOverlap
-	}
-	switch {
-	case r.Operator.Type != api.TypeDB || b.pointer == "/fromClause" || r.timeWindow().aggregates:
+// windowOverlap gives how long before it is written a row of a window may have been stamped.
+func (r *resolver) windowOverlap(b bound) time.Duration {
+	if r.Operator.Type != api.TypeDB || b.pointer == "/fromClause" || r.timeWindow().aggregates {
 		return 0
-	case !r.run.Fill.Empty():
+	}
+	if overlap, chosen := watermark.Span(r.FilterOverlap); chosen && !r.KeepsWatermark() {
 		return overlap
-	case r.run.Began.IsZero():
-		return 0
-	case at.Sub(r.run.Began) > overlap:
-		return overlap // what lies between is a hole, whose fill has an overlap of its own
-	default:
-		return max(0, at.Sub(r.run.Began.Add(-overlap)))
 	}
+	return watermark.DefaultOverlap
 }
 
 // instants gives the first and the last instant that a source could take a bound's text for.

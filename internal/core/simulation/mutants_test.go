@@ -33,7 +33,7 @@ var mutants = []mutant{
 	{"allow for a column in any zone", "syntax/watermark/stamp.go", "reading := t.UTC().Add(-westmost)", "reading := t.UTC()"},
 	{"resume before an hour that repeats", "syntax/watermark/stamp.go", "lowest = schedule.Earlier(lowest, schedule.Clock(change))", ""},
 	{"start a window before an hour that repeats", "core/instruction/period.go", "return schedule.Unmistakable(at, r.Zone)", "return at.In(r.Zone)"},
-	{"overlap a window", "core/instruction/period.go", "at = at.Add(-r.overlapAt(b, at))", ""},
+	{"overlap a window", "core/instruction/period.go", "return r.withOverlap(b, at)", "return r.safeStart(b, at)"},
 	{"read the edge between two strict windows", "core/instruction/period.go", "at = at.Add(-b.grain.Length()) // or a row", "// or a row"},
 	{"reach back to the last run", "core/instruction/period.go", "at = r.reachBack(b, at, r.run.Frontier)", ""},
 	{"read a new partition from its start", "core/instruction/period.go", "at = r.startInPartition(b, at)", ""},
