@@ -44,7 +44,7 @@ func TestGeneratedSQLRunsOnEachSource(t *testing.T) {
 		}
 		for _, row := range must(s.read(&api.Instruction{SQL: keywords})) {
 			name := s.dialect.Quote(row["word"])
-			query := fmt.Sprintf("SELECT %s, 1 FROM (SELECT 7 AS %s) t WHERE %[1]s > 0", name, s.spell(`"`+row["word"]+`"`))
+			query := fmt.Sprintf("SELECT %s, 1 FROM (SELECT 7 AS %s LIMIT 1) t WHERE %[1]s > 0", name, s.spell(`"`+row["word"]+`"`))
 			var got, one int
 			if err := s.owner.QueryRow(query).Scan(&got, &one); err != nil || got != 7 {
 				t.Errorf("%s cannot stand as %s: %v", row["word"], name, err)

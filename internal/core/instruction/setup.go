@@ -23,7 +23,7 @@ const (
 )
 
 // SetupNumbers has the numbers that setupSql holds whatever the run.
-const SetupNumbers = longestWait + postgresWait + mariaDBStart + mariaDBLoop + mariaDBEnd + sqlServerTimeout
+const SetupNumbers = longestWait + postgresWait + mariaDBStart + mariaDBLoop + mariaDBSumStart + mariaDBLock + mariaDBEnd + sqlServerTimeout
 
 // setupSQL makes the server read the query's times as they were written, and wait for its writers.
 func (q *query) setupSQL() string {
@@ -85,8 +85,11 @@ func (q *query) candidates(more func(filter string) []string) (source, filter st
 		return q.source("", append(conditions, more(q.filter.SQL)...)...), q.filter.SQL
 	}
 	sql := "SELECT 1" + q.source("")
-	if q.SQLOverride != "" {
+	switch {
+	case q.SQLOverride != "":
 		sql = q.resolve(q.templateAt("/sqlOverride"), func(o operand) string { return q.joined(q.wideConditions(o)) })
+	case q.dialect == sqltext.MySQL && q.windowColumn() != "":
+		sql = "SELECT " + q.windowColumn() + " AS " + addedOutput + q.source("")
 	}
 	nested, _ := q.dialect.Nested(sql) // or the run would not wait
 	source = " FROM (" + nested + ") ame_rows"

@@ -1,26 +1,41 @@
 package instruction
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
+	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/internal/syntax/timetoken"
 )
 
-// A locking read waits for a row that is not yet committed. One text serves both servers: only
-// MariaDB reads what stands in /*M! */, and only MySQL what stands in /*!50700 */. The export's
-// own SQL stands outside of both, where nothing in it can end a comment.
+// One text serves both servers: only MariaDB reads what stands in /*M! */, and only MySQL what stands
+// in /*!50700 */. The export's own SQL stands outside of both, where nothing in it can end a comment.
 //
-// MariaDB can run a block. It reads under READ COMMITTED with a condition that no row meets, and
-// so gives each lock back at once. It waits a second at a time, and lets go of all in between.
-// MySQL has only one SET, whose locks last until it ends.
+// A locking read waits for a row that is not yet committed. It also waits for each row that is
+// appended meanwhile, so it must stop at the highest value, which it can do only along an index.
+//
+// MariaDB can run a block. It sums the values up as committed and then as written: if the sums agree,
+// no row is on its way, and no lock or index was needed. If the second is lower, rows are being changed
+// and the sums may never agree. It then reads with locks, a second at a time, and gives each back at once.
+//
+// MySQL has only one SET, in which every read takes locks that last until it ends. The lock on the highest
+// row keeps inserts out, so a first read waits for the oldest open transaction before that one is taken.
 const (
-	mariaDBStart = `/*M! BEGIN NOT ATOMIC DECLARE busy BOOL DEFAULT TRUE; DECLARE patience INT DEFAULT @@innodb_lock_wait_timeout;
-DECLARE deadline DATETIME DEFAULT UTC_TIMESTAMP() + INTERVAL ` + longestWait + ` SECOND; COMMIT; */ `
-	mariaDBLoop = ` /*M! COMMIT; SET innodb_lock_wait_timeout = 1;
-WHILE busy AND UTC_TIMESTAMP() < deadline DO BEGIN DECLARE CONTINUE HANDLER FOR 1205, 1213 SET busy = TRUE;
-SET busy = FALSE; SET TRANSACTION ISOLATION LEVEL READ COMMITTED; START TRANSACTION; SET */ `
-	mariaDBEnd = ` /*M! ; COMMIT; END; END WHILE; SET innodb_lock_wait_timeout = patience;
+	mariaDBStart = `/*M! SET STATEMENT max_statement_time = 600 FOR BEGIN NOT ATOMIC DECLARE busy BOOL DEFAULT TRUE; DECLARE settled, written DECIMAL(40);
+DECLARE patience INT DEFAULT @@innodb_lock_wait_timeout; DECLARE deadline DATETIME DEFAULT UTC_TIMESTAMP() + INTERVAL ` + longestWait + ` SECOND; COMMIT; */ `
+	mariaDBDirty = `/*M! SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; */ `
+	mariaDBLoop  = `/*M! COMMIT; SET innodb_lock_wait_timeout = 1;
+WHILE busy AND UTC_TIMESTAMP() < deadline DO BEGIN DECLARE CONTINUE HANDLER FOR 1205, 1213 SET busy = TRUE; SET busy = FALSE; */ `
+	mariaDBSumStart = `/*M! SET written = NULL; SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+REPEAT SET settled = written; IF settled IS NOT NULL THEN SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; END IF; SELECT */ /*!50700 @ame_sum = */ `
+	mariaDBSumEnd = ` /*!50700 , */ /*M! INTO written; COMMIT; UNTIL settled IS NOT NULL END REPEAT; */ `
+	mariaDBLock   = `/*M! IF written > settled THEN SET busy = TRUE; DO SLEEP(0.05); ELSEIF written IS NULL OR written < settled THEN
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED; START TRANSACTION; SET */ @ame_waited = `
+	mariaDBEnd = ` /*M! ; COMMIT; END IF; END; END WHILE; SET innodb_lock_wait_timeout = patience;
 IF busy THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = '` + writerStillOpen + `'; END IF; END */ /*!50700 , autocommit = 1 */`
+
+	noRow = "RAND() < 0"
 )
 
 func (q *query) mySQLSetup() string {
@@ -32,19 +47,47 @@ func (q *query) mySQLSetup() string {
 		return "SET " + strings.Join(settings, ", ")
 	}
 	variable := "@ame_" + q.boundName()
-	sql := mariaDBStart + "SET " + strings.Join(append(settings, variable+"_set = TRUE"), ", ") + " /*M! ; */ /*!50700 , */"
-	if q.notesHighest() {
-		source, filter := q.candidates(noMore)
-		sql += " /*M! SELECT */ /*!50700 " + variable + " = */ (SELECT MAX(" + filter + ")" + source + ") /*M! INTO " + variable + "; */ /*!50700 , */"
+	sql := mariaDBStart + "SET " + strings.Join(append(settings, variable+"_set = TRUE"), ", ") + " /*M! ; */ /*!50700 , */ "
+	source, order := q.candidates(noMore)
+	switch {
+	case q.notesHighest():
+	case q.SQLOverride == "" && (q.filter.SQL != "" || q.windowColumn() != ""):
+		order = cmp.Or(q.filter.SQL, addedOutput)
+		variable = "@ame_newest"
+		sql += mariaDBDirty // a window must also wait for a row that is newer than all that are committed
+	default:
+		return sql + mariaDBLoop + mariaDBLock + "(SELECT COUNT(*)" + q.candidatesWith(noRow) + " LOCK IN SHARE MODE)" + mariaDBEnd
 	}
-	source, _ := q.candidates(func(filter string) []string {
-		if !q.notesHighest() {
-			return []string{"RAND() < 0"}
-		}
-		// MySQL assigns a variable only when the whole SET has been worked out.
-		return []string{"(" + filter + " <= " + variable + " /*!50700 OR TRUE */)", "RAND() < 0"}
-	})
-	return sql + mariaDBLoop + "@ame_waited = (SELECT COUNT(*)" + source + " LOCK IN SHARE MODE)" + mariaDBEnd
+	early := "(SELECT 1" + q.candidatesWith("/*M! FALSE AND */ SYSDATE() > NOW() + INTERVAL 1 SECOND") + " LIMIT 1)"
+	highest := "(SELECT " + order + source + " ORDER BY " + order + " DESC LIMIT 1)"
+	sql += "/*M! SELECT */ /*!50700 @ame_early = */ " + early + ", /*!50700 " + variable + " = */ " + highest +
+		" /*M! INTO @ame_early, " + variable + "; */ /*!50700 , */ "
+
+	sum := "(SELECT COALESCE(SUM(CRC32(" + order + ") + 1), 0)" + q.candidatesWith("/*!50700 FALSE AND */ "+order+" <= "+variable) + ")"
+	// MySQL assigns a variable only when the whole SET has been worked out.
+	bounded := "(" + order + " <= /*M! " + variable + " OR FALSE AND NULL <= */ " + highest + ") AND " + noRow
+	return sql + mariaDBLoop + mariaDBSumStart + sum + mariaDBSumEnd +
+		mariaDBLock + "(SELECT COUNT(*)" + q.candidatesWith(bounded) + " LOCK IN SHARE MODE)" + mariaDBEnd
+}
+
+func (q *query) candidatesWith(condition string) string {
+	source, _ := q.candidates(func(string) []string { return []string{condition} })
+	return source
+}
+
+// windowColumn gives what whereClause compares with a time, if that can also be written outside it. Otherwise it gives "".
+func (q *query) windowColumn() string {
+	where, w := q.templateAt("/whereClause"), q.timeWindow()
+	if slices.ContainsFunc(where.code, func(l sqltext.Lexeme) bool { return l.Is("select") }) {
+		return ""
+	}
+	bounds := slices.Concat(w.starts, w.partitions, w.ends)
+	if len(bounds) != 0 && !slices.ContainsFunc(bounds, func(b bound) bool {
+		return b.pointer != where.Pointer || b.column == "" || b.column != bounds[0].column
+	}) {
+		return bounds[0].comparison.Operand.In(where.Text)
+	}
+	return ""
 }
 
 func (q *query) mySQLSettings() (settings []string) {

@@ -44,10 +44,10 @@ var (
 		cume_dist current_date current_role current_time current_timestamp current_user cursor database databases
 		day_hour day_microsecond day_minute day_second dec decimal declare delayed delete delete_domain_id dense_rank
 		describe deterministic distinctrow div do_domain_ids double drop dual each elseif empty enclosed escaped except
-		exists exit explain false fetch first_value float float4 float8 force foreign fulltext function generated get
+		exists exit explain external false fetch first_value float float4 float8 force foreign fulltext function generated get
 		grouping groups high_priority hour_microsecond hour_minute hour_second if ignore ignore_domain_ids index infile
 		inner inout insensitive insert int int1 int2 int3 int4 int8 integer interval io_after_gtids io_before_gtids
-		iterate join json_table key keys kill lag last_value lateral lead leading leave left limit linear lines load
+		iterate join json_table key keys kill lag last_value lateral lead leading leave left library limit linear lines load
 		localtime localtimestamp lock long longblob longtext loop low_priority manual master_bind
 		master_demote_to_replica master_demote_to_slave master_ssl_verify_server_cert match maxvalue mediumblob
 		mediumint mediumtext middleint minute_microsecond minute_second mod modifies natural no_write_to_binlog
@@ -55,7 +55,7 @@ var (
 		page_checksum parallel parse_vcol_expr partition percent_rank portion precision primary procedure purge qualify
 		range rank read read_write reads real recursive ref_system_id references regexp release rename repeat replace
 		require resignal restrict return returning revoke right rlike row row_number rows schema schemas
-		second_microsecond sensitive separator set show signal smallint spatial specific sql sql_big_result
+		second_microsecond sensitive separator sets set show signal smallint spatial specific sql sql_big_result
 		sql_buffer_result sql_cache sql_calc_found_rows sql_no_cache sql_small_result sqlexception sqlstate sqlwarning
 		ssl starting stats_auto_recalc stats_persistent stats_sample_pages stored straight_join system tablesample
 		terminated tinyblob tinyint tinytext trailing trigger true undo unlock unsigned update usage use using utc_date
