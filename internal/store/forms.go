@@ -11,7 +11,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 )
 
@@ -33,8 +32,6 @@ const (
 	numberJoiners = "-+/:._ T"
 	quotedPrefix  = `"` + model.EnvelopePrefix
 )
-
-var setupNumbers = numbersIn(instruction.SetupNumbers)
 
 // cutForm cuts out of JSON the given values, each envelope, and each number that definition lacks.
 func cutForm(text, definition string, values ...string) (form, blanks string) {
@@ -80,7 +77,7 @@ func nextPiece(text string, values []string, fixedNumbers map[string]bool) (piec
 			number = leadingNumber(text[:i])
 		}
 	}
-	return number, !fixedNumbers[number] && !setupNumbers[number]
+	return number, !fixedNumbers[number]
 }
 
 // leadingNumber gives the number or time that a text starts with, such as 2026-08-12 14:30, or "".

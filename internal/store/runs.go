@@ -41,6 +41,7 @@ type recordedRun struct {
 }
 
 func recordRun(run dispatch.Run) (recordedRun, error) {
+	run.Instruction = withSetup(abbreviations, run.Instruction)
 	record, err := json.Marshal(&run)
 	return recordedRun{
 		key:           run.Key,
@@ -60,6 +61,7 @@ func readRecord(record []byte, key dispatch.Key, generation int64) (dispatch.Run
 	if err := json.Unmarshal(record, &run); err != nil {
 		return run, fmt.Errorf("read a stored run of %s/%s: %w", key.SystemKey, key.AliasKey, err)
 	}
+	run.Instruction = withSetup(expansions, run.Instruction)
 	return run, nil
 }
 

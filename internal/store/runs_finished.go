@@ -49,7 +49,7 @@ type runDetail struct {
 func packRun(run dispatch.Run, definition string) (row finishedRow, err error) {
 	row.run = run
 	if run.Instruction != nil {
-		encoded, err := json.Marshal(run.Instruction, json.Deterministic(true))
+		encoded, err := json.Marshal(withSetup(abbreviations, run.Instruction), json.Deterministic(true))
 		if err != nil {
 			return row, err
 		}
@@ -126,6 +126,7 @@ func (r *finishedRow) unpack() (dispatch.Run, error) {
 		if err := json.Unmarshal([]byte(fillForm(r.form, r.blanks)), r.run.Instruction); err != nil {
 			return r.run, fmt.Errorf("read the instruction of run %s: %w", r.run.ID, err)
 		}
+		r.run.Instruction = withSetup(expansions, r.run.Instruction)
 	}
 	run := r.run
 	run.Attempts = r.attempts()

@@ -22,8 +22,9 @@ const (
 	writersUnseen   = "AME cannot see the open transactions behind a replica or a foreign table. Read from the primary or set filterOverlap."
 )
 
-// SetupNumbers has the numbers that setupSql holds whatever the run.
-const SetupNumbers = longestWait + postgresWait + mariaDBStart + mariaDBLoop + mariaDBSumStart + mariaDBLock + mariaDBEnd + sqlServerTimeout
+// StockPhrases are the long parts of setupSql that no run differs in. Stored runs refer to
+// them by their place, so this list can only be added to.
+var StockPhrases = []string{postgresVariables, postgresWait, mariaDBStart, mariaDBLoop, mariaDBSumStart, mariaDBLock, mariaDBEnd}
 
 // setupSQL makes the server read the query's times as they were written, and wait for its writers.
 func (q *query) setupSQL() string {

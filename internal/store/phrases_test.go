@@ -1,0 +1,27 @@
+package store
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"example.com/ame/internal/core/instruction"
+)
+
+func TestAbbreviatedTextComesBackWhole(t *testing.T) {
+	pieces := rapid.SampledFrom(append([]string{phraseSign, "a", "b", " ", instruction.StockPhrases[0][:9]}, instruction.StockPhrases...))
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
+		if got := expansions.Replace(abbreviations.Replace(text)); got != text {
+			t.Fatalf("%q came back as %q", text, got)
+		}
+	})
+}
+
+func TestStoredRunsKeepTheirPhrases(t *testing.T) {
+	const released, digest = 7, "6c93aed5b3a6672d237b18c0483325a8"
+	if got := digestOf(instruction.StockPhrases[:released]...); got != digest {
+		t.Errorf("the phrases have the digest %s. Stored runs refer to them, so keep the old text in its place and add the new one at the end", got)
+	}
+}
