@@ -35,12 +35,13 @@ func (e estate) path(route string, export int) string {
 }
 
 // definition gives a usual document, which differs for each version.
+// Its versions differ in a comment, so that each is checked as new SQL and needs no choice about its watermark.
 func (e estate) definition(export int, version int64) string {
 	system, alias := e.names(export)
 	return fmt.Sprintf(`{"sourceSystem":%q,"databaseName":"erp","fromClause":"sales.table_%d","inclTables":[],"alias":%q,`+
 		`"suffix":"[__SCHEDULEDTIME__]","dateTimeFormat":"DATETIME","outputFormat":"json",`+
 		`"inclColumns":["id","customer_id","total as amount","status","changed_at"],"exclColumns":[],`+
-		`"whereClause":"WHERE status <> 'draft' AND batch <> %d","sqlOverride":"","filterColumn":"id","lastFilterValue":"",`+
+		`"whereClause":"WHERE status <> 'draft' AND batch <> 0 /* edit %d */","sqlOverride":"","filterColumn":"id","lastFilterValue":"",`+
 		`"stopAtRow":-1,"substitutions":[],"enableCDC":0,"scheduleCycle":"daily","scheduleCycleInterval":1,`+
 		`"scheduleDoNotStartBeforeTime":"02:00:00"}`, system, export, alias, version)
 }
