@@ -76,3 +76,9 @@ func TestTheSQLForSQLServerAndOracle(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkAnIncrementalInstruction(b *testing.B) {
+	for b.Loop() {
+		dbExport("postgresql", api.Definition{WhereClause: "WHERE status <> 'draft'", FilterColumn: "id"}).Instruction(Run{Watermark: "4711"})
+	}
+}
