@@ -123,6 +123,12 @@ func FuzzDefinition(f *testing.F) {
 	for i, seed := range []string{usual(5), route, files, drain} {
 		f.Add(uint8(i), seed)
 	}
+	for _, sql := range []string{
+		`"sqlOverride":"SELECT f(a) AS id FROM t WHERE a > [__LASTFILTERVALUE__] AND d > now() - interval '9 days'"`,
+		`"whereClause":"o JOIN s.u u ON 1=1 WHERE d BETWEEN '[__LASTEXECUTION__]' AND '[__SCHEDULEDTIME__]'"`,
+	} {
+		f.Add(uint8(0), strings.Replace(table, "{", `{"filterColumn":"id",`+sql+",", 1))
+	}
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		typed, err := document.Parse([]byte(text))
 		if err != nil {
