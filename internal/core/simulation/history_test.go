@@ -45,6 +45,8 @@ func (w *world) drain() {
 func (w *world) runOnTime() {
 	w.awaitSlot()
 	w.drain()
+	w.pass(w.upTo(time.Hour)) // into the hour that repeats, if the slot lay before one
+	w.write(w.random.IntN(2))
 }
 
 func (w *world) runBadly() {
@@ -233,6 +235,7 @@ func (w *world) live() (fault string) {
 		w.pass(w.queue.Export.Plan.Schedule.After(w.now).Sub(w.now))
 		if w.readsByFilter() && len(w.queue.Runs) == 0 {
 			w.write(w.random.IntN(3)) // only before the first attempt, so that a later one succeeds
+			w.pass(w.upTo(2 * time.Second))
 		}
 		w.work(completes)
 	}

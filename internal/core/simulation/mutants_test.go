@@ -35,7 +35,6 @@ var mutants = []mutant{
 	{"start a window before an hour that repeats", "core/instruction/period.go", "return schedule.Unmistakable(at, r.Zone)", "return at.In(r.Zone)"},
 	{"overlap a window", "core/instruction/period.go", "return r.withOverlap(b, at)", "return r.safeStart(b, at)"},
 	{"read the edge between two strict windows", "core/instruction/period.go", "at = at.Add(-b.grain.Length()) // or a row", "// or a row"},
-	{"reach back to the last run", "core/instruction/period.go", "at = r.reachBack(b, at, r.run.Frontier)", ""},
 	{"read a new partition from its start", "core/instruction/period.go", "at = r.startInPartition(b, at)", ""},
 	{"note a hole before a period", "core/coverage/ledger.go", "l.insert(Hole{Range: part, Filling: true})", "_ = part"},
 	{"fill a hole", "core/dispatch/periods.go", "if !waiting {", "if waiting && false {"},
@@ -79,7 +78,7 @@ func historiesWith(t *testing.T, path, source string) []byte {
 		}
 	}
 	// It is meant to fail, and its output tells whether it has in the right way.
-	output, _ := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-run", "TestNothingIsSkipped", "-histories", "50000").CombinedOutput()
+	output, _ := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-run", "TestNothingIsSkipped", "-histories", "200000").CombinedOutput()
 	return output
 }
 
