@@ -70,7 +70,8 @@ func (r Resume) From() string {
 	}
 	from := mark.at
 	// A column with no offset may be in any zone, so any mark of the last hours may have been new.
-	mayHaveBeenNew := !mark.hasOffset && !mark.isDate() && !r.Began.IsZero() && mark.at.After(r.Began.Add(-westmost-overlap))
+	hasTimeOfDay := len(mark.text) > len(time.DateOnly)
+	mayHaveBeenNew := !mark.hasOffset && hasTimeOfDay && !r.Began.IsZero() && mark.at.After(r.Began.Add(-westmost-overlap))
 	if chosen || mayHaveBeenNew {
 		from = from.Add(-overlap)
 	}

@@ -23,6 +23,7 @@ func TestWhereARunResumes(t *testing.T) {
 		"no overlap":                {Resume{Mark: "2026-08-12 11:59:00Z", Began: noon, Overlap: "0"}, "2026-08-12 11:59:00Z"},
 		"a chosen overlap":          {Resume{Mark: "2026-08-01T06:00:00Z", Began: noon, Overlap: "2h"}, "2026-08-01T04:00:00Z"},
 		"a row from the west":       {Resume{Mark: "2026-08-12 01:59:00", Began: noon}, "2026-08-12 01:54:00"},
+		"a row at midnight there":   {Resume{Mark: "2026-08-12 00:00:00", Began: noon.Add(-2 * time.Hour)}, "2026-08-11 00:00:00"},
 		"a date just after its eve": {Resume{Mark: "2026-08-13", Began: noon.Add(10*time.Hour + time.Minute)}, "2026-08-12"},
 		"an hour that will repeat":  {Resume{Mark: "2026-10-25 02:49:00", Began: beforeTheClocksGoBack}, "2026-10-25 02:00:00"},
 	} {
