@@ -53,8 +53,9 @@ func (q *Queue) retime(run Run, latest time.Time) {
 		run.CreatedAt = q.Now
 		run.ScheduledTime = schedule.Earlier(run.ScheduledTime, q.Now)
 		q.enqueue(run, 0)
-	case run.Status == api.Queued && startedAhead && run.AvailableAt.After(latest):
-		q.enqueue(run, 0) // or its retry would wait as long as the clock was ahead
+	case run.Status == api.Queued && startedAhead && run.AvailableAt.After(schedule.Later(latest, run.ScheduledTime)):
+		// Its retry would wait as long as the clock was ahead. A fill still waits for its period to end.
+		q.enqueue(run, max(0, run.ScheduledTime.Sub(q.Now)))
 	}
 }
 
