@@ -8,6 +8,7 @@ import (
 	"example.com/ame/internal/core/coverage"
 	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/schedule"
 )
 
 // mostFills is how many runs AME queues by itself for one hole.
@@ -64,7 +65,8 @@ func (q *Queue) markTrail(period api.Range, lastExecution time.Time) {
 func (q *Queue) accountAside(run Run) {
 	if !run.Range.Empty() {
 		q.markTrail(run.Range, q.Export.LastExecution)
-		q.line.Add(run.Range)
+		// A fill's overlap must not close a hole before it, which needs an overlap of its own.
+		q.line.Add(api.Range{From: schedule.Later(run.Range.From, run.Fill.From), To: run.Range.To})
 	}
 	hasReadItsStart := !run.Range.From.After(run.Fill.From) && run.Range.To.After(run.Fill.From)
 	if run.Trigger == api.ByFill && !hasReadItsStart {
