@@ -17,8 +17,8 @@ func TestABackfillMovesNoStateAndYields(t *testing.T) {
 	backfill := must(w.admin.Trigger(ctx, "Shop", "Shop.Orders", period))
 
 	run := agent.claim()
-	holds(t, "the query", run.Instruction.SQL, "SELECT * FROM public.orders WHERE t > '2026-06-30 02:00:00' AND t <= '2026-07-01 02:00:00'")
-	lacks(t, "the query", run.Instruction.SQL, "id >")
+	equal(t, "the query", run.Instruction.SQL, "SELECT * FROM public.orders WHERE t > '2026-06-30 02:00:00' AND t <= '2026-07-01 02:00:00'"+
+		" AND ((id)::numeric <= (SELECT nullif(current_setting('ame.upto_xlwcrktn'), '')::numeric) OR id IS NULL)")
 	agent.report(run, "complete", at(900)).is(200)
 	agent.get(ordersMark).has("lastFilterValue", "500").has("lastExecution", "1900-01-01T00:00:00Z")
 	w.pass(day)

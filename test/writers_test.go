@@ -116,14 +116,15 @@ func TestARunWaitsForItsOwnWritersAndBlocksNoneOnEachSource(t *testing.T) {
 		s.exec(`CREATE TABLE s.other (n int)`, `CREATE VIEW s.none AS SELECT 1 AS n`)
 		s.begin(`INSERT INTO s.other VALUES (1)`) // it stays open, and concerns no run
 		const longAgo = `'2020-01-01 00:00:0`
-		for name, export := range map[string]object{
+		exports := map[string]object{
 			"a sequence":     {},
 			"a stamp":        byStamp,
 			"an opaque text": {"filterColumn": "code", "filterType": "opaque"},
 			"a view of two":  {"fromClause": "s.both"},
 			"sqlOverride":    {"sqlOverride": "WITH x AS (SELECT * FROM s.t) SELECT * FROM x WHERE [__LASTFILTERVALUE__] < id + 0"},
 			"a window":       {"filterColumn": "", "whereClause": "WHERE changed >= '[__LASTEXECUTION__]'"},
-		} {
+		}
+		try := func(name string, export object, blocksNoChange bool, session ...string) {
 			insert := func(n int) string {
 				return fmt.Sprintf(`INSERT INTO s.t (changed, code) VALUES (%s%d', 'c%[2]d')`, longAgo, n)
 			}
@@ -134,14 +135,21 @@ func TestARunWaitsForItsOwnWritersAndBlocksNoneOnEachSource(t *testing.T) {
 			s.exec(insert(3))
 
 			run := p.claim()
-			result := s.readUntilItWaits(run)
+			result := s.readUntilItWaits(run, session...)
 			// These would never return if the run held them up, since it waits for a transaction that ends only afterwards.
 			s.exec(insert(4))
-			if s.name != "MySQL" { // there the rows that the run has come to are locked
+			if blocksNoChange {
 				s.exec(`UPDATE s.t SET note = 1 WHERE id IN (1, 3)`)
 			}
 			check(t, late.Commit())
 			holds(t, "what has landed with "+name, strings.Join(p.complete(run, <-result), " "), "1 2 3")
+		}
+		for name, export := range exports {
+			// As the manual says, MySQL locks the rows that a run has come to, unless the session is in READ COMMITTED.
+			try(name, export, s.name != "MySQL")
+			if s.name == "MySQL" {
+				try(name+" in READ COMMITTED", export, true, "SET transaction_isolation = 'READ-COMMITTED'")
+			}
 		}
 	})
 }

@@ -139,12 +139,13 @@ func (q *Queue) startOf(grant *Grant) instruction.Run {
 	case grant.Trigger == api.ByFill:
 		grant.Fill = q.fillNow(grant.Run)
 		return instruction.Run{LastExecution: grant.Fill.From, Fill: grant.Fill}
-	case grant.Trigger == api.ByFullLoad:
-		grant.FirstRun = true
-		return instruction.Run{Began: q.Export.Began, Frontier: q.line.Frontier} // a look-back stays one
 	}
 	from := q.Export.NextRun()
 	from.Frontier = q.line.Frontier
+	if grant.Trigger == api.ByFullLoad {
+		// It starts over, and keeps the rest so that a look-back stays one.
+		from.LastExecution, from.Watermark, from.Settled = time.Time{}, "", ""
+	}
 	// Without its change pointer, an export that has run before starts over too.
 	startsOver := from.LastExecution.IsZero() || plan.Mode().FollowsChanges()
 	grant.FirstRun = startsOver && from.Watermark == ""

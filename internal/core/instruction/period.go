@@ -107,14 +107,17 @@ func (r *resolver) startAt(b bound, at time.Time) time.Time {
 // withOverlap moves a start back for rows that were stamped before the last run began and written after.
 func (r *resolver) withOverlap(b bound, at time.Time) time.Time {
 	overlap, began := r.windowOverlap(b), r.run.Began
-	if began.IsZero() && r.run.Fill.Empty() {
-		return r.safeStart(b, at)
+	fullOverlap := r.safeStart(b, at.Add(-overlap))
+	switch {
+	case !r.run.Fill.Empty():
+		return fullOverlap
+	case began.IsZero():
+		return r.safeStart(b, at) // a first run has nothing to overlap
+	case fullOverlap.After(began):
+		return fullOverlap // it leaves a hole for a fill
+	default:
+		return r.safeStart(b, schedule.Earlier(at, began.Add(-overlap)))
 	}
-	start := r.safeStart(b, at.Add(-overlap))
-	if began.IsZero() || start.After(began) {
-		return start // a fill, or a run that leaves a hole for one
-	}
-	return r.safeStart(b, schedule.Earlier(at, began.Add(-overlap)))
 }
 
 // safeStart gives a time up to at that the source cannot take for a later one.

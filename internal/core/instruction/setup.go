@@ -85,16 +85,19 @@ func (q *query) candidates(more func(filter string) []string) (source, filter st
 		}
 		return q.source("", append(conditions, more(q.filter.SQL)...)...), q.filter.SQL
 	}
-	sql := "SELECT 1" + q.source("")
+	var sql string
+	filter = q.dialect.QuoteExact(q.filter.Output)
 	switch {
 	case q.SQLOverride != "":
 		sql = q.resolve(q.templateAt("/sqlOverride"), func(o operand) string { return q.joined(q.wideConditions(o)) })
-	case q.dialect == sqltext.MySQL && q.windowColumn() != "":
-		sql = "SELECT " + q.windowColumn() + " AS " + addedOutput + q.source("")
+	case q.windowColumn != "":
+		sql = "SELECT " + q.windowColumn + " AS " + addedOutput + q.source("")
+		filter = addedOutput
+	default:
+		sql = "SELECT 1" + q.source("")
 	}
 	nested, _ := q.dialect.Nested(sql) // or the run would not wait
 	source = " FROM (" + nested + ") ame_rows"
-	filter = q.dialect.QuoteExact(q.filter.Output)
 	if conditions := more(filter); len(conditions) > 0 {
 		source += " WHERE " + strings.Join(conditions, " AND ")
 	}

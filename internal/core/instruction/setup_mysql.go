@@ -1,7 +1,6 @@
 package instruction
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -51,12 +50,11 @@ func (q *query) mySQLSetup() string {
 	source, order := q.candidates(noMore)
 	switch {
 	case q.notesHighest():
-	case q.SQLOverride == "" && (q.filter.SQL != "" || q.windowColumn() != ""):
-		order = cmp.Or(q.filter.SQL, addedOutput)
+	case q.SQLOverride == "" && (q.filter.SQL != "" || q.windowColumn != ""):
 		variable = "@ame_newest"
 		sql += mariaDBDirty // a window must also wait for a row that is newer than all that are committed
 	default:
-		return sql + mariaDBLoop + mariaDBLock + "(SELECT COUNT(*)" + q.candidatesWith(noRow) + " LOCK IN SHARE MODE)" + mariaDBEnd
+		return sql + mariaDBLoop + q.lockingRead(noRow)
 	}
 	early := "(SELECT 1" + q.candidatesWith("/*M! FALSE AND */ SYSDATE() > NOW() + INTERVAL 1 SECOND") + " LIMIT 1)"
 	highest := "(SELECT " + order + source + " ORDER BY " + order + " DESC LIMIT 1)"
@@ -66,8 +64,12 @@ func (q *query) mySQLSetup() string {
 	sum := "(SELECT COALESCE(SUM(CRC32(" + order + ") + 1), 0)" + q.candidatesWith("/*!50700 FALSE AND */ "+order+" <= "+variable) + ")"
 	// MySQL assigns a variable only when the whole SET has been worked out.
 	bounded := "(" + order + " <= /*M! " + variable + " OR FALSE AND NULL <= */ " + highest + ") AND " + noRow
-	return sql + mariaDBLoop + mariaDBSumStart + sum + mariaDBSumEnd +
-		mariaDBLock + "(SELECT COUNT(*)" + q.candidatesWith(bounded) + " LOCK IN SHARE MODE)" + mariaDBEnd
+	return sql + mariaDBLoop + mariaDBSumStart + sum + mariaDBSumEnd + q.lockingRead(bounded)
+}
+
+// lockingRead ends the setup with a read that waits for each row that it has to test.
+func (q *query) lockingRead(condition string) string {
+	return mariaDBLock + "(SELECT COUNT(*)" + q.candidatesWith(condition) + " LOCK IN SHARE MODE)" + mariaDBEnd
 }
 
 func (q *query) candidatesWith(condition string) string {
@@ -75,19 +77,20 @@ func (q *query) candidatesWith(condition string) string {
 	return source
 }
 
-// windowColumn gives what whereClause compares with a time, if that can also be written outside it. Otherwise it gives "".
-func (q *query) windowColumn() string {
+// comparedWithTime gives what whereClause compares with a time, if that can also be written outside it. Otherwise it gives "".
+func (q *query) comparedWithTime() string {
 	where, w := q.templateAt("/whereClause"), q.timeWindow()
 	if slices.ContainsFunc(where.code, func(l sqltext.Lexeme) bool { return l.Is("select") }) {
 		return ""
 	}
 	bounds := slices.Concat(w.starts, w.partitions, w.ends)
-	if len(bounds) != 0 && !slices.ContainsFunc(bounds, func(b bound) bool {
+	isOnOther := func(b bound) bool {
 		return b.pointer != where.Pointer || b.column == "" || b.column != bounds[0].column
-	}) {
-		return bounds[0].comparison.Operand.In(where.Text)
 	}
-	return ""
+	if len(bounds) == 0 || slices.ContainsFunc(bounds, isOnOther) {
+		return ""
+	}
+	return bounds[0].comparison.Operand.In(where.Text)
 }
 
 func (q *query) mySQLSettings() (settings []string) {

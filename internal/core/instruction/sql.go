@@ -18,6 +18,8 @@ type query struct {
 	dialect *sqltext.Dialect
 	// filter is zero unless the run reads by one.
 	filter Filter
+	// windowColumn takes the filter's place in the setup of a MySQL export that has none. It may be "" there too.
+	windowColumn string
 
 	// from is the value that the run starts at, or "" if it reads everything.
 	from string
@@ -32,6 +34,9 @@ func (r *resolver) addQuery(out *api.Instruction) {
 	if r.Mode() == api.SyncIncremental {
 		q.filter = r.Filter()
 		q.findStart()
+	}
+	if q.dialect == sqltext.MySQL && q.SQLOverride == "" && q.filter.SQL == "" {
+		q.windowColumn = q.comparedWithTime()
 	}
 	out.FilterOutput = q.filter.Output
 	out.SQL = q.sql()

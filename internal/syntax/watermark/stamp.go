@@ -39,9 +39,11 @@ func readStamp(text string) stamp {
 // isDate reports whether the stamp may be that of a column with no time of day.
 func (s stamp) isDate() bool { return !s.hasOffset && s.at.Equal(s.at.Truncate(24*time.Hour)) }
 
+func (s stamp) hasTimeOfDay() bool { return len(s.text) > len(time.DateOnly) }
+
 // spell writes another time, cut to the second, in the way that the stamp is written.
 func (s stamp) spell(t time.Time) string {
-	if len(s.text) == len(time.DateOnly) {
+	if !s.hasTimeOfDay() {
 		return t.Format(time.DateOnly)
 	}
 	layout := time.DateOnly + s.text[len(time.DateOnly):][:1] + time.TimeOnly
@@ -70,8 +72,7 @@ func (r Resume) From() string {
 	}
 	from := mark.at
 	// A column with no offset may be in any zone, so any mark of the last hours may have been new.
-	hasTimeOfDay := len(mark.text) > len(time.DateOnly)
-	mayHaveBeenNew := !mark.hasOffset && hasTimeOfDay && !r.Began.IsZero() && mark.at.After(r.Began.Add(-westmost-overlap))
+	mayHaveBeenNew := !mark.hasOffset && mark.hasTimeOfDay() && !r.Began.IsZero() && mark.at.After(r.Began.Add(-westmost-overlap))
 	if chosen || mayHaveBeenNew {
 		from = from.Add(-overlap)
 	}
