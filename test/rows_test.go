@@ -32,8 +32,14 @@ func TestEveryKindOfRowLandsOnEachSource(t *testing.T) {
 			steps  []step
 		}{
 			"a later row of the same day": {"date", byTime, []step{then("1", insert("(1, '2026-08-12')")), then("1 2", insert("(2, '2026-08-12')"))}},
+			"a later row of the same minute, as text": {"varchar(30)", byTime, []step{
+				then("1", insert("(1, '2026-08-12 14:30')")), then("1 2", insert("(2, '2026-08-12 14:30')"))}},
+			"a later row of the same second, as text in UTC": {"varchar(30)", byTime, []step{
+				then("1", insert("(1, '2026-08-12T14:30:45Z')")), then("1 2", insert("(2, '2026-08-12T14:30:45Z')"))}},
 			"a later row of the same batch": {"int", byValue, []step{
 				then("1 2", insert("(1, 4), (2, 5)")), then("2 3", insert("(3, 5)")), then("2 3 4", insert("(4, 6)")), then("5", "DELETE FROM s.t", insert("(5, 6)"))}},
+			"a start that was typed without seconds": {"timestamp(6)", with(byTime, object{"lastFilterValue": "2026-08-12T14:30"}), []step{
+				then("2", insert("(1, '2026-08-12 14:29:59'), (2, '2026-08-12 14:30:00')"))}},
 			"a later row of the same job's stamp": {"timestamp(6)", byTime, []step{
 				then("1", insert("(1, '2026-08-12 14:30:45.123456')")), then(""), then("1 2", insert("(2, '2026-08-12 14:30:45.123456')"))}},
 			"a new row with NULL": {"int UNIQUE", byValue, []step{then("1", insert("(1, 5)")), then("2", insert("(2, NULL)"))}},
@@ -69,6 +75,35 @@ func TestEveryKindOfRowLandsOnEachSource(t *testing.T) {
 					equal(t, "what a run reads after "+strings.Join(step.statements, "; "), p.run(), step.want)
 				}
 			})
+		}
+	})
+}
+
+func TestAMissingTimeLandsOnEachSource(t *testing.T) {
+	onEachSource(t, func(t *testing.T, s *sourceDB) {
+		missing := "NULL"
+		if !s.isPostgres() {
+			missing = "'0000-00-00'"
+		}
+		overridden := with(byStamp, object{"sqlOverride": "SELECT * FROM s.t WHERE changed > '[__LASTFILTERVALUE__]'"})
+		for _, column := range []string{"date", "timestamp(6)", "timestamptz", "varchar(30)"} {
+			for _, export := range []object{byStamp, overridden} {
+				s.exec(`DROP TABLE IF EXISTS s.t`, `CREATE TABLE s.t (id int, changed `+column+`)`, `CREATE INDEX by_change ON s.t (changed)`)
+				addMissing := func(id string) {
+					statement := insert("(" + id + ", " + missing + ")")
+					if !s.isPostgres() {
+						statement = strings.Replace(statement, "INSERT", "INSERT IGNORE", 1) // or MySQL refuses the date
+					}
+					s.exec(statement)
+				}
+				p := s.pipeline(t, export)
+				addMissing("1")
+				equal(t, "the first run of a "+column, p.run(), "1")
+				s.exec(insert("(2, '2026-08-12')"))
+				equal(t, "the second run of a "+column, p.run(), "1 2")
+				addMissing("3")
+				equal(t, "the third run of a "+column, p.run(), "1 2 3")
+			}
 		}
 	})
 }

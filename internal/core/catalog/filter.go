@@ -16,12 +16,22 @@ var unorderedTypes = strings.Fields(`uuid uniqueidentifier bit boolean bool json
 
 var binaryTypes = []string{"timestamp", "rowversion", "binary", "varbinary"}
 
-// canFilter reports whether a column of some type can be a filterColumn.
-func canFilter(dialect *sqltext.Dialect, written string) bool {
+// whyNoFilter says what keeps a column from being a filterColumn, or gives "".
+func whyNoFilter(dialect *sqltext.Dialect, column api.Column) string {
+	written := column.Type
+	opening := column.Name + " is of the type " + written
 	name, _, _ := strings.Cut(readType(dialect, written).name, " ")
 	isFlag := dialect == sqltext.MySQL && strings.EqualFold(strings.ReplaceAll(written, " ", ""), "tinyint(1)")
 	isGUID := dialect == sqltext.Oracle && strings.EqualFold(strings.ReplaceAll(written, " ", ""), "raw(16)")
-	return !slices.Contains(unorderedTypes, name) && !strings.HasSuffix(written, "[]") && name != "array" && !isFlag && !isGUID
+	isArray := strings.HasSuffix(written, "[]") || name == "array"
+	switch {
+	case slices.Contains(unorderedTypes, name) || isArray || isFlag || isGUID:
+		return opening + ", in which a new row can have a lower value than an old one."
+	case readType(dialect, name).family == float:
+		return opening + ", whose values are read rounded, so that the watermark can lie above a new row."
+	default:
+		return ""
+	}
 }
 
 func filterTypeOf(dialect *sqltext.Dialect, written string) watermark.Type {
@@ -62,10 +72,14 @@ func (t *Table) FilterColumn(plan *instruction.Export) (api.Column, bool) {
 // UnorderedFilter says why an export's filterColumn cannot be one, or gives "".
 func (t *Table) UnorderedFilter(plan *instruction.Export) string {
 	column, found := t.FilterColumn(plan)
-	if !found || canFilter(plan.Operator.Dialect, column.Type) {
+	if !found {
 		return ""
 	}
-	return column.Name + " is of the type " + column.Type + ", in which a new row can have a lower value than an old one, and would be skipped. " +
+	reason := whyNoFilter(plan.Operator.Dialect, column)
+	if reason == "" {
+		return ""
+	}
+	return reason + " That row would be skipped. " +
 		"Filter on a sequence or a time of change, or remove filterColumn to read the table in full."
 }
 

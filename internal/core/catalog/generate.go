@@ -17,8 +17,8 @@ type Generated struct {
 	Missing []string
 	// relied are the folded names that may not vanish without a review.
 	relied map[string]bool
-	// unordered is a column that the entry would filter by, but for its type.
-	unordered api.Column
+	// unfitFilter says why a column that the entry would filter by cannot be a filter, or is "".
+	unfitFilter string
 }
 
 // Generate writes the definition that an entry gives a table.
@@ -45,8 +45,8 @@ func Generate(dialect *sqltext.Dialect, entry *Entry, t *Table) Generated {
 			g.FilterOverlap = ""
 		}
 	}
-	if g.Resolution.SyncMode == api.SyncFull && g.unordered.Name != "" {
-		g.Resolution.SyncReason = g.unordered.Name + " is of the type " + g.unordered.Type + ", which has no order in time."
+	if g.Resolution.SyncMode == api.SyncFull && g.unfitFilter != "" {
+		g.Resolution.SyncReason = g.unfitFilter
 	}
 	g.columns(dialect, entry, t)
 	return g
@@ -87,10 +87,10 @@ func (g *Generated) filter(dialect *sqltext.Dialect, entry *Entry, t *Table) {
 	g.FilterColumn = ""
 	for _, name := range entry.FilterColumns {
 		column, found := g.need(t, name, entry.NeedsFilter)
-		switch {
+		switch reason := whyNoFilter(dialect, column); {
 		case !found:
-		case !canFilter(dialect, column.Type):
-			g.unordered = column
+		case reason != "":
+			g.unfitFilter = reason
 		default:
 			g.FilterColumn = dialect.QuoteExact(column.Name)
 			g.FilterType = FilterType(dialect, column.Type, g.FilterType)

@@ -12,7 +12,7 @@ const (
 	Unselected HoldReason = "unselected"
 	// Unfit is a selected table whose generated definition was refused.
 	Unfit HoldReason = "unfit"
-	// Unordered is a posted definition whose filter the catalog shows to have no order in time.
+	// Unordered is a posted definition whose filter the catalog shows to have no order in time, or none that can be read exactly.
 	Unordered HoldReason = "unordered"
 	// TableMissing and ColumnMissing are for a posted definition that has masks.
 	TableMissing  HoldReason = "tableMissing"

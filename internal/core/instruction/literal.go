@@ -67,10 +67,18 @@ func (e *Export) watermarkText(mark string) string {
 		return mark
 	}
 	parts := timestampText.FindStringSubmatch(mark)
+	// A column may hold its times as text, in which a longer spelling comes after the watermark's own rows.
+	needsSeconds := e.Operator.Dialect == sqltext.SQLServer || e.Operator.Dialect == sqltext.Oracle
 	if parts == nil { // a date alone
+		if !needsSeconds {
+			return mark
+		}
 		parts = []string{"", mark, "00:00", "", "", ""}
 	}
-	separator, offset := " ", parts[5]
+	separator, seconds, offset := " ", parts[3], parts[5]
+	if needsSeconds || offset != "" {
+		seconds = cmp.Or(seconds, ":00")
+	}
 	switch digits := strings.ReplaceAll(offset, ":", "") + "00"; {
 	case strings.EqualFold(offset, "z"):
 		offset = "+00:00"
@@ -83,5 +91,5 @@ func (e *Export) watermarkText(mark string) string {
 	case e.Operator.Dialect == sqltext.Oracle && offset != "":
 		offset = " " + offset
 	}
-	return parts[1] + separator + parts[2] + cmp.Or(parts[3], ":00") + parts[4] + offset
+	return parts[1] + separator + parts[2] + seconds + parts[4] + offset
 }

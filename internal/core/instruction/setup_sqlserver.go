@@ -5,6 +5,7 @@ import (
 
 	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/internal/syntax/timetoken"
+	"example.com/ame/internal/syntax/watermark"
 )
 
 const sqlServerTimeout = "SET LOCK_TIMEOUT " + longestWait + "000"
@@ -37,7 +38,17 @@ func (q *query) sqlServerSetup() string {
 		batch = append(batch, failIf("EXISTS (SELECT 1 FROM sys.databases WHERE name = DB_NAME() AND is_read_committed_snapshot_on = 1)",
 			"This database reads snapshots, so a row that commits late would be skipped. Give the table WITH (READCOMMITTEDLOCK), or set filterOverlap."))
 	}
+	if q.respellsTime() {
+		batch = append(batch, failIf(q.columnIsOf(q.filter.Source, "LIKE '%char'"),
+			"The filter holds times as text, which would be compared with another spelling. Make filterColumn CAST(column AS datetime2)."))
+	}
 	return strings.Join(append(batch, q.offsetChecks()...), "; ")
+}
+
+// respellsTime reports whether a column of the table is compared with a time that has a T where the watermark has none.
+func (q *query) respellsTime() bool {
+	isTableColumn := q.SQLOverride == "" && q.filter.Source != ""
+	return isTableColumn && q.WatermarkType() == watermark.Timestamp && q.from != "" && !strings.Contains(q.from, "T")
 }
 
 // offsetChecks fail a run that compares a datetimeoffset with a local time, which SQL Server would take
@@ -50,11 +61,16 @@ func (q *query) offsetChecks() (checks []string) {
 		if q.hasOffset(column) {
 			continue
 		}
-		checks = append(checks, failIf("EXISTS (SELECT 1 FROM sys.columns WHERE object_id = OBJECT_ID(N"+q.dialect.Literal(q.table().SQL())+
-			") AND name = N"+q.dialect.Literal(column)+" AND TYPE_NAME(system_type_id) = 'datetimeoffset')",
+		checks = append(checks, failIf(q.columnIsOf(column, "= 'datetimeoffset'"),
 			"A datetimeoffset column would take a local time for UTC. Write the time values with _AS_RFC3339, or have an agent report the catalog."))
 	}
 	return checks
+}
+
+// columnIsOf gives a condition that tests the name of a column's type.
+func (q *query) columnIsOf(column, test string) string {
+	return "EXISTS (SELECT 1 FROM sys.columns WHERE object_id = OBJECT_ID(N" + q.dialect.Literal(q.table().SQL()) +
+		") AND name = N" + q.dialect.Literal(column) + " AND TYPE_NAME(system_type_id) " + test + ")"
 }
 
 func failIf(condition, message string) string {

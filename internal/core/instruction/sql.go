@@ -143,13 +143,23 @@ func (q *query) conditions(o operand, bounded bool) []string {
 		}
 	}
 	if !q.unique && q.run.UpTo == "" {
-		choices = append(choices, o.sql+" IS NULL")
+		choices = append(choices, q.hasNoValue(o.sql))
 	}
 	choices = append(choices, q.heldBack(o)...)
 	if len(choices) == 1 {
 		return choices
 	}
 	return []string{"(" + strings.Join(choices, " OR ") + ")"}
+}
+
+// hasNoValue gives the alternatives that find a row which no watermark has a place for.
+func (q *query) hasNoValue(operand string) string {
+	condition := operand + " IS NULL"
+	if q.dialect == sqltext.MySQL && q.WatermarkType() == watermark.Timestamp && q.from != "" {
+		// Many tables there have 0000-00-00 in place of NULL. Strict MySQL refuses that literal, and with < it misses one in a TIMESTAMP's index.
+		condition += " OR " + operand + " <= '0000-12-31'"
+	}
+	return condition
 }
 
 // heldBack gives a condition for the rows below the watermark that each end of the last run's window kept out.
@@ -174,7 +184,7 @@ func (q *query) wideConditions(o operand) []string {
 	if q.RowCap().Present {
 		return []string{o.sql + " > " + o.from}
 	}
-	return []string{"(" + o.sql + " >= " + o.from + " OR " + o.sql + " IS NULL)"}
+	return []string{"(" + o.sql + " >= " + o.from + " OR " + q.hasNoValue(o.sql) + ")"}
 }
 
 // joined makes one condition of any number.

@@ -23,7 +23,7 @@ var mutants = []mutant{
 	{"read ties again", "core/instruction/sql.go", `choices = append(choices, o.sql+" = "+o.from+" AND "+ties)`, ""},
 	{"read a lone highest row once", "core/instruction/sql.go", `" = "+o.from+" AND "+ties)`, `" = "+o.from)`},
 	{"read a lone row again if its value is no key", "core/instruction/ties.go", `return "(" + noKey + " OR " + several + ")"`, "return several"},
-	{"read NULL", "core/instruction/sql.go", `choices = append(choices, o.sql+" IS NULL")`, ""},
+	{"read NULL", "core/instruction/sql.go", `choices = append(choices, q.hasNoValue(o.sql))`, ""},
 	{"read what a window has held back", "core/instruction/sql.go", "choices = append(choices, q.heldBack(o)...)", ""},
 	{"leave the watermark out of a first run under sqlOverride", "core/instruction/override.go", `if q.filter.SQL == "" ||`, `if q.from == "" ||`},
 	{"overlap a stamp", "core/instruction/sql.go", "q.from = q.ResumesAt(q.run)", ""},
