@@ -119,6 +119,7 @@ const (
 
 // A document may not do what its author means.
 const (
+	CodeAsText          = "as_text"
 	CodeClaimsOnly      = "claims_only"
 	CodeConstant        = "constant"
 	CodeCountsChunks    = "counts_chunks"

@@ -1666,6 +1666,7 @@ components:
         - password_in_url
         - unexpanded
         # A document may not do what its author means.
+        - as_text
         - claims_only
         - constant
         - counts_chunks

@@ -20,7 +20,7 @@ func TestAbbreviatedTextComesBackWhole(t *testing.T) {
 }
 
 func TestStoredRunsKeepTheirPhrases(t *testing.T) {
-	const released, digest = 7, "6c93aed5b3a6672d237b18c0483325a8"
+	const released, digest = 9, "6aa2d24a5fd522f170e4e097369cb605"
 	if got := digestOf(instruction.StockPhrases[:released]...); got != digest {
 		t.Errorf("the phrases have the digest %s. Stored runs refer to them, so keep the old text in its place and add the new one at the end", got)
 	}

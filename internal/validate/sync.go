@@ -124,6 +124,7 @@ func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Re
 	if t != nil {
 		t.CheckColumns(plan, report)
 		t.CheckSpelling(plan, report)
+		t.CheckTypes(plan, report)
 		followFilterColumn(checked, t, report)
 	}
 	NamedColumns(checked, t, report)

@@ -6,6 +6,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/internal/syntax/watermark"
 )
@@ -16,8 +17,8 @@ var unorderedTypes = strings.Fields(`uuid uniqueidentifier bit boolean bool json
 
 var binaryTypes = []string{"timestamp", "rowversion", "binary", "varbinary"}
 
-// whyNoFilter says what keeps a column from being a filterColumn, or gives "".
-func whyNoFilter(dialect *sqltext.Dialect, column api.Column) string {
+// whyNoFilter says what keeps a column from being a filterColumn with the filterType that is named, or gives "".
+func whyNoFilter(dialect *sqltext.Dialect, column api.Column, named string) string {
 	written := column.Type
 	opening := column.Name + " is of the type " + written
 	name, _, _ := strings.Cut(readType(dialect, written).name, " ")
@@ -29,8 +30,30 @@ func whyNoFilter(dialect *sqltext.Dialect, column api.Column) string {
 		return opening + ", in which a new row can have a lower value than an old one."
 	case readType(dialect, name).family == float:
 		return opening + ", whose values are read rounded, so that the watermark can lie above a new row."
+	case holdsText(dialect, column) && watermark.Type(named) == watermark.Number:
+		return opening + ", so it is no number until a CAST makes it one: a new row with 10 has a lower value than an old one with 9."
 	default:
 		return ""
+	}
+}
+
+func holdsText(dialect *sqltext.Dialect, column api.Column) bool {
+	return readType(dialect, column.Type).family == text
+}
+
+// CheckTypes tells of the columns whose types do not suit what an export compares them with.
+func (t *Table) CheckTypes(plan *instruction.Export, report *model.Report) {
+	dialect := plan.Operator.Dialect
+	holdsDates := func(name string) bool {
+		column, found := t.Column(name)
+		return found && readType(dialect, column.Type).family == date
+	}
+	if pointer, skips := plan.SkipsRestOfDay(holdsDates); skips {
+		report.Fail(pointer, api.CodeSkipsData, "%s", instruction.TimeOnDates)
+	}
+	if column, found := t.FilterColumn(plan); found && plan.FilterType == "" && holdsText(dialect, column) {
+		report.Warn("/filterColumn", api.CodeAsText, "%s is compared as text, so each new value must sort after the old ones. "+
+			"If it holds times, set filterType to timestamp. If it holds numbers, filter on a CAST of it.", column.Name)
 	}
 }
 
@@ -75,7 +98,7 @@ func (t *Table) UnorderedFilter(plan *instruction.Export) string {
 	if !found {
 		return ""
 	}
-	reason := whyNoFilter(plan.Operator.Dialect, column)
+	reason := whyNoFilter(plan.Operator.Dialect, column, plan.FilterType)
 	if reason == "" {
 		return ""
 	}

@@ -87,7 +87,7 @@ func (g *Generated) filter(dialect *sqltext.Dialect, entry *Entry, t *Table) {
 	g.FilterColumn = ""
 	for _, name := range entry.FilterColumns {
 		column, found := g.need(t, name, entry.NeedsFilter)
-		switch reason := whyNoFilter(dialect, column); {
+		switch reason := whyNoFilter(dialect, column, g.FilterType); {
 		case !found:
 		case reason != "":
 			g.unfitFilter = reason

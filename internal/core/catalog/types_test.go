@@ -12,13 +12,13 @@ import (
 func TestWhichTypesCanBeAFilter(t *testing.T) {
 	const unordered, rounded = "a lower value", "rounded"
 	for dialect, reasons := range map[*sqltext.Dialect]map[string]string{
-		sqltext.PostgreSQL: {"bigint": "", "double precision": "", "numeric(9,2)": "", "real": rounded, "uuid": unordered, "integer[]": unordered},
+		sqltext.PostgreSQL: {"bigint": "", "double precision": "", "numeric(9,2)": "", "real": rounded, "text": "CAST", "uuid": unordered, "integer[]": unordered},
 		sqltext.MySQL:      {"tinyint(4)": "", "real": "", "float": rounded, "FLOAT(7,4) unsigned": rounded, "tinyint(1)": unordered},
 		sqltext.SQLServer:  {"float": "", "rowversion": "", "real": rounded, "uniqueidentifier": unordered},
 		sqltext.Oracle:     {"FLOAT(126)": "", "BINARY_FLOAT": rounded, "RAW(16)": unordered},
 	} {
 		for written, want := range reasons {
-			got := whyNoFilter(dialect, api.Column{Name: "c", Type: written})
+			got := whyNoFilter(dialect, api.Column{Name: "c", Type: written}, "number")
 			if (got == "") != (want == "") || !strings.Contains(got, want) {
 				t.Errorf("for %s the reason is %q, want %q", written, got, want)
 			}

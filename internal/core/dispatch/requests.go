@@ -8,6 +8,7 @@ import (
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/schedule"
 	"example.com/ame/internal/syntax/timetoken"
+	"example.com/ame/internal/syntax/watermark"
 )
 
 // Limits on what can be queued for one export.
@@ -47,8 +48,8 @@ func (q *Queue) reread(request api.RunRequest) (Run, error) {
 	plan := q.Export.Plan
 	var report model.Report
 	run := q.newRun(api.ByBackfill, q.Now)
-	run.FromFilterValue = export.ReadFilterValue(plan, request.FromFilterValue, "fromFilterValue", &report)
-	run.ToFilterValue = export.ReadFilterValue(plan, request.ToFilterValue, "toFilterValue", &report)
+	run.FromFilterValue = q.readRangeValue(request.FromFilterValue, "fromFilterValue", &report)
+	run.ToFilterValue = q.readRangeValue(request.ToFilterValue, "toFilterValue", &report)
 	if err := report.Err(); err != nil {
 		return Run{}, err
 	}
@@ -57,6 +58,17 @@ func (q *Queue) reread(request api.RunRequest) (Run, error) {
 	}
 	run.Backfill = run.ID
 	return q.enqueue(run, 0), nil
+}
+
+// readRangeValue reads one end of a range. The watermark shows whether the column has offsets: one without would pass over them.
+func (q *Queue) readRangeValue(text, field string, report *model.Report) string {
+	plan, mark := q.Export.Plan, q.Export.Watermark
+	value := export.ReadFilterValue(plan, text, field, report)
+	if plan.WatermarkType() == watermark.Timestamp && mark != "" && watermark.HasOffset(value) && !watermark.HasOffset(mark) {
+		report.Fail("/"+field, api.CodeInvalid, "%s has a UTC offset, and the column's times have none. Write it as they are written: in %s that is %s.",
+			field, plan.Zone, watermark.WithoutOffset(value, plan.Zone))
+	}
+	return value
 }
 
 // rangeFault says why a range of the export's rows cannot be read again, or gives "".

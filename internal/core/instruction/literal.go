@@ -60,6 +60,15 @@ func (e *Export) watermarkLiteral(mark string) string {
 	}
 }
 
+// upperLiteral writes the end of a range. A T sorts after a space, so with it a column of text loses no row in either spelling.
+func (e *Export) upperLiteral(mark string) string {
+	literal, dialect := e.watermarkLiteral(mark), e.Operator.Dialect
+	if e.WatermarkType() == watermark.Timestamp && (dialect == sqltext.PostgreSQL || dialect == sqltext.MySQL) {
+		return strings.Replace(literal, " ", "T", 1)
+	}
+	return literal
+}
+
 // watermarkText spells a timestamp so that no language setting can misread it.
 // Trailing zeros go, because SQL Server's datetime takes only three decimals.
 func (e *Export) watermarkText(mark string) string {
@@ -76,7 +85,7 @@ func (e *Export) watermarkText(mark string) string {
 		parts = []string{"", mark, "00:00", "", "", ""}
 	}
 	separator, seconds, offset := " ", parts[3], parts[5]
-	if needsSeconds || offset != "" {
+	if needsSeconds || offset != "" && e.Operator.Dialect != sqltext.PostgreSQL {
 		seconds = cmp.Or(seconds, ":00")
 	}
 	switch digits := strings.ReplaceAll(offset, ":", "") + "00"; {
@@ -88,6 +97,8 @@ func (e *Export) watermarkText(mark string) string {
 	switch {
 	case e.Operator.Dialect == sqltext.SQLServer:
 		separator = "T"
+	case e.Operator.Dialect == sqltext.PostgreSQL:
+		offset = strings.ToUpper(parts[5]) // it reads each spelling, and text has to meet its own
 	case e.Operator.Dialect == sqltext.Oracle && offset != "":
 		offset = " " + offset
 	}

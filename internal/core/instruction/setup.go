@@ -24,7 +24,7 @@ const (
 
 // StockPhrases are the long parts of setupSql that no run differs in. Stored runs refer to
 // them by their place, so this list can only be added to.
-var StockPhrases = []string{postgresVariables, postgresWait, mariaDBStart, mariaDBLoop, mariaDBSumStart, mariaDBLock, mariaDBEnd}
+var StockPhrases = []string{postgresVariables, postgresWait, mariaDBStart, mariaDBLoop, mariaDBSumStart, mariaDBLock, mariaDBEnd, mariaDBLenient, TimeOnDates}
 
 // setupSQL makes the server read the query's times as they were written, and wait for its writers.
 func (q *query) setupSQL() string {

@@ -23,8 +23,10 @@ import (
 const (
 	mariaDBStart = `/*M! SET STATEMENT max_statement_time = 600 FOR BEGIN NOT ATOMIC DECLARE busy BOOL DEFAULT TRUE; DECLARE settled, written DECIMAL(40);
 DECLARE patience INT DEFAULT @@innodb_lock_wait_timeout; DECLARE deadline DATETIME DEFAULT UTC_TIMESTAMP() + INTERVAL ` + longestWait + ` SECOND; COMMIT; */ `
-	mariaDBDirty = `/*M! SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; */ `
-	mariaDBLoop  = `/*M! COMMIT; SET innodb_lock_wait_timeout = 1;
+	// In a block, a strict mode would fail on what is only a warning in the query. The mode ends with the block.
+	mariaDBLenient = ` /*M! ; SET sql_mode = REGEXP_REPLACE(@@sql_mode, 'STRICT_[A-Z_]+|TRADITIONAL', ''); */ /*!50700 , */ `
+	mariaDBDirty   = `/*M! SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; */ `
+	mariaDBLoop    = `/*M! COMMIT; SET innodb_lock_wait_timeout = 1;
 WHILE busy AND UTC_TIMESTAMP() < deadline DO BEGIN DECLARE CONTINUE HANDLER FOR 1205, 1213 SET busy = TRUE; SET busy = FALSE; */ `
 	mariaDBSumStart = `/*M! SET written = NULL; SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 REPEAT SET settled = written; IF settled IS NOT NULL THEN SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; END IF; SELECT */ /*!50700 @ame_sum = */ `
@@ -46,7 +48,7 @@ func (q *query) mySQLSetup() string {
 		return "SET " + strings.Join(settings, ", ")
 	}
 	variable := "@ame_" + q.boundName()
-	sql := mariaDBStart + "SET " + strings.Join(append(settings, variable+"_set = TRUE"), ", ") + " /*M! ; */ /*!50700 , */ "
+	sql := mariaDBStart + "SET " + strings.Join(append(settings, variable+"_set = TRUE"), ", ") + mariaDBLenient
 	source, order := q.candidates(noMore)
 	switch {
 	case q.notesHighest():
@@ -95,8 +97,12 @@ func (q *query) comparedWithTime() string {
 
 func (q *query) mySQLSettings() (settings []string) {
 	if q.reliesOnWait() {
-		// Neither server can raise an error in a SET, but both quote a value that they refuse.
-		settings = append(settings, "sql_mode = IF(@@read_only, '"+writersUnseen+"', @@sql_mode)")
+		settings = append(settings, mySQLFailIf("@@read_only", writersUnseen))
+	}
+	for _, column := range q.mustHoldTimes() {
+		holdsDates := "EXISTS (SELECT 1 FROM information_schema.columns WHERE " + q.mySQLTableRows() +
+			" AND column_name = " + q.dialect.Literal(column) + " AND data_type = 'date')"
+		settings = append(settings, mySQLFailIf(holdsDates, TimeOnDates))
 	}
 	// A TIMESTAMP column is read in the session's zone. A watermark was written in that zone, so it then stays.
 	if (q.hasLocalTimes() || q.timeFormats()[timetoken.RFC3339]) && !q.readsByFilter() {
@@ -106,6 +112,17 @@ func (q *query) mySQLSettings() (settings []string) {
 			" WHEN CONVERT_TZ(NOW(), @@time_zone, "+offset+") = NOW() THEN @@time_zone ELSE "+offset+" END")
 	}
 	return settings
+}
+
+// mySQLFailIf gives a setting that fails. Neither server can raise an error in a SET, but both quote a value that they refuse.
+func mySQLFailIf(condition, message string) string {
+	return "sql_mode = IF(" + condition + ", '" + message + "', @@sql_mode)"
+}
+
+// mySQLTableRows picks the rows of information_schema that tell of the export's table.
+func (q *query) mySQLTableRows() string {
+	parts := q.table().Parts
+	return "table_schema = " + q.dialect.Literal(parts[0].Name) + " AND table_name = " + q.dialect.Literal(parts[len(parts)-1].Name)
 }
 
 func (q *query) mySQLBound(operand string) []string {

@@ -71,8 +71,16 @@ func (q *query) postgresSetup() string {
 	block := " DECLARE probe text := " + dollarQuoted("probe", q.postgresProbe()) + ";\n" +
 		"filter text := " + dollarQuoted("filter", cmp.Or(q.filter.Source, q.filter.Output)) + "; bound text := '" + bound + "'; " +
 		"exact boolean := " + strconv.FormatBool(q.reliesOnWait()) + "; fresh boolean := " + strconv.FormatBool(q.FilterOverlap == "") + ";\n" +
-		postgresVariables + zone + postgresWait
+		postgresVariables + zone + q.postgresDateChecks() + postgresWait
 	return "DO " + dollarQuoted("ame", block)
+}
+
+func (q *query) postgresDateChecks() (checks string) {
+	for _, column := range q.mustHoldTimes() {
+		checks += "\nIF EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass(" + q.dialect.Literal(q.table().SQL()) + ")" +
+			" AND lower(attname) = lower(" + q.dialect.Literal(column) + ") AND atttypid = 'date'::regtype) THEN RAISE '" + TimeOnDates + "'; END IF;"
+	}
+	return checks
 }
 
 // postgresProbe is a query that touches every table of the run's, and gives the highest filter value.

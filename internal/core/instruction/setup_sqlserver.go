@@ -38,6 +38,9 @@ func (q *query) sqlServerSetup() string {
 		batch = append(batch, failIf("EXISTS (SELECT 1 FROM sys.databases WHERE name = DB_NAME() AND is_read_committed_snapshot_on = 1)",
 			"This database reads snapshots, so a row that commits late would be skipped. Give the table WITH (READCOMMITTEDLOCK), or set filterOverlap."))
 	}
+	for _, column := range q.mustHoldTimes() {
+		batch = append(batch, failIf(q.columnIsOf(column, "= 'date'"), TimeOnDates))
+	}
 	if q.respellsTime() {
 		batch = append(batch, failIf(q.columnIsOf(q.filter.Source, "LIKE '%char'"),
 			"The filter holds times as text, which would be compared with another spelling. Make filterColumn CAST(column AS datetime2)."))

@@ -124,7 +124,7 @@ func (q *query) conditions(o operand, bounded bool) []string {
 	var upTo []string
 	switch {
 	case q.run.UpTo != "":
-		upTo = []string{o.sql + " <= " + q.watermarkLiteral(q.run.UpTo)}
+		upTo = []string{o.sql + " <= " + q.upperLiteral(q.run.UpTo)}
 	case bounded:
 		upTo = q.settledBound(o.sql)
 	}

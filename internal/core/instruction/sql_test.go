@@ -41,6 +41,7 @@ func TestTheSQLForSQLServerAndOracle(t *testing.T) {
 		noSnapshot = "; IF EXISTS (SELECT 1 FROM sys.databases WHERE name = DB_NAME() AND is_read_committed_snapshot_on = 1) FAIL"
 		noOffset   = "; IF EXISTS (SELECT 1 FROM sys.columns WHERE object_id = OBJECT_ID(N's.t') AND name = N't' AND TYPE_NAME(system_type_id) = 'datetimeoffset') FAIL"
 		noText     = "; IF EXISTS (SELECT 1 FROM sys.columns WHERE object_id = OBJECT_ID(N's.t') AND name = N't' AND TYPE_NAME(system_type_id) LIKE '%char') FAIL"
+		noDate     = "; IF EXISTS (SELECT 1 FROM sys.columns WHERE object_id = OBJECT_ID(N's.t') AND name = N't' AND TYPE_NAME(system_type_id) = 'date') FAIL"
 		formats    = "ALTER SESSION SET NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF' NLS_TIMESTAMP_TZ_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF TZH:TZM'"
 	)
 	noon := time.Date(2026, time.August, 12, 12, 0, 0, 0, time.UTC)
@@ -62,6 +63,8 @@ func TestTheSQLForSQLServerAndOracle(t *testing.T) {
 			patient + noText, hinted + "(t >= '2026-08-12T00:00:00' AND t <= (SELECT MAX(t) FROM s.t WITH (READCOMMITTEDLOCK)) OR t IS NULL)"},
 		"a window on a column of an unknown type": {"sqlserver", api.Definition{WhereClause: window}, nil, hourly,
 			"SET DATEFORMAT ymd; " + patient + noOffset, hinted + "t >= '2026-08-12 12:55:00' AND t < '2026-08-12 14:00:00'"},
+		"a window that a column of dates would not suit": {"sqlserver", api.Definition{WhereClause: "WHERE t > '[__LASTEXECUTION__]'"}, nil, hourly,
+			"SET DATEFORMAT ymd; " + patient + noDate + noOffset, hinted + "t > '2026-08-12 12:55:00'"},
 		"a window on a datetimeoffset": {"sqlserver", api.Definition{WhereClause: window}, []string{"t"}, hourly,
 			"SET DATEFORMAT ymd; " + patient, hinted + "t >= '2026-08-12T12:55:00+02:00' AND t < '2026-08-12T14:00:00+02:00'"},
 		"a window on Oracle": {"oracle", api.Definition{WhereClause: window}, nil, hourly,

@@ -51,8 +51,7 @@ func (q *query) noKey() string {
 	case q.dialect == sqltext.PostgreSQL && q.notesHighest():
 		return "current_setting('ame." + q.boundName() + "_keyed') = 'false'"
 	case q.dialect == sqltext.MySQL:
-		parts := q.table().Parts
-		table := "table_schema = " + q.dialect.Literal(parts[0].Name) + " AND table_name = " + q.dialect.Literal(parts[len(parts)-1].Name)
+		table := q.mySQLTableRows()
 		return "EXISTS (SELECT 1 FROM information_schema.tables WHERE " + table + " AND table_type <> 'VIEW')" +
 			" AND NOT EXISTS (SELECT 1 FROM information_schema.columns WHERE " + table + " AND column_name = " + column +
 			" AND (column_key IN ('PRI', 'UNI') OR extra LIKE '%auto_increment%' OR column_default LIKE 'nextval%'))"

@@ -13,6 +13,8 @@ type Where struct {
 	HasWhere  bool
 	// StartsWithClause is set for text such as "ORDER BY id".
 	StartsWithClause bool
+	// Joins is set if a table is joined before any WHERE.
+	Joins bool
 	// LooseOr is an operator that binds less tightly than AND, if there is one.
 	LooseOr string
 	// Tail is the first keyword of a clause that follows the condition.
@@ -53,6 +55,8 @@ func (d *Dialect) ReadWhere(sql string, lexemes []Lexeme) Where {
 		case lexeme.Depth > 0 || qualified:
 		case lexeme.Is("where") && !where.HasWhere:
 			where.HasWhere, where.Condition = true, strings.TrimSpace(sql[lexeme.End():last.End()])
+		case lexeme.Is("join") && !where.HasWhere:
+			where.Joins = true
 		case !where.HasWhere || where.Tail != "":
 		case lexeme.Is("case"):
 			cases++

@@ -101,6 +101,14 @@ func lowestReadingAfter(t time.Time, zone *time.Location) time.Time {
 	return lowest
 }
 
+// WithoutOffset gives a timestamp that has an offset as the clocks of a zone show it.
+func WithoutOffset(mark string, zone *time.Location) string {
+	return readStamp(mark).at.In(zone).Format(time.DateTime + ".999999999")
+}
+
+// HasOffset reports whether a timestamp names its offset from UTC.
+func HasOffset(mark string) bool { return readStamp(mark).hasOffset }
+
 // HasFraction reports whether a timestamp is finer than a second, so that few rows can share it by chance.
 func HasFraction(mark string) bool { return strings.Trim(fractionPattern.FindString(mark), ".0") != "" }
 

@@ -60,7 +60,7 @@ func (t Type) Tidy(text string) (stored, fix string) {
 	case Timestamp:
 		text = strings.TrimSpace(text)
 		if _, ok := schedule.ParseTime(text, time.UTC); !ok || len(text) > maxDigits {
-			return "", "must be a time such as 2026-08-12 14:30:45.1234567, with or without a UTC offset, and before the year 9000."
+			return "", "must be a time such as 2026-08-12 14:30:45.1234567, with or without a UTC offset, and before the year 9000. For text in another form, make filterColumn a CAST of it."
 		}
 		return text, ""
 	default:
@@ -71,6 +71,9 @@ func (t Type) Tidy(text string) (stored, fix string) {
 // tidyNumber writes a number out in full, keeping the decimals that it has.
 func tidyNumber(text string) (stored, fix string) {
 	const notANumber = "must be a number of at most 200 digits, such as 4711 or 12.5, with no thousands separator. For a date column, set filterType to timestamp."
+	if word := strings.ToLower(text); word == "nan" || word == "infinity" {
+		return "", "cannot be " + text + ", above which no row lies. Give the highest number, or filter on NULLIF(column, '" + text + "')."
+	}
 	if len(text) > 2*maxDigits {
 		return "", notANumber
 	}
