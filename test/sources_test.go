@@ -88,7 +88,8 @@ func startMySQLKind(t *testing.T, name, server string, install []string, flag st
 	directory := must(os.MkdirTemp("", "ame-mysql-")) // short, for the socket
 	t.Cleanup(func() { check(t, os.RemoveAll(directory)) })
 	socket := filepath.Join(directory, "socket")
-	shared := []string{"--no-defaults", "--datadir=" + directory, "--innodb-flush-log-at-trx-commit=0", flag}
+	// A server that starts deletes the temporary tables that it finds, so each needs its own place for them.
+	shared := []string{"--no-defaults", "--datadir=" + filepath.Join(directory, "data"), "--tmpdir=" + directory, "--innodb-flush-log-at-trx-commit=0", flag}
 	if os.Geteuid() == 0 {
 		shared = append(shared, "--user=root")
 	}
