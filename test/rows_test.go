@@ -38,6 +38,8 @@ func TestEveryKindOfRowLandsOnEachSource(t *testing.T) {
 				then("1", insert("(1, '2026-08-12T14:30:45Z')")), then("1 2", insert("(2, '2026-08-12T14:30:45Z')"))}},
 			"a row that makes the query warn": {"varchar(9)", object{"whereClause": map[bool]string{true: "WHERE v = '5'", false: "WHERE v = 5"}[s.isPostgres()]}, []step{
 				then("2", insert("(1, 'n/a'), (2, '5')")), then("4", insert("(3, ''), (4, '5')"))}},
+			"a window with offsets": {"timestamptz", object{"filterColumn": "", "whereClause": "WHERE v >= '[__LASTEXECUTION_AS_RFC3339__]'"}, []step{
+				then("1", insert("(1, '2020-01-01')")), then("2", insert("(2, now())"))}},
 			"a start that was typed in UTC": {"timestamp(6)", with(byTime, object{"lastFilterValue": "2026-08-12T00:00:00Z"}), []step{
 				then("2", insert("(1, '2026-08-10 12:00:00'), (2, '2026-08-14 12:00:00')"))}},
 			"a later row of the same batch": {"int", byValue, []step{

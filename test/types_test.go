@@ -78,6 +78,18 @@ func TestTextThatPostgreSQLHasPrintedKeepsItsTies(t *testing.T) {
 	equal(t, "the second run", p.run(), "1 2")
 }
 
+func TestNaNIsRefusedWithAFixThatWorks(t *testing.T) {
+	t.Parallel()
+	s := startPostgresSource(t)
+	s.exec(`CREATE TABLE s.t (id int, v numeric)`, insert("(1, 5), (2, 'NaN')"))
+	plain := s.pipeline(t, object{"filterColumn": "v"})
+	plain.agent.report(plain.claim(), "complete", at("NaN")).fails(422, "/lastFilterValue", "NULLIF(column, 'NaN')")
+
+	mended := s.pipeline(t, object{"filterColumn": "NULLIF(v, 'NaN')"})
+	equal(t, "the first run", mended.run(), "1 2")
+	mended.w.admin.get(ordersMark).has("lastFilterValue", 5)
+}
+
 func TestACatalogShowsWhereATypeWouldSkipRows(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
