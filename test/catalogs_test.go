@@ -120,7 +120,7 @@ func TestOverlapReadsEarlierAndNeverMovesBack(t *testing.T) {
 	for _, c := range [][5]string{
 		{"number", "2.5", "9007199254740993", "id > 9007199254740990.5", "9007199254740992"},
 		{"timestamp", "2h", "2026-08-12 01:00:00.1234567+02", "id >= '2026-08-11 23:00:00+02:00'", "2026-08-11T22:00:00Z"},
-		{"timestamp", "60", "2026-08-12", "id >= '2026-08-11 00:00:00'", "2026-08-11 23:59:30"},
+		{"timestamp", "60", "2026-08-12", "id >= '2026-08-11'", "2026-08-11 23:59:30"},
 	} {
 		w, agent := newShop(t, object{"filterType": c[0], "filterOverlap": c[1], "lastFilterValue": c[2]})
 		w.admin.runNow()
