@@ -155,7 +155,7 @@ func (c definitionCheck) whereClause(template instruction.Template) {
 	switch {
 	case len(lexemes) == 0:
 		return
-	case !where.HasWhere && where.Joins && (incremental || !where.StartsWithClause):
+	case !where.HasWhere && where.HasJoin && (incremental || !where.StartsWithClause):
 		fail("needs a WHERE after its joins. If it has no condition, end it with WHERE 1 = 1.")
 	case !where.HasWhere && (incremental || !where.StartsWithClause):
 		fail("is placed in the query as it is, so it must start with WHERE: WHERE %s", document.Shorten(strings.TrimSpace(template.Text), maxQuotedSQL))

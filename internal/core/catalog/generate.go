@@ -87,15 +87,16 @@ func (g *Generated) filter(dialect *sqltext.Dialect, entry *Entry, t *Table) {
 	g.FilterColumn = ""
 	for _, name := range entry.FilterColumns {
 		column, found := g.need(t, name, entry.NeedsFilter)
-		switch reason := whyNoFilter(dialect, column, g.FilterType); {
-		case !found:
-		case reason != "":
-			g.unfitFilter = reason
-		default:
-			g.FilterColumn = dialect.QuoteExact(column.Name)
-			g.FilterType = FilterType(dialect, column.Type, g.FilterType)
-			return
+		if !found {
+			continue
 		}
+		if reason := whyNoFilter(dialect, column, g.FilterType); reason != "" {
+			g.unfitFilter = reason
+			continue
+		}
+		g.FilterColumn = dialect.QuoteExact(column.Name)
+		g.FilterType = FilterType(dialect, column.Type, g.FilterType)
+		return
 	}
 }
 

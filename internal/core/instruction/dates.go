@@ -38,11 +38,12 @@ func (e *Export) SkipsRestOfDay(holdsDates func(column string) bool) (pointer st
 
 // mustHoldTimes lists the columns of the table with which this run would skip rows if they held dates.
 func (q *query) mustHoldTimes() (columns []string) {
-	if q.run.Began.IsZero() || q.run.Past || !q.waits() || q.table().Rest != "" {
+	starts := q.timeWindow().starts
+	if len(starts) == 0 || q.run.Began.IsZero() || q.run.Past || !q.waits() || q.table().Rest != "" {
 		return nil
 	}
 	lastRun := schedule.Clock(q.run.Began.In(q.Zone))
-	for _, b := range q.timeWindow().starts {
+	for _, b := range starts {
 		if !q.leavesOutOwnDate(b) {
 			continue
 		}

@@ -71,36 +71,43 @@ func (e *Export) upperLiteral(mark string) string {
 
 // watermarkText spells a timestamp so that no language setting can misread it.
 // Trailing zeros go, because SQL Server's datetime takes only three decimals.
+// Where the source allows, nothing is added: in a column of text, a longer spelling comes after the watermark's own rows.
 func (e *Export) watermarkText(mark string) string {
 	if e.WatermarkType() != watermark.Timestamp {
 		return mark
 	}
+	dialect := e.Operator.Dialect
 	parts := timestampText.FindStringSubmatch(mark)
-	// A column may hold its times as text, in which a longer spelling comes after the watermark's own rows.
-	needsSeconds := e.Operator.Dialect == sqltext.SQLServer || e.Operator.Dialect == sqltext.Oracle
 	if parts == nil { // a date alone
-		if !needsSeconds {
+		if dialect != sqltext.SQLServer && dialect != sqltext.Oracle {
 			return mark
 		}
 		parts = []string{"", mark, "00:00", "", "", ""}
 	}
-	separator, seconds, offset := " ", parts[3], parts[5]
-	if needsSeconds || offset != "" && e.Operator.Dialect != sqltext.PostgreSQL {
-		seconds = cmp.Or(seconds, ":00")
-	}
-	switch digits := strings.ReplaceAll(offset, ":", "") + "00"; {
-	case strings.EqualFold(offset, "z"):
-		offset = "+00:00"
-	case offset != "":
-		offset = digits[:3] + ":" + digits[3:5]
-	}
+	date, minute, seconds, fraction, offset := parts[1], parts[2], parts[3], parts[4], parts[5]
+	asWritten := minute + seconds + fraction
+	inFull := minute + cmp.Or(seconds, ":00") + fraction
 	switch {
-	case e.Operator.Dialect == sqltext.SQLServer:
-		separator = "T"
-	case e.Operator.Dialect == sqltext.PostgreSQL:
-		offset = strings.ToUpper(parts[5]) // it reads each spelling, and text has to meet its own
-	case e.Operator.Dialect == sqltext.Oracle && offset != "":
-		offset = " " + offset
+	case dialect == sqltext.SQLServer:
+		return date + "T" + inFull + fullOffset(offset)
+	case dialect == sqltext.Oracle:
+		return strings.TrimSpace(date + " " + inFull + " " + fullOffset(offset))
+	case dialect == sqltext.PostgreSQL || offset == "":
+		return date + " " + asWritten + strings.ToUpper(offset)
+	default:
+		return date + " " + inFull + fullOffset(offset)
 	}
-	return parts[1] + separator + parts[2] + seconds + parts[4] + offset
+}
+
+// fullOffset writes an offset from UTC, which may be "", with hours and minutes.
+func fullOffset(offset string) string {
+	switch {
+	case offset == "":
+		return ""
+	case strings.EqualFold(offset, "z"):
+		return "+00:00"
+	default:
+		digits := strings.ReplaceAll(offset, ":", "") + "00"
+		return digits[:3] + ":" + digits[3:5]
+	}
 }

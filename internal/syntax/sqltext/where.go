@@ -13,8 +13,8 @@ type Where struct {
 	HasWhere  bool
 	// StartsWithClause is set for text such as "ORDER BY id".
 	StartsWithClause bool
-	// Joins is set if a table is joined before any WHERE.
-	Joins bool
+	// HasJoin is set if a table is joined before any WHERE.
+	HasJoin bool
 	// LooseOr is an operator that binds less tightly than AND, if there is one.
 	LooseOr string
 	// Tail is the first keyword of a clause that follows the condition.
@@ -56,7 +56,7 @@ func (d *Dialect) ReadWhere(sql string, lexemes []Lexeme) Where {
 		case lexeme.Is("where") && !where.HasWhere:
 			where.HasWhere, where.Condition = true, strings.TrimSpace(sql[lexeme.End():last.End()])
 		case lexeme.Is("join") && !where.HasWhere:
-			where.Joins = true
+			where.HasJoin = true
 		case !where.HasWhere || where.Tail != "":
 		case lexeme.Is("case"):
 			cases++
