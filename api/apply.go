@@ -13,6 +13,8 @@ type Bundle struct {
 	Paused bool `json:"paused,omitzero"`
 	// Watermark is keep or reset, for exports whose watermark changes its meaning.
 	Watermark string `json:"watermark,omitzero"`
+	// Unmask names protected columns that the bundle's exports may land in clear.
+	Unmask []string `json:"unmask,omitzero"`
 	// Environment names the overlays that were merged. A system that was applied
 	// with one refuses another, or none, unless SwitchEnvironment is set.
 	Environment       string `json:"env,omitzero"`
@@ -69,6 +71,11 @@ type Rollback struct {
 	Revision int64 `json:"revision"`
 	// Secrets gives, by pointer, those that cannot be kept from the present document.
 	Secrets map[string]string `json:"secrets,omitzero"`
+}
+
+// Purge blanks a revision.
+type Purge struct {
+	Revision int64 `json:"revision"`
 }
 
 // WatermarkLoad sets many watermarks in one transaction.

@@ -19,7 +19,18 @@ type Table struct {
 	PrimaryKey     []string `json:"primaryKey"`
 	ChangeTracking bool     `json:"changeTracking"`
 	CDC            bool     `json:"cdc"`
-	Columns        []Column `json:"columns"`
+	// Columns are in the table's own order, by which AME tells that one has been renamed.
+	Columns []Column `json:"columns"`
+	// Parent is the table that gives this one's rows too, as that of a partition does.
+	Parent TableName `json:"parent,omitzero"`
+	// DependsOn are the tables and views that a view reads.
+	DependsOn []TableName `json:"dependsOn,omitempty"`
+}
+
+// TableName names a Table.
+type TableName struct {
+	Schema string `json:"schema"`
+	Name   string `json:"name"`
 }
 
 // Column has the source's own name for its type.
@@ -59,19 +70,18 @@ type Resolution struct {
 	OffsetColumns []string `json:"offsetColumns,omitempty"`
 }
 
-// Mask hides a column's values before they land.
-type Mask struct {
-	Column    string `json:"column"`
-	Algorithm string `json:"algorithm"`
-	Param     string `json:"param,omitzero"`
-}
-
 // Expansion counts what a catalog or a selection did to the exports.
 type Expansion struct {
 	Created int `json:"created"`
 	Updated int `json:"updated"`
 	Deleted int `json:"deleted"`
 	Held    int `json:"held"`
+}
+
+// Resolved answers decisions on drifts.
+type Resolved struct {
+	Expansion
+	Warnings []Fault `json:"warnings,omitempty"`
 }
 
 // DriftKind is a sort of change to a source's schema.
@@ -83,8 +93,10 @@ const (
 	TableRemoved  DriftKind = "tableRemoved"
 	ColumnAdded   DriftKind = "columnAdded"
 	ColumnRemoved DriftKind = "columnRemoved"
-	MaskLost      DriftKind = "maskLost"
 	TypeChanged   DriftKind = "typeChanged"
+	ViewOverMasks DriftKind = "viewOverMasks"
+	// MaskLost is only ever one that a release before 0.5.0 has left open.
+	MaskLost DriftKind = "maskLost"
 )
 
 // Drift is a change that holds an export until someone has reviewed it.
@@ -97,10 +109,40 @@ type Drift struct {
 	Message string    `json:"message"`
 	// Candidates are new names that may be the missing table's or column's.
 	Candidates []string `json:"candidates,omitempty"`
+	// Suspects are the table's columns that this drift is about, and that may be protected ones under a new name.
+	Suspects []string `json:"suspects,omitempty"`
 }
 
-// DriftDecision accepts a drift, or with To maps what is missing to its new name.
+// The actions of a DriftDecision.
+const (
+	ActionAccept = "accept"
+	ActionMap    = "map"
+	// ActionMask keeps masked what may be a protected column under a new name.
+	ActionMask = "mask"
+)
+
+// DriftDecision accepts a drift, masks what it is about, or with To maps what is missing to its new name.
 type DriftDecision struct {
+	// ID is set only among DriftDecisions.
+	ID     string `json:"id,omitzero"`
 	Action string `json:"action,omitzero"`
 	To     string `json:"to,omitzero"`
+}
+
+// DriftDecisions are taken together, all or none.
+type DriftDecisions struct {
+	Decisions []DriftDecision `json:"decisions"`
+}
+
+// Decision is a DriftDecision as the selection keeps it. It has one of To, Accept and Mask.
+type Decision struct {
+	Table  string `json:"table"`
+	Column string `json:"column,omitzero"`
+	// To is the new name of the column, or with none of the table.
+	To     string    `json:"to,omitzero"`
+	Accept DriftKind `json:"accept,omitzero"`
+	Mask   *Mask     `json:"mask,omitzero"`
+	// Columns are those that a view had when it was reviewed, and Protected those that it was reviewed for.
+	Columns   []string `json:"columns,omitempty"`
+	Protected []string `json:"protected,omitempty"`
 }

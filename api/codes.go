@@ -59,6 +59,7 @@ const (
 	CodeNoRefreshToken  = "no_refresh_token"
 	CodeNoRetry         = "no_retry"
 	CodeNoSlots         = "no_slots"
+	CodeProtected       = "protected"
 	CodeQueueFull       = "queue_full"
 	CodeRunLive         = "run_live"
 	CodeSelected        = "selected"
@@ -111,9 +112,11 @@ const (
 	CodeEnvelope          = "envelope"
 	CodeEnvelopeBound     = "envelope_bound"
 	CodeForeignCiphertext = "foreign_ciphertext"
+	CodeForeignReference  = "foreign_reference"
 	CodeLineBreak         = "line_break"
 	CodeMasked            = "masked"
 	CodePasswordInURL     = "password_in_url"
+	CodeReference         = "reference"
 	CodeUnexpanded        = "unexpanded"
 )
 
@@ -142,6 +145,7 @@ const (
 // A request was carried out, with an effect that is easy to miss.
 const (
 	CodeExportsPaused = "exports_paused"
+	CodeHeld          = "held"
 	CodeNotExported   = "not_exported"
 	CodeStateKept     = "state_kept"
 	CodeStopped       = "stopped"
@@ -154,7 +158,6 @@ const (
 const (
 	CodePassedOver = "passed_over"
 	CodePlaintext  = "plaintext"
-	CodeReference  = "reference"
 	CodeUnnamed    = "unnamed"
 	CodeUnreadable = "unreadable"
 )

@@ -54,6 +54,8 @@ type Revision struct {
 	Action   Outcome         `json:"action"`
 	Changes  []Change        `json:"changes"`
 	Document json.RawMessage `json:"document,omitzero"`
+	// Purged is set once an admin has blanked the document.
+	Purged bool `json:"purged,omitzero"`
 }
 
 // System is a source that a connection and exports belong to.

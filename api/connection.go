@@ -11,17 +11,27 @@ const (
 	TypeCustom ConnectionType = "CUSTOM"
 )
 
+// AuthIdentity is the Auth of a connection that has no key.
+const AuthIdentity = "identity"
+
 // Connection says how an agent reaches a source. Only the section that Type
 // names is set.
 type Connection struct {
-	Type      ConnectionType    `json:"Type"`
-	Operator  string            `json:"operator,omitzero"`
-	Timezone  string            `json:"timezone,omitzero"`
-	PlainKeys []string          `json:"plainKeys,omitzero"`
-	DB        *DBConnection     `json:"DB,omitzero"`
-	API       *HTTPConnection   `json:"API,omitzero"`
-	File      *FileConnection   `json:"FILE,omitzero"`
-	Custom    *CustomConnection `json:"CUSTOM,omitzero"`
+	Type      ConnectionType `json:"Type"`
+	Operator  string         `json:"operator,omitzero"`
+	Timezone  string         `json:"timezone,omitzero"`
+	PlainKeys []string       `json:"plainKeys,omitzero"`
+	// NotSecret points to values that look like credentials and are none.
+	NotSecret []string `json:"notSecret,omitzero"`
+	// MaskKey is the secret that keyed hash masks are made with.
+	MaskKey string `json:"maskKey,omitzero"`
+	// Auth is AuthIdentity if the agent signs in as itself, with no stored key.
+	Auth string `json:"auth,omitzero"`
+
+	DB     *DBConnection     `json:"DB,omitzero"`
+	API    *HTTPConnection   `json:"API,omitzero"`
+	File   *FileConnection   `json:"FILE,omitzero"`
+	Custom *CustomConnection `json:"CUSTOM,omitzero"`
 }
 
 // ConnectionOptions are the fields that every section has.

@@ -54,6 +54,8 @@ type Definition struct {
 	RetryDelaySeconds  *int   `json:"retryDelaySeconds,omitzero"`
 
 	Metadata json.RawMessage `json:"metadata,omitzero"`
+	// NotSecret points to values that look like credentials and are none.
+	NotSecret []string `json:"notSecret,omitzero"`
 
 	// LastFilterValue and LastExecution seed the state of a new export.
 	LastFilterValue string           `json:"lastFilterValue,omitzero"`

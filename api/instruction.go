@@ -21,7 +21,7 @@ type Instruction struct {
 	SQL      string `json:"sql,omitzero"`
 	// FilterOutput names the result's column, or the API's field, whose highest value is to be reported.
 	FilterOutput string `json:"filterOutput,omitzero"`
-	// Masks name their columns exactly as the query's result does.
+	// Masks name their columns exactly as the query's result does. Other types have them too, for the fields of their records.
 	Masks []Mask `json:"masks,omitzero"`
 	// SyncMode is this run's: a first one is full. With ct or cdc, the agent
 	// reads the changes after ChangePointer to the rows and columns of SQL.

@@ -25,6 +25,15 @@ func (c *Client) RollBack(ctx context.Context, system, alias string, rollback ap
 	return call[api.SaveResult](ctx, c, http.MethodPost, route, rollback, options...)
 }
 
+// Purge blanks an earlier revision of an export, or with the alias "" of the connection. Only admins may.
+func (c *Client) Purge(ctx context.Context, system, alias string, revision int64) (api.Revision, error) {
+	route := path(definitionRoute, system, alias, "history", "purge")
+	if alias == "" {
+		route = path(connectionRoute, system, "history", "purge")
+	}
+	return call[api.Revision](ctx, c, http.MethodPost, route, api.Purge{Revision: revision})
+}
+
 // ConnectionJSON gets a connection as it is served, and an option that makes a
 // save fail if someone else has saved since.
 func (c *Client) ConnectionJSON(ctx context.Context, system string) (connection json.RawMessage, unchanged Option, err error) {

@@ -22,8 +22,12 @@ import (
 type Client struct {
 	// HTTP sends the requests.
 	HTTP *http.Client
+	// References, if set, resolves those in a decrypted connection and in a Worker's
+	// runs, and their values are then taken out of each failure that is reported.
+	References *References
 
-	baseURL, token string
+	baseURL string
+	token   func() string
 }
 
 // New makes a Client for an address such as https://ame.example.test.
@@ -32,7 +36,7 @@ func New(baseURL, token string) *Client {
 		// A redirect would turn a POST into a GET that seems to succeed.
 		HTTP:    &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		baseURL: strings.TrimRight(baseURL, "/"),
-		token:   strings.TrimSpace(token),
+		token:   func() string { return strings.TrimSpace(token) },
 	}
 }
 
@@ -53,6 +57,9 @@ func Query(name, value string) Option {
 
 // DryRun has a write checked but not stored.
 func DryRun() Option { return Query("dryRun", "true") }
+
+// Unmask lets what is saved land some protected columns in clear. Each is named as schema.table.column.
+func Unmask(columns ...string) Option { return Query("unmask", strings.Join(columns, ",")) }
 
 // IfRevision makes a write fail with 412 unless the document is at revision.
 func IfRevision(revision int64) Option {
@@ -109,7 +116,7 @@ func (c *Client) send(ctx context.Context, method, route string, body, answer an
 	if err != nil {
 		return "", err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.Header.Set("Authorization", "Bearer "+c.token())
 	request.Header.Set("Content-Type", "application/json")
 	for _, option := range options {
 		option(request)

@@ -48,7 +48,11 @@ func (c *Client) Connection(ctx context.Context, system string) (api.Connection,
 
 // DecryptedConnection gets a connection with its secrets open. Only agents may.
 func (c *Client) DecryptedConnection(ctx context.Context, system string) (api.Connection, error) {
-	return call[api.Connection](ctx, c, http.MethodGet, path(connectionRoute, system, "decrypted"), nil)
+	connection, err := call[api.Connection](ctx, c, http.MethodGet, path(connectionRoute, system, "decrypted"), nil)
+	if err == nil && c.References != nil {
+		err = c.References.ResolveConnection(ctx, &connection)
+	}
+	return connection, err
 }
 
 // SaveConnection replaces a connection with an api.Connection, or with JSON as []byte.

@@ -41,6 +41,7 @@ func (c *Client) Complete(ctx context.Context, id string, completion api.Complet
 
 // Fail reports an attempt that failed. It is safe to repeat.
 func (c *Client) Fail(ctx context.Context, id string, failure api.Failure) (api.Run, error) {
+	failure.Error = c.References.Clean(failure.Error)
 	return call[api.Run](ctx, c, http.MethodPost, path(runRoute, id, "fail"), failure)
 }
 

@@ -16,6 +16,7 @@ func (c *Client) Watermark(ctx context.Context, system, alias string) (api.Water
 
 // AdvanceWatermark reports an agent's progress.
 func (c *Client) AdvanceWatermark(ctx context.Context, system, alias string, advance api.WatermarkAdvance) (api.Watermark, error) {
+	advance.Error = c.References.Clean(advance.Error)
 	return call[api.Watermark](ctx, c, http.MethodPost, path(watermarkRoute, system, alias), advance)
 }
 

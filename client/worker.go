@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"time"
 
 	"example.com/ame/api"
@@ -38,7 +39,8 @@ type Worker struct {
 	Client *Client
 	System string
 	// Agent names this worker in status; by default the token's name does.
-	Agent    string
+	Agent string
+	// Supports names its features. It has references too if Client.References is set.
 	Supports []string
 	// Lease is how soon another worker takes over if this one dies; by default a minute.
 	Lease time.Duration
@@ -54,6 +56,9 @@ type Worker struct {
 func (w Worker) Run(ctx context.Context) error {
 	w.Log, w.Lease = cmp.Or(w.Log, slog.Default()), max(cmp.Or(w.Lease, time.Minute), time.Second).Truncate(time.Second)
 	claim := api.Claim{Agent: w.Agent, Supports: w.Supports, LeaseSeconds: int(w.Lease.Seconds()), WaitSeconds: int(claimWait.Seconds())}
+	if w.Client.References != nil {
+		claim.Supports = append(slices.Clip(claim.Supports), "references")
+	}
 	for {
 		var runs []api.ClaimedRun
 		err := w.persist(ctx, claimWait+callTimeout, func(ctx context.Context) (err error) {
@@ -137,6 +142,11 @@ func (w Worker) handle(ctx context.Context, run api.ClaimedRun) (completion api.
 			err = fmt.Errorf("panic: %v", reason)
 		}
 	}()
+	if w.Client.References != nil {
+		if err := w.Client.References.ResolveRun(ctx, run); err != nil {
+			return completion, err
+		}
+	}
 	return w.Handle(ctx, run)
 }
 

@@ -1,9 +1,10 @@
-// Package mask applies an export's masks. docs/catalogs.md specifies them, and
-// vectors.json has the cases that every agent must agree on.
+// Package mask applies an export's masks. docs/masks.md specifies them, and
+// vectors.json and keyed_vectors.json have the cases that every agent must agree on.
 package mask
 
 import (
 	"cmp"
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -26,17 +27,27 @@ const (
 // Func masks the text of a value that is not null. Its error never quotes the value.
 type Func func(text string) (string, error)
 
-// New prepares a mask, or says what is wrong with its param.
-func New(m api.Mask) (Func, error) {
+// New prepares a mask that needs no key, or says what is wrong with its param.
+func New(m api.Mask) (Func, error) { return NewWithKey(m, "") }
+
+// NewWithKey prepares any mask. key is the connection's MaskKey.
+func NewWithKey(m api.Mask, key string) (Func, error) {
 	switch m.Algorithm {
 	case Hash:
 		length, err := strconv.Atoi(cmp.Or(m.Param, "64"))
 		if err != nil || length < 1 || length > 2*sha256.Size {
 			return nil, errors.New("hash takes the length of its result, from 1 to 64")
 		}
+		if m.IsKeyed() && (key == "" || api.IsReference(key)) {
+			return nil, errors.New("a keyed hash needs the value of the connection's maskKey")
+		}
 		return func(text string) (string, error) {
-			digest := sha256.Sum256([]byte(text))
-			return hex.EncodeToString(digest[:])[:length], nil
+			digest := sha256.New()
+			if m.IsKeyed() {
+				digest = hmac.New(sha256.New, []byte(key))
+			}
+			digest.Write([]byte(text))
+			return hex.EncodeToString(digest.Sum(nil))[:length], nil
 		}, nil
 	case Partial:
 		keep, err := strconv.ParseUint(cmp.Or(m.Param, "3"), 10, 16)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"example.com/ame/internal/access"
 	"example.com/ame/internal/server/settings"
 )
 
@@ -62,7 +63,7 @@ func (p *provider) signWith(key *rsa.PrivateKey, claims object) string {
 }
 
 func (p *provider) trust(s *settings.Settings) {
-	s.OIDC.Issuers, s.OIDC.Audiences = []string{p.URL}, []string{"ame-api", "api://ame"}
+	s.OIDC.Trusted = append(s.OIDC.Trusted, access.Trust{Issuer: p.URL, Audiences: []string{"ame-api", "api://ame"}, RolesClaim: "roles"})
 }
 
 func TestAProvidersTokensGetTheRolesOfTheirClaim(t *testing.T) {
@@ -102,8 +103,9 @@ func TestGroupsMapToRolesAndAnAbsentProviderStopsNobodyElse(t *testing.T) {
 	t.Parallel()
 	p, absent := newProvider(t), newProvider(t)
 	absent.Close()
-	w := newWorld(t, p.trust, func(s *settings.Settings) {
-		s.OIDC.Issuers, s.OIDC.RolesClaim, s.OIDC.RoleMap = append(s.OIDC.Issuers, absent.URL), "realm.groups", map[string]string{"data": "viewer"}
+	w := newWorld(t, p.trust, absent.trust, func(s *settings.Settings) {
+		s.OIDC.Trusted[0].RolesClaim = "realm.groups"
+		s.OIDC.Trusted[0].RoleMap = map[string][]string{"data": {"viewer"}}
 	})
 	member := newUser(t, w.server.URL, p.sign(object{"realm": object{"groups": []string{"data", "admin"}}}))
 	member.get("/api/v3/ingest/system").is(200)

@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """An example agent for the local operator, on Python's standard library alone.
 
-It copies the files that no run has delivered into a landing directory, untouched.
+It copies the files that no run has delivered into a landing directory. With masks or
+a choice of columns it converts CSV files, as records.py beside it says.
 
     AME_URL=... AME_TOKEN=... agent.py SYSTEM LANDING
 """
 
+import csv
 import json
 import os
 import re
@@ -20,6 +22,9 @@ from datetime import datetime, timedelta, timezone
 from http.client import HTTPException
 from pathlib import Path
 
+import records
+from records import Unsupported
+
 LEASE_SECONDS = 60
 WAIT_SECONDS = 30
 FILES_PER_REQUEST = 10_000
@@ -30,18 +35,19 @@ class Refused(Exception):
     """AME answered with a 4xx, so asking again will not help."""
 
 
-class Unsupported(Exception):
-    """This agent cannot do the run, however often it is tried."""
+def token():
+    """A token in a file is read each time, since it may have been replaced."""
+    return os.environ.get("AME_TOKEN") or Path(os.environ["AME_TOKEN_FILE"]).read_text().strip()
 
 
 def call(route, body=None):
     """Makes a request, and repeats it for as long as AME is away."""
-    request = urllib.request.Request(
-        os.environ["AME_URL"].rstrip("/") + route,
-        data=None if body is None else json.dumps(body).encode(),
-        headers={"Authorization": "Bearer " + os.environ["AME_TOKEN"]},
-    )
     while True:
+        request = urllib.request.Request(
+            os.environ["AME_URL"].rstrip("/") + route,
+            data=None if body is None else json.dumps(body).encode(),
+            headers={"Authorization": "Bearer " + token()},
+        )
         try:
             with urllib.request.urlopen(request, timeout=WAIT_SECONDS + 15) as answer:
                 return json.load(answer)
@@ -107,14 +113,17 @@ def new_files(run):
     return [Path(os.fsdecode(urllib.parse.unquote_to_bytes(file["path"]))) for file in wanted]
 
 
-def land(source, target):
-    """Copies under a hidden name and renames, so that readers see all of a file or nothing."""
+def land(source, target, write):
+    """Writes under a hidden name and renames, so that readers see all of a file or nothing."""
     unfinished = target.with_name(".unfinished-" + os.urandom(8).hex())
-    with source.open("rb") as reader, unfinished.open("xb") as writer:
-        shutil.copyfileobj(reader, writer)
-        writer.flush()
-        os.fsync(writer.fileno())
-    unfinished.replace(target)
+    try:
+        with source.open("rb") as reader, unfinished.open("xb") as writer:
+            write(reader, writer)
+            writer.flush()
+            os.fsync(writer.fileno())
+        unfinished.replace(target)
+    finally:
+        unfinished.unlink(missing_ok=True)
     directory = os.open(target.parent, os.O_RDONLY)
     os.fsync(directory)
     os.close(directory)
@@ -123,20 +132,24 @@ def land(source, target):
 
 def do(run, system, landing, over):
     """Does a run, and gives the files that it copied and their size."""
+    connection = call(f"/api/v3/ingest/connection/for/{system}/decrypted")
     if run["kind"] == "probe":
-        os.listdir(call(f"/api/v3/ingest/connection/for/{system}/decrypted")["FILE"]["StorageBasePath"])
+        os.listdir(connection["FILE"]["StorageBasePath"])
         return [], 0
     instruction = run["instruction"]
     if "fullPath" not in instruction or instruction["parameters"].get("use_filename_timestamps") == "true" or run["definition"]["stopAtRow"] > 0:
-        raise Unsupported("this example agent only copies local files, selected by when they were last changed")
+        raise Unsupported("this example agent only reads local files, selected by when they were last changed")
     names, size = new_files(run), 0
-    if any(instruction["outputFormat"] not in ("binary", name.suffix[1:]) for name in names):
-        raise Unsupported("this example agent converts no files: set outputFormat to binary")
     for name in names:
         if over.is_set():
             raise Refused("the lease was lost")
+        landed_name = f"{run['alias']}_{instruction['suffix']}_{name.name}"
+        write = shutil.copyfileobj
+        if records.must_convert(run, name):
+            landed_name = landed_name.removesuffix("." + instruction["outputFormat"]) + "." + instruction["outputFormat"]
+            write = records.converter(run, name, connection.get("maskKey"))
         (landing / name.parent).mkdir(parents=True, exist_ok=True)
-        size += land(instruction["fullPath"] / name, landing / name.with_name(f"{run['alias']}_{instruction['suffix']}_{name.name}"))
+        size += land(instruction["fullPath"] / name, landing / name.with_name(landed_name), write)
     return [instruction["fullPath"] / name for name in names], size
 
 
@@ -145,7 +158,7 @@ def work(run, system, landing):
     threading.Thread(target=keep_lease, args=(run, over), daemon=True).start()
     try:
         files, size = do(run, system, landing, over)
-    except (Unsupported, OSError) as error:
+    except (Unsupported, OSError, csv.Error) as error:
         report(run, "fail", error=str(error), retryable=isinstance(error, OSError))
         return
     finally:
@@ -160,7 +173,7 @@ def work(run, system, landing):
 def main(system, landing):
     system, landing = urllib.parse.quote(system), Path(landing)
     landing.mkdir(parents=True, exist_ok=True)
-    claim = {"leaseSeconds": LEASE_SECONDS, "waitSeconds": WAIT_SECONDS, "supports": ["probe", "files", "glob"]}
+    claim = {"leaseSeconds": LEASE_SECONDS, "waitSeconds": WAIT_SECONDS, "supports": ["probe", "files", "glob", "masks", "keyedMasks"]}
     while True:
         for run in call(f"/api/v3.1/ingest/claim/for/{system}", claim)["runs"]:
             try:

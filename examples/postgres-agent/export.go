@@ -23,7 +23,7 @@ func unsupported(what string) error {
 }
 
 // export lands a run's rows, and reports the highest filter value among them.
-func (a agent) export(ctx context.Context, conn *pgx.Conn, run api.ClaimedRun) (completion api.Completion, err error) {
+func (a agent) export(ctx context.Context, conn *pgx.Conn, run api.ClaimedRun, maskKey string) (completion api.Completion, err error) {
 	definition, instruction := run.Definition, run.Instruction
 	if definition.EnableCDC == 1 || definition.StopAtRow > 0 || len(definition.Substitutions) > 0 {
 		return completion, unsupported("enableCDC, stopAtRow or substitutions")
@@ -45,7 +45,7 @@ func (a agent) export(ctx context.Context, conn *pgx.Conn, run api.ClaimedRun) (
 		sql = fmt.Sprintf("SELECT * FROM (%s\n) export ORDER BY %d", strings.TrimRight(sql, "; \r\n"), filter+1)
 	}
 
-	hide, err := newMasker(instruction.Masks, query.Fields)
+	hide, err := newMasker(instruction.Masks, maskKey, query.Fields)
 	if err != nil {
 		return completion, client.Permanent(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -19,6 +20,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
+	"example.com/ame/client/vault"
 )
 
 type agent struct {
@@ -27,27 +29,49 @@ type agent struct {
 }
 
 func main() {
-	a := agent{ame: client.New(os.Getenv("AME_URL"), os.Getenv("AME_TOKEN"))}
+	var a agent
+	var references client.References
 	flag.StringVar(&a.system, "system", "", "the system to work for")
 	flag.StringVar(&a.landing, "landing", "landing", "the directory to write files to")
 	lease := flag.Duration("lease", time.Minute, "how soon another agent takes over if this one dies")
+	flag.Func("allow", "a reference that it may resolve, such as env:SHOP_* or vault://secret/shop/*; repeat for more", func(text string) error {
+		references.Allow = append(references.Allow, text)
+		return nil
+	})
 	flag.Parse()
-	if a.system == "" || os.Getenv("AME_URL") == "" {
-		log.Fatal("set AME_URL and AME_TOKEN, and give -system")
+	if a.system == "" {
+		log.Fatal("give -system")
 	}
-	if err := a.run(*lease); err != nil {
+	if err := a.run(*lease, &references); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func (a agent) run(lease time.Duration) error {
+func (a agent) run(lease time.Duration, references *client.References) (err error) {
+	if a.ame, err = client.FromEnvironment(); err != nil {
+		return err
+	}
+	a.ame.References = references
+	if slices.ContainsFunc(references.Allow, func(allowed string) bool { return strings.Contains(allowed, "vault:") }) {
+		resolver, err := vault.FromEnvironment()
+		if err != nil {
+			return err
+		}
+		references.Resolvers = map[string]client.Resolver{"vault": resolver}
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return client.Worker{Client: a.ame, System: a.system, Lease: lease, Supports: []string{"probe", "discover", "masks", "timestamp", "opaque", "overlap"}, Handle: a.handle}.Run(ctx)
+	supports := []string{"probe", "discover", "masks", "keyedMasks", "timestamp", "opaque", "overlap"}
+	return client.Worker{Client: a.ame, System: a.system, Lease: lease, Supports: supports, Handle: a.handle}.Run(ctx)
 }
 
+// handle reads the connection for each run, so that a new password takes effect at once.
 func (a agent) handle(ctx context.Context, run api.ClaimedRun) (api.Completion, error) {
-	conn, err := a.connect(ctx)
+	connection, err := a.ame.DecryptedConnection(ctx, a.system)
+	if err != nil {
+		return api.Completion{}, err
+	}
+	conn, err := connect(ctx, connection)
 	if err != nil {
 		return api.Completion{}, err
 	}
@@ -58,16 +82,11 @@ func (a agent) handle(ctx context.Context, run api.ClaimedRun) (api.Completion, 
 	case api.KindDiscover:
 		return api.Completion{}, a.discover(ctx, conn)
 	default:
-		return a.export(ctx, conn, run)
+		return a.export(ctx, conn, run, connection.MaskKey)
 	}
 }
 
-// connect reads the connection for each run, so that a new password takes effect at once.
-func (a agent) connect(ctx context.Context) (*pgx.Conn, error) {
-	connection, err := a.ame.DecryptedConnection(ctx, a.system)
-	if err != nil {
-		return nil, err
-	}
+func connect(ctx context.Context, connection api.Connection) (*pgx.Conn, error) {
 	if connection.Operator != "postgresql" && connection.Operator != "generic-db" {
 		return nil, unsupported("the operator " + connection.Operator)
 	}

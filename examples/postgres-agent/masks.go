@@ -15,10 +15,10 @@ import (
 
 // newMasker hides the masked columns of a row. It makes their types in columns
 // those of the masks' results, and fails if one is not there.
-func newMasker(masks []api.Mask, columns []pgconn.FieldDescription) (func([][]byte) ([][]byte, error), error) {
+func newMasker(masks []api.Mask, key string, columns []pgconn.FieldDescription) (func([][]byte) ([][]byte, error), error) {
 	byColumn, original := map[int]mask.Func{}, slices.Clone(columns)
 	for _, m := range masks {
-		apply, err := mask.New(m)
+		apply, err := mask.NewWithKey(m, key)
 		if err != nil {
 			return nil, err
 		}

@@ -44,7 +44,7 @@ func (c *Caller) System(text string, permission Permission) (model.Name, error) 
 // else those in the caller's reach. None means all.
 func (c *Caller) Within(system string, permission Permission) ([]string, error) {
 	if system == "" {
-		return c.Systems, c.May(permission)
+		return c.Reach(permission), c.May(permission)
 	}
 	name, err := c.System(system, permission)
 	return []string{name.Key}, err

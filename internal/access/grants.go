@@ -12,8 +12,7 @@ import (
 var byPower = []api.Role{api.RoleAdmin, api.RoleEditor, api.RoleViewer, api.RoleAgent}
 
 // principalWith reads grants such as "admin", "AME.Editor", "agent:Erp" and
-// "code". The most powerful role counts, with its own systems only. It gives
-// nil if there is none.
+// "code". They add up, but for an agent's. It gives nil if there is no role.
 func principalWith(grants []string) *Principal {
 	systems, everywhere := map[api.Role][]string{}, map[api.Role]bool{}
 	for _, grant := range grants {
@@ -30,8 +29,18 @@ func principalWith(grants []string) *Principal {
 		return nil
 	}
 	principal := &Principal{Role: byPower[i], AllowCode: everywhere["code"]}
-	if !everywhere[principal.Role] {
-		principal.Systems = systems[principal.Role]
+	if everywhere[principal.Role] {
+		return principal
+	}
+	principal.Systems = systems[principal.Role]
+	for _, role := range byPower[i+1:] {
+		switch {
+		case role == api.RoleAgent:
+		case everywhere[role]:
+			principal.Lesser = append(principal.Lesser, Grant{Role: role})
+		case len(systems[role]) > 0:
+			principal.Lesser = append(principal.Lesser, Grant{Role: role, Systems: systems[role]})
+		}
 	}
 	return principal
 }

@@ -8,7 +8,7 @@ import (
 	"example.com/ame/api"
 )
 
-func TestOnlyTheMostPowerfulGrantCountsWithItsOwnSystems(t *testing.T) {
+func TestEachGrantCountsWithItsOwnSystems(t *testing.T) {
 	for _, c := range []struct {
 		name   string
 		grants []string
@@ -23,10 +23,10 @@ func TestOnlyTheMostPowerfulGrantCountsWithItsOwnSystems(t *testing.T) {
 			&Principal{Role: api.RoleEditor, Systems: []string{"shop", "erp"}},
 		},
 		{
-			"a lesser role does not widen the reach", []string{"viewer", "viewer:Erp", "editor:Shop"},
-			&Principal{Role: api.RoleEditor, Systems: []string{"shop"}},
+			"a lesser role keeps its own reach", []string{"viewer", "viewer:Erp", "editor:Shop"},
+			&Principal{Role: api.RoleEditor, Systems: []string{"shop"}, Lesser: []Grant{{Role: api.RoleViewer}}},
 		},
-		{"the same role with no limit does", []string{"editor:Shop", "editor"}, &Principal{Role: api.RoleEditor}},
+		{"the same role with no limit", []string{"editor:Shop", "editor"}, &Principal{Role: api.RoleEditor}},
 		{"an agent", []string{"agent:Erp"}, &Principal{Role: api.RoleAgent, Systems: []string{"erp"}}},
 		{
 			"an agent is never without a limit", []string{"agent", "agent:Erp"},

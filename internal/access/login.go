@@ -24,8 +24,10 @@ type Login struct {
 // OffersLogin reports whether people can sign in to the pages through the provider.
 func (o *OIDC) OffersLogin() bool { return o != nil && o.config.ClientID != "" }
 
+func (o *OIDC) first() *provider { return o.providers[o.config.Trusted[0].Issuer] }
+
 func (o *OIDC) oauth(ctx context.Context, login Login) (*oauth2.Config, error) {
-	found, _, err := o.providers[o.config.Issuers[0]].discover(ctx)
+	found, _, err := o.first().discover(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +68,7 @@ func (o *OIDC) FinishLogin(ctx context.Context, login Login, code string) (*Prin
 		return nil, errLogin
 	}
 	idToken, _ := tokens.Extra("id_token").(string)
-	principal, nonce, err := o.verify(ctx, o.providers[o.config.Issuers[0]], idToken, []string{o.config.ClientID})
+	principal, nonce, err := o.first().verify(ctx, idToken, o.config.ClientID)
 	switch {
 	case err != nil:
 		return nil, err

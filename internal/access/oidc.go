@@ -32,11 +32,7 @@ const (
 
 // OIDCConfig says whose tokens are trusted, and what they may do.
 type OIDCConfig struct {
-	Issuers, Audiences []string
-	// RolesClaim names the claim with the roles; dots lead into nested objects.
-	RolesClaim string
-	// RoleMap gives the role for a value of that claim, such as a group's id.
-	RoleMap map[string]string
+	Trusted []Trust
 	// ClientID, if set, lets people sign in to the pages through the first issuer.
 	ClientID, ClientSecret string
 }
@@ -50,8 +46,11 @@ type OIDC struct {
 // NewOIDC contacts no provider yet, so AME starts while one is down.
 func NewOIDC(config OIDCConfig) *OIDC {
 	o := &OIDC{config: config, providers: map[string]*provider{}}
-	for _, issuer := range config.Issuers {
-		o.providers[issuer] = &provider{issuer: issuer}
+	for _, trust := range config.Trusted {
+		if o.providers[trust.Issuer] == nil {
+			o.providers[trust.Issuer] = &provider{issuer: trust.Issuer}
+		}
+		o.providers[trust.Issuer].trusts = append(o.providers[trust.Issuer].trusts, trust)
 	}
 	return o
 }
@@ -72,9 +71,9 @@ func issuerOf(token string) string {
 func (o *OIDC) Verify(ctx context.Context, token string) (*Principal, error) {
 	from, trusted := o.providers[issuerOf(token)]
 	if !trusted {
-		return nil, notTaken("Its iss is not in AME_OIDC_ISSUER, which must have it exactly, down to a last /.")
+		return nil, notTaken("Its iss is not in AME_OIDC_ISSUER or AME_OIDC_PROVIDERS, which must have it exactly, down to a last /.")
 	}
-	principal, _, err := o.verify(ctx, from, token, o.config.Audiences)
+	principal, _, err := from.verify(ctx, token, "")
 	return principal, err
 }
 
@@ -82,8 +81,9 @@ func notTaken(reason string) error {
 	return model.Errorf(model.Unauthenticated, api.CodeInvalidToken, "The provider's token is not taken. %s", reason)
 }
 
-func (o *OIDC) verify(ctx context.Context, from *provider, token string, audiences []string) (_ *Principal, nonce string, _ error) {
-	_, verifier, err := from.discover(ctx)
+// verify checks one of the provider's tokens. With a clientID it must be for that client, and else for a trusted audience.
+func (p *provider) verify(ctx context.Context, token, clientID string) (_ *Principal, nonce string, _ error) {
+	_, verifier, err := p.discover(ctx)
 	if err != nil {
 		return nil, "", err
 	}
@@ -94,12 +94,10 @@ func (o *OIDC) verify(ctx context.Context, from *provider, token string, audienc
 		return nil, "", notTaken("It has expired. Get a new one from the provider.")
 	case err != nil || verified.Claims(&claims) != nil:
 		return nil, "", notTaken("It is damaged, not yet valid, or not signed with one of the provider's present keys. Get a new one.")
-	case !slices.ContainsFunc(verified.Audience, func(audience string) bool { return slices.Contains(audiences, audience) }):
-		return nil, "", notTaken("Its aud is another application's. Ask for a token for " + strings.Join(audiences, " or ") + ".")
 	}
-	principal := principalWith(o.grants(claims))
-	if principal == nil {
-		return nil, "", model.Errorf(model.Forbidden, api.CodeNoRole, "The token is valid, but its %s claim gives it no role in AME. Have one assigned in the identity provider.", o.config.RolesClaim)
+	principal, err := principalFor(p.trusts, verified.Audience, clientID, claims)
+	if err != nil {
+		return nil, "", err
 	}
 	principal.ExpiresAt = verified.Expiry
 	principal.Name = cmp.Or(textsIn(claims["preferred_username"], claims["upn"], claims["email"], claims["azp"], claims["appid"], claims["sub"])...)
@@ -107,40 +105,9 @@ func (o *OIDC) verify(ctx context.Context, from *provider, token string, audienc
 	return principal, verified.Nonce, nil
 }
 
-func (o *OIDC) grants(claims map[string]any) []string {
-	value, whole := claims[o.config.RolesClaim] // a claim's own name may be a URL, with dots
-	if !whole {
-		value = claims
-		for step := range strings.SplitSeq(o.config.RolesClaim, ".") {
-			object, _ := value.(map[string]any)
-			value = object[step]
-		}
-	}
-	values, isList := value.([]any)
-	if !isList {
-		values = []any{value}
-	}
-	grants := textsIn(values...)
-	for i, grant := range grants {
-		// With a map, a group that happens to be called admin is no role.
-		if len(o.config.RoleMap) > 0 {
-			grants[i] = o.config.RoleMap[grant]
-		}
-	}
-	return grants
-}
-
-func textsIn(values ...any) (texts []string) {
-	for _, value := range values {
-		if text, ok := value.(string); ok {
-			texts = append(texts, text)
-		}
-	}
-	return texts
-}
-
 type provider struct {
 	issuer string
+	trusts []Trust
 
 	mu       sync.Mutex
 	found    *oidc.Provider

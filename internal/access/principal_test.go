@@ -88,9 +88,31 @@ func TestWritingCodeNeedsAnAdminOrItsOwnGrant(t *testing.T) {
 		{Principal{Role: api.RoleAdmin}, true},
 		{Principal{Role: api.RoleEditor, AllowCode: true}, true},
 		{Principal{Role: api.RoleEditor}, false},
+		{Principal{Role: api.RoleAdmin, Systems: []string{"erp"}, Lesser: []Grant{{Role: api.RoleEditor}}}, false},
 	} {
-		if got := c.principal.MayWriteCode(); got != c.want {
+		if got := c.principal.MayWriteCode("shop"); got != c.want {
 			t.Errorf("%+v: MayWriteCode is %t", c.principal, got)
+		}
+	}
+}
+
+func TestRolesAddUp(t *testing.T) {
+	shop, erp, hr := model.Name{Key: "shop"}, model.Name{Key: "erp"}, model.Name{Key: "hr"}
+	principal := principalWith([]string{"viewer", "editor:Shop", "admin:Erp"})
+	for _, c := range []struct {
+		system     model.Name
+		permission Permission
+		want       bool
+	}{
+		{hr, View, true},
+		{hr, Edit, false},
+		{shop, Edit, true},
+		{shop, Purge, false},
+		{erp, Purge, true},
+		{erp, Execute, false},
+	} {
+		if got := principal.MayIn(c.system, c.permission) == nil; got != c.want {
+			t.Errorf("may %s in %s: %t", c.permission.action, c.system.Key, got)
 		}
 	}
 }

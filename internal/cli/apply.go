@@ -32,6 +32,7 @@ func (d *deployment) addFlags(command *cobra.Command) {
 	flags.BoolVar(&d.bundle.Paused, "paused", false, "have new exports start paused")
 	flags.BoolVar(&d.bundle.SwitchEnvironment, "switch-env", false, "let a system that was applied with one --env take another, or none")
 	addWatermarkFlag(command, &d.bundle.Watermark)
+	addUnmaskFlag(command, &d.bundle.Unmask)
 }
 
 func addWatermarkFlag(command *cobra.Command, choice *string) {
@@ -68,7 +69,7 @@ func (d *deployment) send(options ...client.Option) (api.Plan, error) {
 	done()
 	if problem, ok := errors.AsType[*api.Problem](err); ok && len(problem.Errors) > 0 && strings.HasPrefix(problem.Errors[0].Pointer, "/systems/") {
 		for i, fault := range problem.Errors {
-			problem.Errors[i].Message = strings.ReplaceAll(fault.Message, "watermark=", "--watermark=")
+			problem.Errors[i].Message = asFlags.Replace(fault.Message)
 		}
 		return plan, d.refuse(exitError{code: exitCode(err)}, d.loaded.Place(repo.Error, problem.Errors))
 	}

@@ -65,7 +65,7 @@ func Main() int {
 		err = usageErrorf("%w\nRun '%s --help' for usage", err, command.CommandPath())
 	}
 	if exit, ok := errors.AsType[exitError](err); !ok || exit.error != nil {
-		for line := range strings.Lines("ame: " + err.Error()) {
+		for line := range strings.Lines("ame: " + asFlags.Replace(err.Error())) {
 			fmt.Fprintln(os.Stderr, plain(strings.TrimSuffix(line, "\n")))
 		}
 	}
@@ -98,7 +98,8 @@ server that 'ame serve' runs on this machine.`,
 		}
 	}
 	section("Configuration as code", initCommand(), validateCommand(), diffCommand(), applyCommand(), exportCommand(), importCommand(), encryptCommand())
-	section("Configuration on the server", getCommand(), previewCommand(), historyCommand(), rollbackCommand(), renameCommand(), secretCommand())
+	section("Configuration on the server", getCommand(), previewCommand(), historyCommand(), rollbackCommand(), purgeCommand(), renameCommand(), secretCommand())
+	section("Masks and drift", masksCommand(), unmaskCommand(), driftCommand())
 	section("Runs", statusCommand(), coverageCommand(), dismissCommand(), runsCommand(), runCommand(), retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), watermarkCommand())
 	section("The server", serveCommand(), readyCommand(), tokenCommand(), auditCommand(), keygenCommand(), keyCommand(), backupCommand(), restoreCommand())
 	root.AddCommand(versionCommand())

@@ -15,13 +15,8 @@ import (
 // connectTo makes a client for address, or with "" for the local server. The
 // local admin token is never sent to an address that was given.
 func connectTo(command *cobra.Command, address string) (*client.Client, error) {
-	token := os.Getenv("AME_TOKEN")
-	if file := os.Getenv("AME_TOKEN_FILE"); file != "" && token == "" {
-		var err error
-		if token, err = settings.ReadSecretFile(file); err != nil {
-			return nil, usageErrorf("AME_TOKEN %w", err)
-		}
-	}
+	token, file := os.Getenv("AME_TOKEN"), os.Getenv("AME_TOKEN_FILE")
+	usesFile := token == "" && file != ""
 	if address == "" {
 		config, err := loadSettings(command)
 		if err != nil {
@@ -36,7 +31,14 @@ func connectTo(command *cobra.Command, address string) (*client.Client, error) {
 	if !settings.IsWebAddress(address) {
 		return nil, usageErrorf("AME_URL must look like https://ame.example.test")
 	}
-	return client.New(address, token), nil
+	if !usesFile {
+		return client.New(address, token), nil
+	}
+	ame, err := client.NewWithTokenFile(address, file)
+	if err != nil {
+		return nil, usageErrorf("AME_TOKEN_FILE: %w", err)
+	}
+	return ame, nil
 }
 
 func connect(command *cobra.Command) (*client.Client, error) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"example.com/ame/api"
@@ -105,10 +106,8 @@ func allSystems(ctx context.Context, ame *client.Client) ([]api.System, error) {
 }
 
 func (e exporter) system(ctx context.Context, system api.System) error {
-	if system.Description != "" || system.Type == "" {
-		described := &document.Node{}
-		described.Put("/description", system.Description)
-		e.add(system, api.SystemDocument, described)
+	if err := e.systemDocument(ctx, system); err != nil {
+		return err
 	}
 	if system.Type == "" {
 		return nil
@@ -143,6 +142,23 @@ func (e exporter) system(ctx context.Context, system api.System) error {
 	if err == nil {
 		e.files[filepath.Join(system.System, string(api.SelectionDocument)+".json")] = document.Indent(selection)
 	}
+	return err
+}
+
+// systemDocument has the description, and the protected columns that no other document would bring along.
+func (e exporter) systemDocument(ctx context.Context, system api.System) error {
+	masks, err := e.ame.Masks(ctx, system.System)
+	if err != nil {
+		return err
+	}
+	if system.Description == "" && system.Type != "" && len(masks.Undeclared) == 0 {
+		return nil
+	}
+	encoded, err := json.Marshal(struct {
+		Description string           `json:"description"`
+		Masks       []api.Protection `json:"masks,omitempty"`
+	}{system.Description, masks.Undeclared})
+	e.files[filepath.Join(system.System, string(api.SystemDocument)+".json")] = document.Indent(encoded)
 	return err
 }
 

@@ -35,6 +35,9 @@ func historyCommand() *cobra.Command {
 				for _, change := range r.Changes {
 					changes = append(changes, describeChange(change))
 				}
+				if r.Purged {
+					changes = []string{"purged"}
+				}
 				return []string{fmt.Sprint(r.Revision), when(r.At), r.Actor, cmp.Or(strings.Join(changes, "; "), string(r.Action))}
 			})
 		}),
@@ -46,7 +49,7 @@ func historyCommand() *cobra.Command {
 func rollbackCommand() *cobra.Command {
 	var request api.Rollback
 	var watermark string
-	var secrets []string
+	var secrets, unmask []string
 	command := &cobra.Command{
 		Use:   "rollback SYSTEM [ALIAS] --revision N",
 		Short: "Restore a revision of a connection or an export, also a deleted one",
@@ -65,13 +68,35 @@ func rollbackCommand() *cobra.Command {
 					return err
 				}
 			}
-			result, err := ame.RollBack(command.Context(), args[0], optional(args, 1), request, client.Query("watermark", watermark))
+			result, err := ame.RollBack(command.Context(), args[0], optional(args, 1), request, client.Query("watermark", watermark), client.Unmask(unmask...))
 			return showSave(command, result, err)
 		}),
 	}
 	command.Flags().Int64Var(&request.Revision, "revision", 0, "the revision to restore")
 	command.Flags().StringArrayVar(&secrets, "secret", nil, "read the secret at this JSON pointer from stdin or a prompt; repeat for more")
 	addWatermarkFlag(command, &watermark)
+	addUnmaskFlag(command, &unmask)
+	requireFlags(command, "revision")
+	return command
+}
+
+func purgeCommand() *cobra.Command {
+	var revision int64
+	command := &cobra.Command{
+		Use:     "purge SYSTEM [ALIAS] --revision N",
+		Short:   "Blank a revision of a connection or an export that holds a credential",
+		Long:    "Blank an earlier revision for good, and what the runs of its time have of it. This is for admins. Change the credential at its source too.",
+		Example: "  ame purge Shop Shop.Orders --revision 2",
+		Args:    cobra.RangeArgs(1, 2), ValidArgsFunction: completeNames,
+		RunE: withClient(func(command *cobra.Command, ame *client.Client, args []string) error {
+			purged, err := ame.Purge(command.Context(), args[0], optional(args, 1), revision)
+			if err != nil {
+				return err
+			}
+			return show(command, purged, func() { say(command, "Revision %d is blank.", purged.Revision) })
+		}),
+	}
+	command.Flags().Int64Var(&revision, "revision", 0, "the revision to blank")
 	requireFlags(command, "revision")
 	return command
 }

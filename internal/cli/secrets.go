@@ -8,18 +8,19 @@ import (
 	"os"
 	"strings"
 
-	"example.com/ame/internal/model"
-
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"example.com/ame/api"
 	"example.com/ame/client"
 	"example.com/ame/internal/cli/repo"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/crypto"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
+	"example.com/ame/internal/validate"
 )
 
 // argumentsWithoutSecret takes exactly count arguments. Its refusal does not
@@ -87,6 +88,9 @@ With --refresh, rewrite each envelope in a directory under the server's present 
 			if err != nil {
 				return err
 			}
+			if doubt := validate.Doubt(secret); doubt.Code != "" {
+				tell(command, "warning: %s It is sealed as it is.", doubt.Message)
+			}
 			return show(command, api.Encrypted{Value: envelope}, func() { say(command, "%s", envelope) })
 		}),
 	}
@@ -124,7 +128,8 @@ func refreshEnvelopes(command *cobra.Command, ame *client.Client, directory stri
 }
 
 func secretCommand() *cobra.Command {
-	return group("secret", "Change a stored secret", &cobra.Command{
+	var watermark string
+	set := &cobra.Command{
 		Use:   "set SYSTEM FIELD",
 		Short: "Replace one secret of a connection",
 		Long:  "Replace one secret of a connection, from stdin or a prompt. FIELD is its name or its JSON pointer.",
@@ -148,16 +153,22 @@ func secretCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// As an envelope it stays a secret under any key, or is refused.
-			envelope, err := ame.Encrypt(command.Context(), args[0], secret)
-			if err != nil {
-				return err
+			// As an envelope it stays a secret under any key. So would a slip, which is refused first.
+			if !model.MentionsReference(secret) {
+				if doubt := validate.Doubt(secret); doubt.Code != "" {
+					return errors.New(doubt.Message + validate.OrEncrypt)
+				}
+				if secret, err = ame.Encrypt(command.Context(), args[0], secret); err != nil {
+					return err
+				}
 			}
-			connection.Put(pointer, envelope)
-			result, err := ame.SaveConnection(command.Context(), args[0], connection.JSON(), unchanged)
+			connection.Put(pointer, secret)
+			result, err := ame.SaveConnection(command.Context(), args[0], connection.JSON(), unchanged, client.Query("watermark", watermark))
 			return showSave(command, result, err)
 		}),
-	})
+	}
+	addWatermarkFlag(set, &watermark)
+	return group("secret", "Change a stored secret", set)
 }
 
 // secretPointer finds a stored secret by its name. A pointer may also name a new one.
@@ -165,9 +176,12 @@ func secretPointer(connection *document.Node, name string) (string, error) {
 	if strings.HasPrefix(name, "/") {
 		return name, nil
 	}
+	if document.SameKey("/"+name, export.MaskKeyPointer) {
+		return export.MaskKeyPointer, nil
+	}
 	var stored, matches []string
 	connection.Strings("", func(pointer string, node *document.Node) {
-		if model.HoldsEnvelope(node.Text) || operator.SecretSomewhere(node.Key) {
+		if model.HoldsEnvelope(node.Text) || api.IsReference(node.Text) || operator.SecretSomewhere(node.Key) {
 			if stored = append(stored, node.Key); document.SameKey(name, node.Key) {
 				matches = append(matches, pointer)
 			}

@@ -4,6 +4,7 @@ package crypto
 
 import (
 	"crypto/cipher"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -27,6 +28,8 @@ var encoding = base64.RawURLEncoding.Strict()
 type Keyring struct {
 	ids     []string
 	ciphers map[string]cipher.AEAD
+	// fingerprintKey is derived from the sealing key, so that no key serves two purposes.
+	fingerprintKey []byte
 }
 
 // GenerateKey makes a new key, as text.
@@ -48,6 +51,9 @@ func ParseKeys(text string) (*Keyring, error) {
 		}
 		digest := sha256.Sum256(append([]byte("ame key id:"), key...))
 		id := hex.EncodeToString(digest[:keyIDBytes])
+		if i == 0 {
+			ring.fingerprintKey = authenticate(key, "ame fingerprint")
+		}
 		if ring.ciphers[id] == nil {
 			ring.ciphers[id], ring.ids = aead, append(ring.ids, id)
 		}
@@ -63,3 +69,16 @@ func (k *Keyring) SealingID() string { return k.ids[0] }
 
 // IDs names the keys, the sealing one first.
 func (k *Keyring) IDs() []string { return k.ids }
+
+// Fingerprint gives a digest of some secrets that nobody can make, or check a guess against, without the sealing key.
+func (k *Keyring) Fingerprint(parts ...string) string {
+	return hex.EncodeToString(authenticate(k.fingerprintKey, parts...))
+}
+
+func authenticate(key []byte, parts ...string) []byte {
+	mac := hmac.New(sha256.New, key)
+	for _, part := range parts {
+		fmt.Fprintf(mac, "%d:%s", len(part), part)
+	}
+	return mac.Sum(nil)
+}

@@ -19,7 +19,9 @@ var (
 	dryRun     = field.List{{Name: "dryRun", Kind: field.Bool}}
 	previewing = append(texts("from"), field.Field{Name: "count", Kind: field.Integer, Min: 1, Max: maxPageSize})
 	choosing   = slices.Concat(dryRun, field.List{validate.WatermarkChoice})
-	saving     = slices.Concat(choosing, previewing)
+	unmasking  = slices.Concat(dryRun, texts("unmask"))
+	editing    = slices.Concat(choosing, texts("unmask"))
+	saving     = slices.Concat(editing, previewing)
 	paging     = field.List{{Name: "limit", Kind: field.Integer, Min: 1, Max: maxPageSize}, {Name: "cursor", Kind: field.Text}}
 	period     = texts("from", "to")
 	auditing   = slices.Concat(paging, period, texts("system", "alias", "actor", "action"))
@@ -59,11 +61,14 @@ func (h *handlers) routes() []route {
 		run         = runs + "/{id}"
 		catalog     = ingest + "/catalog/for/{system}"
 		selection   = ingest + "/selection/for/{system}"
+		drifts      = ingest + "/drift/for/{system}"
+		masks       = ingest + "/mask/for/{system}"
 		pause       = ingest + "/pause/for/{system}"
 		tokens      = "/api/v3/auth/token"
 	)
 	s := h.service
 	readRollback := fieldsOf[api.Rollback](validate.RollbackFields)
+	readPurge := fieldsOf[api.Purge](validate.PurgeFields)
 	return []route{
 		{post, "/api/v3/encrypt", nil, h.encrypt},
 
@@ -82,16 +87,18 @@ func (h *handlers) routes() []route {
 		{post, connection + "/refresh-token", nil, posted(bySystem, access.Execute, fieldsOf[api.RefreshToken](validate.RefreshTokenFields), s.RotateRefreshToken)},
 		{post, connection + "/rollback", choosing, saved(bySystem, readRollback, s.RollBackConnection)},
 		{get, connection + "/history", paging, queried(bySystem, s.ConnectionHistory)},
+		{post, connection + "/history/purge", nil, posted(bySystem, access.Purge, readPurge, s.PurgeConnection)},
 
 		{get, definitions, polling, h.definitions},
 		{get, definition, texts("supports"), h.definition},
 		{post, definition, saving, saved(byExport, asDocument, s.SaveDefinition)},
 		{remove, definition, dryRun, deleted(byExport, s.DeleteDefinition)},
 		{get, definition + "/preview", previewing, queried(byExport, s.Preview)},
-		{post, definition + "/rollback", choosing, saved(byExport, readRollback, s.RollBackDefinition)},
+		{post, definition + "/rollback", editing, saved(byExport, readRollback, s.RollBackDefinition)},
 		{post, definition + "/rename", dryRun, saved(byExport, fieldsOf[api.Rename](validate.RenameFields), s.Rename)},
-		{post, ingest + "/apply", dryRun, bulk(access.Edit, h, s.Apply)},
+		{post, ingest + "/apply", unmasking, bulk(access.Edit, h, s.Apply)},
 		{get, definition + "/history", paging, queried(byExport, s.DefinitionHistory)},
+		{post, definition + "/history/purge", nil, posted(byExport, access.Purge, readPurge, s.PurgeDefinition)},
 
 		{get, watermark, nil, read(byExport, s.Watermark)},
 		{post, watermark, nil, posted(byExport, access.Execute, fieldsOf[api.WatermarkAdvance](validate.AdvanceFields), s.AdvanceWatermark)},
@@ -103,10 +110,15 @@ func (h *handlers) routes() []route {
 		{post, catalog, dryRun, wholeCatalog(bulkIn(access.Execute, h, s.SaveCatalog))},
 		{get, catalog, nil, read(bySystem, s.Catalog)},
 		{get, selection, nil, read(bySystem, s.Selection)},
-		{post, selection, choosing, saved(bySystem, asDocument, s.SaveSelection)},
+		{post, selection, editing, saved(bySystem, asDocument, s.SaveSelection)},
 		{remove, selection, dryRun, deleted(bySystem, s.DeleteSelection)},
-		{get, ingest + "/drift/for/{system}", paging, queried(bySystem, s.Drift)},
-		{post, ingest + "/drift/{id}/resolve", nil, posted(byID, access.Edit, fieldsOf[api.DriftDecision](validate.DecisionFields), s.ResolveDrift)},
+		{get, selection + "/history", paging, queried(bySystem, s.SelectionHistory)},
+		{post, selection + "/history/purge", nil, posted(bySystem, access.Purge, readPurge, s.PurgeSelection)},
+		{get, drifts, paging, queried(bySystem, s.Drift)},
+		{post, drifts + "/resolve", unmasking, bulkIn(access.Edit, h, s.ResolveDrifts)},
+		{post, ingest + "/drift/{id}/resolve", unmasking, h.resolveDrift},
+		{get, masks, nil, done(bySystem, s.Masks)},
+		{remove, masks, unmasking, queried(bySystem, s.Unmask)},
 
 		{post, ingest + "/claim/for/{system}", nil, h.claim},
 		{post, run + "/heartbeat", nil, posted(byID, access.Execute, validate.Heartbeat, s.Heartbeat)},
@@ -148,8 +160,16 @@ func (h *handlers) encrypt(c *call) (reply, error) {
 
 func (h *handlers) saveSystem(c *call) (reply, error) {
 	name, _ := model.SystemName(c.system()) // a bad one is refused before the body is read
-	readDescription := func(body []byte) (string, error) { return validate.SystemDescription(body, name) }
-	return saved(bySystem, readDescription, h.service.SaveSystem)(c)
+	readSystem := func(body []byte) (validate.SystemDocument, error) { return validate.SystemRequest(body, name) }
+	return saved(bySystem, readSystem, h.service.SaveSystem)(c)
+}
+
+func (h *handlers) resolveDrift(c *call) (reply, error) {
+	options, decision, err := editOf(c, fieldsOf[api.DriftDecision](validate.DecisionFields))
+	if err != nil {
+		return reply{}, err
+	}
+	return encoded(h.service.ResolveDrift(c.ctx, c.caller, byID(c), decision, options))
 }
 
 func (h *handlers) createToken(c *call) (reply, error) {

@@ -22,16 +22,19 @@ const (
 	Files
 	Glob
 	Cursor
+	KeyedMasks
+	References
 )
 
-var featureNames = []string{"probe", "discover", "masks", "timestamp", "opaque", "overlap", "ct", "cdc", "files", "glob", "cursor"}
+var featureNames = []string{"probe", "discover", "masks", "timestamp", "opaque", "overlap", "ct", "cdc", "files", "glob", "cursor", "keyedMasks", "references"}
 
 // FeaturesNamed reads names, which may be joined by commas. It passes over
 // those that it does not know, since an agent may be newer than AME.
 func FeaturesNamed(names ...string) Features {
 	var features Features
-	for name := range strings.SplitSeq(strings.ToLower(strings.Join(names, ",")), ",") {
-		if i := slices.Index(featureNames, strings.TrimSpace(name)); i >= 0 {
+	for name := range strings.SplitSeq(strings.Join(names, ","), ",") {
+		isNamed := func(known string) bool { return strings.EqualFold(known, strings.TrimSpace(name)) }
+		if i := slices.IndexFunc(featureNames, isNamed); i >= 0 {
 			features |= 1 << i
 		}
 	}

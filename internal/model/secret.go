@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	"example.com/ame/api"
 )
 
 const (
@@ -36,4 +38,9 @@ func Bind(pointer string, destination []string) Binding {
 // HoldsEnvelope reports whether text is, or contains part of, an envelope.
 func HoldsEnvelope(text string) bool {
 	return strings.Contains(text, "1:") && strings.Contains(strings.ToLower(text), EnvelopePrefix)
+}
+
+// MentionsReference reports whether text has what starts a reference, anywhere and in any letter case.
+func MentionsReference(text string) bool {
+	return strings.Count(text, ":") > 1 && strings.Contains(strings.ToLower(text), api.ReferencePrefix)
 }

@@ -50,6 +50,12 @@ func openToServe(ctx context.Context, config settings.Settings, log zerolog.Logg
 	if err == nil {
 		err = b.connect(ctx, config, keys, store.Options{Upgrade: true, OnUpgrade: announce})
 	}
+	if err == nil {
+		err = b.Service.ProtectStoredMasks(ctx)
+	}
+	if err == nil && b.Private != nil {
+		_, err = b.revokeAgain(ctx, config) // in case a restore was cut short
+	}
 	return b.closeOnError(err)
 }
 
@@ -80,7 +86,7 @@ func (b *Backend) connect(ctx context.Context, config settings.Settings, keys st
 			return fmt.Errorf("AME_KEYS: %w", err)
 		}
 	}
-	if len(config.OIDC.Issuers) > 0 {
+	if len(config.OIDC.Trusted) > 0 {
 		useCases.OIDC = access.NewOIDC(config.OIDC)
 	}
 	url := config.DatabaseURL

@@ -76,6 +76,9 @@ func Restore(ctx context.Context, config settings.Settings, log zerolog.Logger, 
 		}
 		notes = append(notes, "What was there before is in "+kept+".")
 	}
+	if err := backend.noteRevoked(ctx, config); err != nil {
+		return notes, err
+	}
 	if err := backend.Private.Restore(ctx, file); err != nil {
 		return notes, err
 	}
@@ -85,6 +88,13 @@ func Restore(ctx context.Context, config settings.Settings, log zerolog.Logger, 
 	}
 	if err := backend.Store.NoteRestore(ctx); err != nil {
 		return notes, err
+	}
+	revoked, err := backend.revokeAgain(ctx, config)
+	if err != nil {
+		return notes, err
+	}
+	if revoked > 0 {
+		notes = append(notes, fmt.Sprintf("Tokens that were revoked after the backup stay revoked: %d.", revoked))
 	}
 	more, err := checkRestored(ctx, config, backend)
 	return append(notes, more...), err

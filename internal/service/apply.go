@@ -46,8 +46,10 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, body []byte,
 	if choice == "" && options.DryRun {
 		choice = export.Undecided
 	}
-	err = s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) (err error) {
+	options.Unmask = strings.Trim(strings.Join(append(bundle.Unmask, options.Unmask), ","), ",")
+	notices, err := s.edit(ctx, caller, scope, options, func(w *writer) (err error) {
 		a := &applier{writer: w, bundle: bundle, choice: choice, digest: sha256.New()}
+		w.onGenerated = func(step api.Step) { a.record(step, "") }
 		for i, system := range systems {
 			a.applySystem(system, exports[firstExports[i]:])
 		}
@@ -55,6 +57,7 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, body []byte,
 		return err
 	})
 	plan.DryRun = options.DryRun
+	plan.Warnings = append(plan.Warnings, notices...)
 	return plan, err
 }
 
@@ -73,12 +76,12 @@ type applier struct {
 	bundle api.Bundle
 	choice export.Choice
 
-	// bundled has the keys of the aliases that the bundle has for the system at hand.
-	bundled map[string]bool
+	// bundled has the aliases that the bundle has for the system at hand, by their keys.
+	bundled map[string]string
 
 	plan   api.Plan
 	faults faults
-	// digest covers each document's revision, its new text without the secrets, and which of those change.
+	// digest covers each document's revision, its new text without the secrets, and their fingerprint.
 	digest hash.Hash
 	// used are those of the bundle's options that have made a difference.
 	used planOptions
@@ -124,9 +127,9 @@ func (a *applier) applySystem(system validate.BundledSystem, upcoming []dispatch
 	if !a.faults.add(document.BundlePointer(system.Name.Text, api.ConnectionDocument, ""), a.checkEnvironment(before)) {
 		return
 	}
-	a.bundled = map[string]bool{}
+	a.bundled = map[string]string{}
 	for _, d := range system.Documents {
-		a.bundled[d.Alias.Key] = true
+		a.bundled[d.Alias.Key] = d.Alias.Text
 	}
 	for i, d := range system.Documents {
 		if d.Kind == api.DefinitionDocument {
@@ -149,7 +152,36 @@ func (a *applier) applySystem(system validate.BundledSystem, upcoming []dispatch
 		pointer := document.BundlePointer(system.Name.Text, api.ConnectionDocument, "")
 		a.faults.add(pointer, a.followConnection(before, a.choice, a.recordChoice))
 		a.rememberEnvironment(system.Name)
+		a.faults.add("", a.settleMasks(system.Name))
 	}
+}
+
+// settleMasks ends the review of a system early, so that the plan has what it comes to and each fault its document.
+func (a *applier) settleMasks(system model.Name) error {
+	g, err := a.guardOf(system.Key)
+	if err != nil {
+		return err
+	}
+	err = a.settleGuard(g, func(key dispatch.Key, refusal error) error {
+		if alias := a.bundled[key.AliasKey]; alias != "" {
+			a.faults.add(document.BundlePointer(system.Text, api.DefinitionDocument, alias), refusal)
+		} else {
+			a.faults.addAt(document.BundlePointer(system.Text, api.SelectionDocument, ""), refusal)
+		}
+		return nil
+	})
+	step := api.Step{Kind: api.SystemDocument, System: system.Text, Result: api.Updated, Revision: a.tx.System(system.Key).Revision}
+	for _, unmasked := range g.Unmasked {
+		note := unmasked.Column + " is no longer protected"
+		if unmasked.Alias != "" {
+			note = unmasked.Column + " may land in clear from " + unmasked.Alias
+		}
+		step.Changes = append(step.Changes, api.Change{Pointer: "/unmask", Note: note})
+	}
+	if len(step.Changes) > 0 {
+		a.record(step, "")
+	}
+	return err
 }
 
 // recordChoice tells of a watermark that a change to its connection has needed a choice for.
@@ -198,9 +230,11 @@ func (a *applier) applyDocument(t target, d validate.Bundled, pointer string) er
 	switch d.Kind {
 	case api.SystemDocument:
 		var report model.Report
-		stored = validate.System(typed, t.system, &report)
-		result = a.putSystem(t.system, stored)
-		err = report.Err()
+		wanted := validate.System(typed, t.system, &report)
+		stored = wanted.Description
+		if err = report.Err(); err == nil {
+			result, err = a.putSystemDocument(t.system, wanted)
+		}
 	case api.ConnectionDocument:
 		result, err = a.putConnection(t.system, typed, WriteOptions{})
 		stored = a.tx.System(t.system.Key).Connection
@@ -226,7 +260,7 @@ func withResult(step api.Step, result api.SaveResult) api.Step {
 
 // applyDefinition also tells step what becomes of the watermark.
 func (a *applier) applyDefinition(t target, typed *document.Node, step *api.Step) (result api.SaveResult, stored string, err error) {
-	if former, named := formerAliasOf(typed); named && former.Key != t.alias.Key && a.bundled[former.Key] {
+	if former, named := formerAliasOf(typed); named && former.Key != t.alias.Key && a.bundled[former.Key] != "" {
 		return result, "", model.ErrorAt(model.Invalid, "/formerAlias", api.CodeConflict,
 			"%s is still among the documents, so it cannot be renamed to this one. Remove its file, or formerAlias.", former.Text)
 	}
@@ -264,7 +298,6 @@ func (a *applier) applySelection(t target, typed *document.Node) (result api.Sav
 		return result, "", err
 	}
 	x.startPaused = a.bundle.Paused
-	x.onChange = func(step api.Step) { a.record(step, "") }
 	result, err = x.putSelection(typed, WriteOptions{Watermark: a.choice})
 	return result, x.stored.Selection, err
 }
@@ -275,7 +308,7 @@ func (a *applier) prune(system validate.BundledSystem) error {
 	if err != nil {
 		return err
 	}
-	keys = slices.DeleteFunc(keys, func(key dispatch.Key) bool { return a.bundled[key.AliasKey] })
+	keys = slices.DeleteFunc(keys, func(key dispatch.Key) bool { return a.bundled[key.AliasKey] != "" })
 	return a.eachLoaded(keys, func(key dispatch.Key) error {
 		return a.onWholeQueue(key, func(q *dispatch.Queue) error {
 			if q.Export.Selected() {
@@ -299,7 +332,7 @@ func (a *applier) record(step api.Step, stored string) {
 		a.plan.Unchanged++
 		return
 	}
-	fmt.Fprintln(a.digest, sealing.Mask(stored))
+	fmt.Fprintln(a.digest, sealing.Mask(stored), a.sealer(model.NameKey(step.System)).Fingerprint(stored))
 	for _, change := range step.Changes {
 		fmt.Fprintln(a.digest, change.Pointer, change.Note)
 	}

@@ -24,7 +24,8 @@ func (s *Service) SaveCatalog(ctx context.Context, caller *access.Caller, system
 		return result, err
 	}
 	intake := func() *catalog.Intake { return catalog.IntakeOf(reported) }
-	err = s.onCatalog(ctx, caller, t, options.DryRun, intake, func(x *expansion) error {
+	notices, err := s.onCatalog(ctx, caller, t, options, intake, func(x *expansion) error {
+		x.planner.Protected.HasCatalog = true
 		x.planner.Choice = export.Reset
 		if err := x.carryOut(); err != nil {
 			return err
@@ -40,6 +41,7 @@ func (s *Service) SaveCatalog(ctx context.Context, caller *access.Caller, system
 		result.Revision = system.CatalogRevision
 		return nil
 	})
+	result.Warnings = append(result.Warnings, notices...)
 	return result, err
 }
 

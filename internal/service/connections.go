@@ -3,12 +3,14 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/core/operator"
+	"example.com/ame/internal/crypto/sealing"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/syntax/document"
@@ -76,11 +78,7 @@ func (s *Service) SaveConnection(ctx context.Context, caller *access.Caller, sys
 	if err != nil {
 		return result, err
 	}
-	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) (err error) {
-		result, err = w.saveConnection(t.system, typed, options)
-		return err
-	})
-	return result, err
+	return s.save(ctx, caller, t.longScope(), options, func(w *writer) (api.SaveResult, error) { return w.saveConnection(t.system, typed, options) })
 }
 
 func (w *writer) saveConnection(name model.Name, typed *document.Node, options WriteOptions) (api.SaveResult, error) {
@@ -112,6 +110,9 @@ func (w *writer) putConnection(name model.Name, typed *document.Node, options Wr
 	if err := cmp.Or(err, report.Err()); err != nil {
 		return result, err
 	}
+	if err := w.checkReferences(system, checked.Secrets); err != nil {
+		return result, err
+	}
 	sealed, err := sealer.Seal(checked.Document, checked.Secrets, system.Connection)
 	if err != nil {
 		return result, err
@@ -129,8 +130,27 @@ func (w *writer) putConnection(name model.Name, typed *document.Node, options Wr
 	result.Operator = checked.Operator.ID
 	result.OperatorSource = checked.OperatorSource
 	result.Warnings = report.Warnings
-	result.DryRun = options.DryRun
 	return result, err
+}
+
+// checkReferences lets only some tokens decide which secrets of its own an agent sends where.
+func (w *writer) checkReferences(system store.System, secrets []validate.Secret) error {
+	if w.caller.MayWriteCode(system.Key) {
+		return nil
+	}
+	var stored []validate.Secret
+	if needsOf(system).Covers(model.References) {
+		typed, err := sealing.ParseStored(system.Connection)
+		if err != nil {
+			return err
+		}
+		stored = validate.Connection(typed, systemTarget(system).system, keepSealed, w.tx.Now, new(model.Report)).Secrets
+	}
+	return validate.RefuseNewReferences(secrets, func(secret validate.Secret) bool {
+		return slices.ContainsFunc(stored, func(old validate.Secret) bool {
+			return old.Binding == secret.Binding && old.Node.Text == secret.Node.Text
+		})
+	})
 }
 
 func checkSameType(system store.System, typed *document.Node) error {
@@ -174,6 +194,11 @@ func (w *writer) deleteConnection(system store.System) error {
 	system.RefreshSeconds = 0
 	w.tx.PutSystem(system)
 	w.tx.DropCatalog(system.Key)
+	g, err := w.guardOf(system.Key)
+	if err != nil {
+		return err
+	}
+	g.ForgetSource()
 	w.recordDeletion(api.ConnectionDocument, systemTarget(system), revisionDetail{Revision: system.ConnectionRevision})
 	return w.abandonSystemRuns(system.Key)
 }

@@ -22,6 +22,8 @@ type connectionChange struct {
 	place string
 	// mayBreak is set if a definition that was right may no longer be.
 	mayBreak bool
+	// rekeys is set if its maskKey has another value, and redirects if its exports' secrets are sent elsewhere.
+	rekeys, redirects bool
 
 	report model.Report
 	// chosen is told of each export whose watermark needed a choice, with how far that had read.
@@ -42,9 +44,15 @@ func (w *writer) followConnection(before store.System, choice export.Choice, cho
 	}
 	w.rememberSecrets(before.Key, before.Connection, after.Connection)
 	change := &connectionChange{writer: w, old: old, source: source, choice: choice, chosen: chosen, place: export.ChangedPlace(old, source)}
-	change.mayBreak = old.Operator != source.Operator || old.Connection.Timezone != source.Connection.Timezone ||
-		!slices.Equal(validate.ParameterDestination(old), validate.ParameterDestination(source))
-	if !change.mayBreak && change.place == "" {
+	change.redirects = !slices.Equal(validate.ParameterDestination(old), validate.ParameterDestination(source))
+	losesKey := old.Connection.MaskKey != "" && source.Connection.MaskKey == ""
+	change.rekeys = !losesKey && !w.sealer(before.Key).Same(old.Connection.MaskKey, source.Connection.MaskKey)
+	change.mayBreak = old.Operator != source.Operator || old.Connection.Timezone != source.Connection.Timezone || change.redirects || losesKey
+	if needsOf(before) != needsOf(after) {
+		if err := w.onSystemQueues(after.Key, settleOnly); err != nil {
+			return err
+		}
+	} else if !change.mayBreak && !change.rekeys && change.place == "" {
 		return nil
 	}
 	return cmp.Or(w.onEveryExport(after.Key, change.follow), change.report.ErrOf(model.Conflict))
@@ -58,9 +66,16 @@ func (c *connectionChange) follow(q *dispatch.Queue) error {
 		}
 		q.Rezone(before.Plan)
 	}
+	if c.redirects && q.Export.Plan.Needs().Covers(model.References) && !c.caller.MayWriteCode(q.SystemKey) {
+		return model.Errorf(model.Forbidden, api.CodeCode, "The export %s has a reference. %s", q.Export.Alias, validate.ReferenceNeedsRights)
+	}
+	pointer := c.place
+	if c.rekeys && q.Export.Plan.HasKeyedMasks() {
+		pointer = export.MaskKeyPointer
+	}
 	// An export that this very write has made has its seed from the new place.
-	if c.place != "" && !q.Export.CreatedAt.Equal(c.tx.Now) {
-		if err := c.relocate(q); err != nil {
+	if pointer != "" && !q.Export.CreatedAt.Equal(c.tx.Now) {
+		if err := c.relocate(q, pointer); err != nil {
 			return err
 		}
 	}
@@ -70,11 +85,11 @@ func (c *connectionChange) follow(q *dispatch.Queue) error {
 	return c.recheck(q)
 }
 
-func (c *connectionChange) relocate(q *dispatch.Queue) error {
+func (c *connectionChange) relocate(q *dispatch.Queue, pointer string) error {
 	before := q.Export
-	effects, err := q.Relocate(c.caller.Name, c.place, c.choice)
+	effects, err := q.Relocate(c.caller.Name, pointer, c.choice)
 	if err != nil {
-		c.report.Fail(c.place, api.CodeWatermarkExists, "%s", model.Detail(err))
+		c.report.Fail(pointer, api.CodeWatermarkExists, "%s", model.Detail(err))
 		return nil
 	}
 	if effects.Choice != "" {
@@ -109,6 +124,7 @@ func (s *Service) faultsOfStored(e *export.Export, source model.Source, open val
 		return nil, err
 	}
 	var report model.Report
-	validate.Definition(typed, model.Name{Text: e.Alias, Key: model.NameKey(e.Alias)}, source, open, s.Now(), &report)
+	checked := validate.Definition(typed, model.Name{Text: e.Alias, Key: model.NameKey(e.Alias)}, source, open, s.Now(), &report)
+	validate.NameColumns(checked, nil, &report) // a stored one has no * left where it matters
 	return report.Errors, nil
 }

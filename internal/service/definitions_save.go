@@ -54,17 +54,17 @@ func (s *Service) SaveDefinition(ctx context.Context, caller *access.Caller, ref
 	_, mayRename := formerAliasOf(typed)
 	scope.OwnTransaction = len(body) > largeDocument || mayRename
 	var saved export.Export
-	err = s.writeOrTry(ctx, caller, scope, options.DryRun, func(w *writer) error {
+	result, err = s.save(ctx, caller, scope, options, func(w *writer) (result api.SaveResult, err error) {
 		renamed, err := w.takeOverFormer(t, typed)
 		if err != nil {
-			return err
+			return result, err
 		}
-		return w.onQueue(t.key(), func(q *dispatch.Queue) (err error) {
+		err = w.onQueue(t.key(), func(q *dispatch.Queue) (err error) {
 			result, err = w.putDefinition(t.system, q, save)
-			result = withRename(result, typed, renamed)
 			saved = q.Export
 			return err
 		})
+		return withRename(result, typed, renamed), err
 	})
 	if err != nil || !options.DryRun {
 		return result, err
@@ -141,9 +141,10 @@ func (w *writer) putDefinition(systemName model.Name, q *dispatch.Queue, save *d
 		return result, err
 	}
 	if save.generated == nil {
+		w.noteSaved(q.Key)
 		if before.Selected() && len(sealed.Changes) == 0 && before.Hold.Reason != export.Unselected {
 			// No change is no takeover.
-			return api.SaveResult{Result: api.Unchanged, Revision: before.Revision, Warnings: report.Warnings, DryRun: save.options.DryRun}, nil
+			return api.SaveResult{Result: api.Unchanged, Revision: before.Revision, Warnings: report.Warnings}, nil
 		}
 		q.Export.TakeOver(report)
 	}
@@ -167,7 +168,6 @@ func (w *writer) putDefinition(systemName model.Name, q *dispatch.Queue, save *d
 	q.Export.Revision = result.Revision
 	result.Watermark = string(effects.Choice)
 	result.Warnings = report.Warnings
-	result.DryRun = save.options.DryRun
 	return result, nil
 }
 
@@ -177,19 +177,17 @@ func (w *writer) admitPosted(q *dispatch.Queue, checked *validate.CheckedDefinit
 	if err := cmp.Or(err, report.Err()); err != nil {
 		return resolution, err
 	}
-	var approved []api.Substitution
+	if w.caller.MayWriteCode(q.SystemKey) {
+		return resolution, nil
+	}
+	var approved api.Definition
 	if q.Export.Exists() {
-		approved = q.Export.Plan.Substitutions
+		approved = *q.Export.Plan.Definition
 	}
-	return resolution, w.checkCode(approved, checked.Export.Substitutions)
-}
-
-// checkCode lets only some tokens add or change what agents evaluate.
-func (w *writer) checkCode(before, after []api.Substitution) error {
-	if w.caller.MayWriteCode() {
-		return nil
+	isApproved := func(secret validate.Secret) bool {
+		return approved.FilterCondition[secret.Node.Key] == secret.Node.Text
 	}
-	return export.RefuseNewCode(before, after)
+	return resolution, cmp.Or(export.RefuseNewCode(approved.Substitutions, checked.Export.Substitutions), validate.RefuseNewReferences(checked.Secrets, isApproved))
 }
 
 // guardState has an agent with its own clock name the state's version in its next

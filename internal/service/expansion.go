@@ -26,19 +26,19 @@ type expansion struct {
 
 	// startPaused pauses each export that is created.
 	startPaused bool
-	// onChange is told of each definition that is created, updated or deleted.
-	onChange func(api.Step)
 
 	counts api.Expansion
 	report model.Report
+	// exposures are the refusals of the definitions that would land a protected column in clear.
+	exposures faults
 }
 
 // onCatalog is the write that changes a system's catalog or selection. It takes
 // newIntake and not an Intake, because the write may run twice and uses one up.
-func (s *Service) onCatalog(ctx context.Context, caller *access.Caller, t target, dryRun bool,
+func (s *Service) onCatalog(ctx context.Context, caller *access.Caller, t target, options WriteOptions,
 	newIntake func() *catalog.Intake, decide func(*expansion) error,
-) error {
-	return s.writeOrTry(ctx, caller, t.longScope(), dryRun, func(w *writer) error {
+) (notices []api.Fault, err error) {
+	return s.edit(ctx, caller, t.longScope(), options, func(w *writer) error {
 		x, err := w.openExpansion(t.system, newIntake())
 		if err != nil {
 			return err
@@ -55,7 +55,7 @@ func (w *writer) openExpansion(name model.Name, intake *catalog.Intake) (x *expa
 	if system.Connection == "" {
 		return nil, noConnection(model.Conflict, name)
 	}
-	x = &expansion{writer: w, onChange: func(api.Step) {}}
+	x = &expansion{writer: w}
 	if x.source, err = w.sources.of(system); err != nil {
 		return nil, err
 	}
@@ -68,6 +68,11 @@ func (w *writer) openExpansion(name model.Name, intake *catalog.Intake) (x *expa
 		return nil, err
 	}
 	x.planner = catalog.Planner{System: x.source.System, Dialect: operator.ByID(system.Operator).Dialect, Tables: intake.Tables(), Report: &x.report}
+	g, err := w.guardOf(system.Key)
+	if err != nil {
+		return nil, err
+	}
+	x.planner.Protected = g.Review
 	if x.planner.Selection, err = x.readSelection(); err != nil {
 		return nil, err
 	}
@@ -121,6 +126,7 @@ func (x *expansion) carryOut() error {
 	}
 	err := x.takeAll(steps)
 	x.tx.DropOtherTables(x.stored)
+	x.planner.Protected.NeedsPlan = false
 	return err
 }
 

@@ -66,13 +66,25 @@ func (x *expansion) take(step catalog.Step) error {
 	if len(step.Flowed) > 0 {
 		audit(x.writer, "schema.changed", queueTarget(q), Reason{strings.Join(step.Flowed, ", ")})
 	}
-	if q.SetHold(step.Hold) {
-		audit(x.writer, "export.held", queueTarget(q), Reason{step.Hold.Sentence()})
+	q.SetHold(step.Hold)
+	if step.Action == catalog.Save && x.planner.Attended {
+		x.noteSaved(q.Key)
 	}
-	if step.Hold.Active() {
+	err = x.storeQueue(q)
+	if q.Export.Hold.Active() {
 		x.counts.Held++
 	}
-	return x.storeQueue(q)
+	if model.KindOf(err) == model.Conflict && step.Action == catalog.Save {
+		x.exposures.addAt(step.Pointer(), err)
+		return nil // so that the editor is told of every column at once
+	}
+	return err
+}
+
+func (x *expansion) onChange(step api.Step) {
+	if x.onGenerated != nil {
+		x.onGenerated(step)
+	}
 }
 
 // takeInstead does what the planner makes of a definition that was refused.

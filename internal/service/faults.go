@@ -34,3 +34,12 @@ func (f *faults) add(pointer string, err error) bool {
 }
 
 func (f *faults) err() error { return cmp.Or(f.failure, f.ErrOf(f.kind)) }
+
+// addAt records a refusal whose own pointers are into a document that the request does not have.
+func (f *faults) addAt(pointer string, err error) {
+	if coded, refusal := errors.AsType[*model.Error](err); refusal {
+		for _, fault := range coded.Faults {
+			f.add(pointer, model.Errorf(coded.Kind, fault.Code, "%s", fault.Message))
+		}
+	}
+}

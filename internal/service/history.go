@@ -7,6 +7,7 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/crypto/sealing"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/syntax/document"
 )
@@ -16,6 +17,11 @@ type revisionDetail struct {
 	Changed  []string `json:"changed,omitzero"`
 	// Reached is the state of an export that is deleted, to go on from if that was a mistake.
 	Reached *api.Watermark `json:"reached,omitzero"`
+}
+
+type notSecretDetail struct {
+	Revision int64    `json:"revision"`
+	Pointers []string `json:"pointers"`
 }
 
 func subjectOf(kind api.DocumentKind, t target) string {
@@ -43,6 +49,9 @@ func (w *writer) recordSave(kind api.DocumentKind, t target, existed bool, revis
 		detail.Changed = append(detail.Changed, change.Pointer)
 	}
 	w.recordRevision(kind, t, result.Result, detail, sealed)
+	if len(sealed.NotSecret) > 0 {
+		audit(w, string(kind)+".notSecret", t, notSecretDetail{result.Revision, sealed.NotSecret})
+	}
 	return result
 }
 
@@ -70,6 +79,19 @@ func (s *Service) ConnectionHistory(ctx context.Context, caller *access.Caller, 
 		return page, err
 	}
 	return s.history(ctx, api.ConnectionDocument, t, paging)
+}
+
+// SelectionHistory lists a selection's revisions, newest first.
+func (s *Service) SelectionHistory(ctx context.Context, caller *access.Caller, system string, paging Paging) (page api.Page[api.Revision], err error) {
+	t, err := authoriseSystem(caller, system, access.View)
+	if err != nil {
+		return page, err
+	}
+	page, err = s.history(ctx, api.SelectionDocument, t, paging)
+	if model.KindOf(err) == model.NotFound {
+		err = noSelection(t)
+	}
+	return page, err
 }
 
 // DefinitionHistory lists a definition's revisions, newest first, also after
@@ -108,7 +130,7 @@ func describeRevisions(rows []store.Revision) ([]api.Revision, error) {
 		if err != nil {
 			return nil, err
 		}
-		revisions[i] = api.Revision{Revision: row.Number, At: row.At, Actor: row.Actor, Action: row.Action}
+		revisions[i] = api.Revision{Revision: row.Number, At: row.At, Actor: row.Actor, Action: row.Action, Purged: row.Purged}
 		if after != nil {
 			revisions[i].Document = after.JSON()
 		}

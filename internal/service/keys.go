@@ -24,9 +24,15 @@ func (s *Service) Encrypt(caller *access.Caller, request api.EncryptRequest) (ap
 		return api.Encrypted{}, err
 	}
 	var report model.Report
-	secret, ok := validate.OpenSecret(request.Value, "/value", s.sealer(t.system.Key).Open, &report)
-	if !ok {
-		return api.Encrypted{}, report.Err()
+	secret, _ := validate.OpenSecret(request.Value, "/value", s.sealer(t.system.Key).Open, &report) // the report has a refusal
+	if api.IsReference(secret.Value) {
+		report.Fail("/value", api.CodeReference, "A reference is no secret, and needs no envelope. Put it in the document as it is.")
+	}
+	if err := report.Err(); err != nil {
+		return api.Encrypted{}, err
+	}
+	if doubt := validate.Doubt(secret.Value); doubt.Code != "" && !model.HoldsEnvelope(request.Value) {
+		report.Warn("/value", doubt.Code, "%s It is sealed as it is.", doubt.Message)
 	}
 	return api.Encrypted{Value: s.Keys.Seal(t.system.Key, secret), Warnings: report.Warnings}, nil
 }

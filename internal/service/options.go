@@ -6,6 +6,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/core/protection"
 	"example.com/ame/internal/model"
 )
 
@@ -15,11 +16,15 @@ type WriteOptions struct {
 	PreviewQuery
 	DryRun    bool          `json:"dryRun"`
 	Watermark export.Choice `json:"watermark"`
+	// Unmask names, with commas between, protected columns that what is saved may land in clear.
+	Unmask string `json:"unmask"`
 	// IfMatch lists the ETags of which one must be at the document's revision.
 	IfMatch string `json:"-"`
 	// MustBeNew refuses to replace a document.
 	MustBeNew bool `json:"-"`
 }
+
+func (o WriteOptions) unmask() protection.Unmask { return protection.ReadUnmask(o.Unmask) }
 
 // checkRevision refuses a write whose caller expects the document to be otherwise.
 func (o WriteOptions) checkRevision(exists bool, revision int64) error {

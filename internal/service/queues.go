@@ -1,10 +1,13 @@
 package service
 
 import (
+	"strings"
 	"time"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/events"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
 
@@ -26,7 +29,7 @@ func (w *writer) openQueue(key dispatch.Key, closed ...dispatch.Run) (*dispatch.
 	return dispatch.Open(dispatch.Snapshot{
 		Key:         key,
 		Now:         w.tx.Now,
-		System:      dispatch.System{Name: system.Name, Paused: system.Paused, Refresh: time.Duration(system.RefreshSeconds) * time.Second},
+		System:      dispatch.System{Name: system.Name, Paused: system.Paused, Refresh: time.Duration(system.RefreshSeconds) * time.Second, Needs: needsOf(system)},
 		Export:      export,
 		Progress:    stored.Progress,
 		Runs:        append(open, closed...),
@@ -34,8 +37,27 @@ func (w *writer) openQueue(key dispatch.Key, closed ...dispatch.Run) (*dispatch.
 	}), nil
 }
 
-// storeQueue puts all that a queue has decided.
+// needsOf gives what an agent must support to use a system's connection.
+func needsOf(system store.System) model.Features {
+	// No field but a secret may have this text.
+	if strings.Contains(system.Connection, `:"`+api.ReferencePrefix) {
+		return model.References
+	}
+	return 0
+}
+
+// storeQueue puts all that a queue has decided, unless its export would expose a protected column.
 func (w *writer) storeQueue(q *dispatch.Queue) error {
+	stored, err := w.tx.Queue(q.Key)
+	if err != nil {
+		return err
+	}
+	if err := w.judge(q, stored); err != nil {
+		return err
+	}
+	if q.Export.Hold.Active() && !stored.Hold.Active() {
+		audit(w, "export.held", queueTarget(q), Reason{q.Export.Hold.Sentence()})
+	}
 	changes := q.Settle()
 	w.tx.PutQueue(store.Queue{Key: q.Key, Definition: q.Export.Definition, State: q.Export.State, Progress: q.Progress})
 	for _, run := range changes.Runs {

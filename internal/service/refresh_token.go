@@ -27,6 +27,9 @@ func (s *Service) RotateRefreshToken(ctx context.Context, caller *access.Caller,
 	if _, ok := validate.OpenSecret(request.RefreshToken, "/refresh_token", refuseEnvelope, &report); !ok {
 		return result, report.Err()
 	}
+	if api.IsReference(request.RefreshToken) {
+		return result, model.ErrorAt(model.Invalid, "/refresh_token", api.CodeReference, "This is a reference, not a provider's token. Only an editor may save one.")
+	}
 	err = s.write(ctx, caller, t.scope(), func(w *writer) (err error) {
 		result, err = w.replaceRefreshToken(w.tx.System(t.system.Key), request.RefreshToken)
 		return err
@@ -67,7 +70,7 @@ func (w *writer) replaceRefreshToken(system store.System, token string) (result 
 // agent has since replaced, as an unchanged file does.
 func (w *writer) keepRotatedToken(system store.System, secrets []validate.Secret, report *model.Report) error {
 	i := slices.IndexFunc(secrets, func(secret validate.Secret) bool { return secret.Pointer == sealing.RefreshTokenPointer })
-	if i < 0 {
+	if i < 0 || secrets[i].IsReference {
 		return nil
 	}
 	if spent, err := w.tx.Spent(system.Key, secrets[i].Node.Text); !spent {

@@ -24,12 +24,7 @@ func (s *Service) Rename(ctx context.Context, caller *access.Caller, ref ExportR
 	if err != nil {
 		return result, model.ErrorAt(model.Invalid, "/to", api.CodeInvalidName, "%s", model.Detail(err))
 	}
-	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) (err error) {
-		result, err = w.rename(t, to, "/to", options)
-		return err
-	})
-	result.DryRun = options.DryRun
-	return result, err
+	return s.save(ctx, caller, t.longScope(), options, func(w *writer) (api.SaveResult, error) { return w.rename(t, to, "/to", options) })
 }
 
 type renamed struct {
@@ -76,6 +71,11 @@ func (w *writer) moveTo(from, to target, pointer string) error {
 	if occupant.Exists() {
 		return model.ErrorAt(model.Conflict, pointer, api.CodeExists, "%s already has an export %s. Delete that one first, or choose another alias.", to.system.Text, occupant.Alias)
 	}
+	g, err := w.guardOf(from.system.Key)
+	if err != nil {
+		return err
+	}
+	g.RenameExport(from.alias.Key, to.alias.Key)
 	if err := w.tx.SwapAliases(from.key(), to.key()); err != nil || occupant.Revision == 0 {
 		return err
 	}

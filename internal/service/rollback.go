@@ -59,17 +59,23 @@ func (s *Service) rollBack(ctx context.Context, caller *access.Caller, kind api.
 	case err != nil:
 		return result, err
 	case len(found) == 0 || found[0].Number != request.Revision:
-		return result, model.ErrorAt(model.NotFound, "/revision", api.CodeNotFound, "There is no revision %d. The history lists those that there are.", request.Revision)
+		return result, noRevision(request.Revision)
+	case found[0].Purged:
+		return result, model.ErrorAt(model.Invalid, "/revision", api.CodeDeleted, "An admin has purged revision %d. Choose another.", request.Revision)
 	case found[0].Document == "":
 		return result, model.ErrorAt(model.Invalid, "/revision", api.CodeDeleted,
 			"Revision %d is the deletion. To restore the document, roll back to %d.", request.Revision, request.Revision-1)
 	}
-	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) (err error) {
-		result, err = save(w, found[0].Document)
+	result, err = s.save(ctx, caller, t.longScope(), options, func(w *writer) (api.SaveResult, error) {
+		result, err := save(w, found[0].Document)
 		if err == nil && result.Result != api.Unchanged {
 			audit(w, string(kind)+".rolledBack", t, revisionDetail{Revision: request.Revision})
 		}
-		return err
+		return result, err
 	})
 	return result, sealing.ExplainRestored(err, request.Secrets)
+}
+
+func noRevision(number int64) error {
+	return model.ErrorAt(model.NotFound, "/revision", api.CodeNotFound, "There is no revision %d. The history lists those that there are.", number)
 }

@@ -1,13 +1,17 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/crypto/sealing"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/syntax/document"
@@ -41,10 +45,11 @@ func (s *Service) SaveSelection(ctx context.Context, caller *access.Caller, syst
 	if err != nil {
 		return result, err
 	}
-	err = s.onCatalog(ctx, caller, t, options.DryRun, storedTables, func(x *expansion) (err error) {
+	notices, err := s.onCatalog(ctx, caller, t, options, storedTables, func(x *expansion) (err error) {
 		result, err = x.putSelection(typed, options)
 		return err
 	})
+	result.Warnings = append(result.Warnings, notices...)
 	return result, err
 }
 
@@ -54,11 +59,20 @@ func (x *expansion) putSelection(typed *document.Node, options WriteOptions) (re
 	if err := options.checkRevision(existed, system.SelectionRevision); err != nil {
 		return result, err
 	}
+	typed, err = x.withStoredDecisions(typed)
+	if err != nil {
+		return result, err
+	}
 	checked, selection := validate.Selection(typed, x.source, x.tx.Now, &x.report)
 	if err := x.report.Err(); err != nil {
 		return result, err
 	}
-	if err := x.checkCode(x.planner.Selection.Substitutions(), selection.Substitutions()); err != nil {
+	if !x.caller.MayWriteCode(system.Key) {
+		if err := export.RefuseNewCode(x.planner.Selection.Substitutions(), selection.Substitutions()); err != nil {
+			return result, err
+		}
+	}
+	if err := x.takeNewDecisions(selection); err != nil {
 		return result, err
 	}
 	sealed, err := x.sealer(system.Key).Seal(checked, nil, x.stored.Selection)
@@ -68,13 +82,38 @@ func (x *expansion) putSelection(typed *document.Node, options WriteOptions) (re
 	result = x.recordSave(api.SelectionDocument, systemTarget(system), existed, system.SelectionRevision, sealed)
 	system.SelectionRevision = result.Revision
 	x.planner.Choice = options.Watermark
+	x.planner.Attended = true
 	if result.Result != api.Unchanged {
 		x.planner.Cause = catalog.SelectionEdited
 	}
 	if err := x.replaceSelection(system, selection, sealed.Stored); err != nil {
 		return result, err
 	}
-	return x.describe(result, options), x.report.Err()
+	return x.describe(result, options), cmp.Or(x.report.Err(), x.exposures.err())
+}
+
+// withStoredDecisions lets a selection that says nothing of decisions keep those that were taken.
+func (x *expansion) withStoredDecisions(typed *document.Node) (*document.Node, error) {
+	if typed.Kind != document.Object || typed.Get("decisions") != nil || len(x.planner.Selection.Decisions) == 0 {
+		return typed, nil
+	}
+	stored, err := sealing.ParseStored(x.stored.Selection)
+	if err != nil {
+		return nil, err
+	}
+	whole := *typed
+	whole.Items = append(slices.Clip(typed.Items), stored.Get("decisions"))
+	x.report.Warn("", api.CodeStateKept, "The stored selection has decisions on drifts, which are kept. To have them in your files too, run `ame export`.")
+	return &whole, nil
+}
+
+// takeNewDecisions resolves the open drifts that a selection has come to decide on.
+func (x *expansion) takeNewDecisions(selection *catalog.Selection) error {
+	var refusals faults
+	for _, i := range selection.NewDecisions(x.planner.Selection) {
+		refusals.addAt(document.Index("/decisions", i), x.planner.Take(selection.Decisions[i]))
+	}
+	return refusals.err()
 }
 
 // replaceSelection stores a selection and its text, expands it, and schedules its discoveries.
@@ -98,7 +137,7 @@ func (s *Service) DeleteSelection(ctx context.Context, caller *access.Caller, na
 	if err != nil {
 		return err
 	}
-	return s.onCatalog(ctx, caller, t, options.DryRun, storedTables, func(x *expansion) error {
+	_, err = s.onCatalog(ctx, caller, t, options, storedTables, func(x *expansion) error {
 		system := x.tx.System(t.system.Key)
 		if x.stored.Selection == "" {
 			return noSelection(t)
@@ -111,4 +150,5 @@ func (s *Service) DeleteSelection(ctx context.Context, caller *access.Caller, na
 		x.planner.Cause = catalog.SelectionDeleted
 		return x.replaceSelection(system, new(catalog.Selection), "")
 	})
+	return err
 }

@@ -42,6 +42,8 @@ type Service struct {
 	store   *store.Store
 	answers *answerCache
 	sources *sourceCache
+	// registries has the protected columns that were last read of each system, by the system's key.
+	registries *otter.Cache[string, knownRegistry]
 	// runKeys saves a report the query that finds its run's queue, which only a rename changes.
 	runKeys *otter.Cache[string, dispatch.Key]
 	visits  *agentVisits
@@ -59,6 +61,7 @@ func New(db *store.Store, config Config) *Service {
 		store:       db,
 		answers:     newAnswerCache(config.CacheBytes),
 		sources:     newSourceCache(config.DefaultZone),
+		registries:  newRegistryCache(),
 		runKeys:     otter.Must(&otter.Options[string, dispatch.Key]{MaximumSize: maxCachedRuns}),
 		visits:      newAgentVisits(),
 		stopping:    stopping,

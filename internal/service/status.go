@@ -188,7 +188,7 @@ func (s *Service) Figures(ctx context.Context, caller *access.Caller) (figures F
 	if figures.Troubled, err = s.describeExports(ctx, rows, from, to, filter.Now); err != nil {
 		return figures, err
 	}
-	if figures.Agents, err = s.agents(ctx, caller.Systems, maxKnownAgents); err != nil {
+	if figures.Agents, err = s.agents(ctx, filter.SystemKeys, maxKnownAgents); err != nil {
 		return figures, err
 	}
 	figures.UndeliveredEvents, err = s.store.UndeliveredEvents(ctx)

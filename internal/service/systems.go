@@ -38,7 +38,7 @@ func (s *Service) Systems(ctx context.Context, caller *access.Caller, query Syst
 	if err != nil {
 		return page, err
 	}
-	systems, err := s.store.Systems(ctx, store.SystemFilter{Keys: caller.Systems, Search: model.NameKey(query.Search), After: after, Limit: query.size() + 1})
+	systems, err := s.store.Systems(ctx, store.SystemFilter{Keys: caller.Reach(access.View), Search: model.NameKey(query.Search), After: after, Limit: query.size() + 1})
 	return pageOf(query.Paging, systems, describeSystem, func(system store.System) string { return system.Key }), err
 }
 
@@ -59,25 +59,32 @@ func (s *Service) System(ctx context.Context, caller *access.Caller, name string
 	return newAnswer(body, system.Revision), err
 }
 
-// SaveSystem creates a system or sets its description.
-func (s *Service) SaveSystem(ctx context.Context, caller *access.Caller, name, description string, options WriteOptions) (result api.SaveResult, err error) {
+// SaveSystem creates a system or sets its description, and protects any columns that its document names.
+func (s *Service) SaveSystem(ctx context.Context, caller *access.Caller, name string, wanted validate.SystemDocument, options WriteOptions) (result api.SaveResult, err error) {
 	t, err := authoriseSystem(caller, name, access.Edit)
 	if err != nil {
 		return result, err
 	}
-	if description, err = validate.Description(description); err != nil {
+	if wanted.Description, err = validate.Description(wanted.Description); err != nil {
 		return result, err
 	}
 	// Creating a system may have to wait for another replica that does the same.
-	err = s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
+	return s.save(ctx, caller, t.longScope(), options, func(w *writer) (api.SaveResult, error) {
 		system := w.tx.System(t.system.Key)
 		if err := options.checkRevision(system.Exists(), system.Revision); err != nil {
-			return err
+			return api.SaveResult{}, err
 		}
-		result = w.putSystem(t.system, description)
-		return nil
+		return w.putSystemDocument(t.system, wanted)
 	})
-	result.DryRun = options.DryRun
+}
+
+func (w *writer) putSystemDocument(name model.Name, wanted validate.SystemDocument) (api.SaveResult, error) {
+	result := w.putSystem(name, wanted.Description)
+	changes, err := w.protect(name.Key, wanted.Masks)
+	if len(changes) > 0 && result.Result == api.Unchanged {
+		result.Result = api.Updated
+	}
+	result.Changes = append(result.Changes, changes...)
 	return result, err
 }
 
@@ -122,6 +129,9 @@ func (s *Service) DeleteSystem(ctx context.Context, caller *access.Caller, name 
 				return err
 			}
 		}
+		// A system that is made anew by this name may be any source.
+		delete(w.guards, system.Key)
+		w.tx.PutProtections(system.Key, "")
 		system = w.tx.System(t.system.Key)
 		system.Deleted = true
 		system.Description = ""

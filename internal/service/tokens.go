@@ -52,7 +52,7 @@ func (s *Service) Tokens(ctx context.Context, caller *access.Caller, paging Pagi
 	if err != nil {
 		return page, err
 	}
-	tokens, err := s.store.Tokens(ctx, caller.Systems, after, paging.size()+1)
+	tokens, err := s.store.Tokens(ctx, caller.Reach(access.Administer), after, paging.size()+1)
 	return pageOf(paging, tokens, func(t access.Token) api.Token { return t.Token }, func(t access.Token) string { return t.ID }), err
 }
 

@@ -6,7 +6,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
+	"example.com/ame/internal/core/protection"
+	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
 
@@ -15,6 +19,20 @@ type writer struct {
 	*Service
 	tx     *store.Tx
 	caller *access.Caller
+
+	// unmask is what the editor has named, and named the protected columns that this has been found to stand for.
+	unmask protection.Unmask
+	named  []protection.Column
+	// guards review the systems' exports for masks, by the systems' keys.
+	guards map[string]*guard
+	// saved has the exports that an editor is saving.
+	saved map[dispatch.Key]bool
+	// isSweeping is set while exports are judged that have not changed themselves.
+	isSweeping bool
+	// notices are warnings about other documents than those that are saved.
+	notices model.Report
+	// onGenerated, if set, is told of each definition that a selection creates, updates or deletes.
+	onGenerated func(api.Step)
 }
 
 // write is the one way in which a use case changes anything. decide may be called more than once.
@@ -22,19 +40,36 @@ func (s *Service) write(ctx context.Context, caller *access.Caller, scope store.
 	return s.writeOrTry(ctx, caller, scope, false, decide)
 }
 
-var errDryRun = errors.New("dry run")
-
 // writeOrTry is write, and with dryRun takes back all that decide has put.
 func (s *Service) writeOrTry(ctx context.Context, caller *access.Caller, scope store.Scope, dryRun bool, decide func(*writer) error) error {
-	return caller.Write(func(tokenID string) error {
-		scope.TokenID = tokenID
-		err := s.store.Write(ctx, scope, func(tx *store.Tx) error {
-			err := decide(&writer{Service: s, tx: tx, caller: caller})
-			if err == nil && dryRun {
-				return errDryRun
-			}
+	_, err := s.edit(ctx, caller, scope, WriteOptions{DryRun: dryRun}, decide)
+	return err
+}
+
+var errDryRun = errors.New("dry run")
+
+// edit is write with an editor's options. It gives warnings about what the write has done to other exports.
+func (s *Service) edit(ctx context.Context, caller *access.Caller, scope store.Scope, options WriteOptions, decide func(*writer) error) (notices []api.Fault, err error) {
+	unmask := options.unmask()
+	attempt := func(tx *store.Tx) error {
+		w := &writer{Service: s, tx: tx, caller: caller, unmask: unmask}
+		if err := decide(w); err != nil {
 			return err
-		})
+		}
+		err := w.settleGuards()
+		notices = w.notices.Warnings
+		if err == nil && options.DryRun {
+			return errDryRun
+		}
+		return err
+	}
+	err = caller.Write(func(tokenID string) error {
+		scope.TokenID = tokenID
+		err := s.store.Write(ctx, scope, attempt)
+		if errors.Is(err, errNeedsOwnTransaction) {
+			scope.OwnTransaction = true
+			err = s.store.Write(ctx, scope, attempt)
+		}
 		switch {
 		case errors.Is(err, errDryRun):
 			return nil
@@ -44,6 +79,18 @@ func (s *Service) writeOrTry(ctx context.Context, caller *access.Caller, scope s
 			return err
 		}
 	})
+	return notices, err
+}
+
+// save is edit for a write that saves one document.
+func (s *Service) save(ctx context.Context, caller *access.Caller, scope store.Scope, options WriteOptions, decide func(*writer) (api.SaveResult, error)) (result api.SaveResult, err error) {
+	notices, err := s.edit(ctx, caller, scope, options, func(w *writer) (err error) {
+		result, err = decide(w)
+		return err
+	})
+	result.Warnings = append(result.Warnings, notices...)
+	result.DryRun = options.DryRun
+	return result, err
 }
 
 func (w *writer) actor() store.Actor {

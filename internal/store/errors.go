@@ -18,6 +18,7 @@ const (
 	uniqueViolation     = "23505"
 	readOnlyTransaction = "25006"
 	deadlockDetected    = "40P01"
+	undefinedTable      = "42P01"
 	diskFull            = "53100"
 	lockNotAvailable    = "55P03"
 )

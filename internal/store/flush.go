@@ -15,6 +15,19 @@ func (tx *Tx) commit() error {
 	})
 }
 
+// IsOwn reports whether the transaction has only this write, and so may take long.
+func (tx *Tx) IsOwn() bool { return tx.own }
+
+// Flush writes out what was put, and forgets the queues and runs. It is for a write with
+// its own transaction, which must not be in the middle of a change to a queue.
+func (tx *Tx) Flush() error {
+	if err := tx.flush(func(*pgx.Batch) {}); err != nil {
+		return classify(err)
+	}
+	tx.held = newHeld(0)
+	return nil
+}
+
 // flush writes what was put, and then what last queues.
 func (tx *Tx) flush(last func(*pgx.Batch)) error {
 	if tx.reserveFileNames() != nil {

@@ -102,28 +102,35 @@ func (tx *Tx) Preload(keys []dispatch.Key) error {
 	}
 	if tx.own && (len(tx.queues.loaded) >= maxHeldQueues || tx.documentBytes >= maxHeldBytes) {
 		missing = keys
-		if err := tx.flush(func(*pgx.Batch) {}); err != nil {
-			return classify(err)
+		if err := tx.Flush(); err != nil {
+			return err
 		}
-		tx.held = newHeld(0)
 	}
 	return tx.send(func(batch *pgx.Batch) { tx.queueByKey(batch, missing) })
 }
 
 // ExportKeys lists the exports that exist in a system in scope, by alias, at the cost of a round trip.
 func (tx *Tx) ExportKeys(systemKey string) ([]dispatch.Key, error) {
+	return tx.exportKeys(systemKey, "")
+}
+
+func (tx *Tx) exportKeys(systemKey, condition string, values ...any) ([]dispatch.Key, error) {
 	if tx.System(systemKey).Exports == 0 {
 		return nil, nil
 	}
 	keys, err := fetch(tx, func(row pgx.CollectableRow) (dispatch.Key, error) {
 		aliasKey, err := pgx.RowTo[string](row)
 		return dispatch.ExportKey(systemKey, aliasKey), err
-	}, `SELECT alias_key FROM definitions WHERE system_key = $1 AND document IS NOT NULL`, systemKey)
+	}, `SELECT alias_key FROM definitions WHERE system_key = $1 AND document IS NOT NULL `+condition, append([]any{systemKey}, values...)...)
 
 	keys = slices.DeleteFunc(append(keys, tx.created[systemKey]...), func(key dispatch.Key) bool {
 		queue, loaded := tx.queues.get(key)
 		return loaded && !queue.Exists()
 	})
+	return sortedKeys(keys), err
+}
+
+func sortedKeys(keys []dispatch.Key) []dispatch.Key {
 	slices.SortFunc(keys, func(a, b dispatch.Key) int { return strings.Compare(a.AliasKey, b.AliasKey) })
-	return slices.Compact(keys), err
+	return slices.Compact(keys)
 }

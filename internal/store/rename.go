@@ -27,11 +27,7 @@ func (tx *Tx) SwapAliases(a, b dispatch.Key) error {
 	effect := tx.effectOn(a.SystemKey)
 	effect.wholeSystem = true
 	effect.soonerWork = true
-	if err := tx.flush(func(*pgx.Batch) {}); err != nil {
-		return classify(err)
-	}
-	tx.held = newHeld(0)
-	return nil
+	return tx.Flush()
 }
 
 // ExportWithID finds the key of the export that has an id.

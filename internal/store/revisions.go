@@ -20,12 +20,13 @@ type Revision struct {
 	At      time.Time
 	Actor   string
 	Action  api.Outcome
-	// Document has its secrets masked. It is empty for a deletion.
+	// Document has its secrets masked. It is empty for a deletion, and once it is purged.
 	Document       string
 	ChangedSecrets []string
+	Purged         bool
 }
 
-const revisionColumns = `system_key, subject, revision, at, actor, action, document, changed_secrets`
+const revisionColumns = `system_key, subject, revision, at, actor, action, document, changed_secrets, purged`
 
 var revisionsTable = newTable("revisions", 3,
 	text("system_key", func(r *Revision) string { return r.SystemKey }),
@@ -40,7 +41,7 @@ var revisionsTable = newTable("revisions", 3,
 
 func scanRevision(row pgx.CollectableRow) (r Revision, err error) {
 	var secrets zeronull.Text
-	err = row.Scan(&r.SystemKey, &r.Subject, &r.Number, &r.At, &r.Actor, &r.Action, (*zeronull.Text)(&r.Document), &secrets)
+	err = row.Scan(&r.SystemKey, &r.Subject, &r.Number, &r.At, &r.Actor, &r.Action, (*zeronull.Text)(&r.Document), &secrets, &r.Purged)
 	r.ChangedSecrets = strings.FieldsFunc(string(secrets), func(c rune) bool { return c == '\n' })
 	return r, err
 }

@@ -28,6 +28,8 @@ type System struct {
 	RefreshSeconds int64
 	// Environment is the one that the system was last applied with, or "".
 	Environment string
+	// ProtectionStamp changes with its protected columns, and is 0 while it has none.
+	ProtectionStamp int64
 
 	// The store keeps the rest itself.
 	Exports int64
@@ -40,7 +42,7 @@ func (s System) Exists() bool { return s.Name != "" && !s.Deleted }
 
 const selectSystems = `SELECT key, id, name, deleted, description, revision, config_stamp, run_stamp,
 	operator, connection, connection_revision, former_secrets, exports, paused,
-	catalog_revision, selection_revision, refresh_seconds, environment FROM systems `
+	catalog_revision, selection_revision, refresh_seconds, environment, protection_stamp FROM systems `
 
 var stampColumns = []column[System]{
 	text("key", func(r *System) string { return r.Key }),
@@ -67,12 +69,13 @@ var systemsTable = newTable("systems", 1, append(stampColumns,
 	number("selection_revision", func(r *System) int64 { return r.SelectionRevision }),
 	number("refresh_seconds", func(r *System) int64 { return r.RefreshSeconds }),
 	optional("environment", func(r *System) string { return r.Environment }),
+	number("protection_stamp", func(r *System) int64 { return r.ProtectionStamp }),
 )...)
 
 func scanSystem(row pgx.CollectableRow) (s System, err error) {
 	err = row.Scan(&s.Key, &s.id, &s.Name, &s.Deleted, &s.Description, &s.Revision, &s.Stamps.Config, &s.Stamps.Runs,
 		nullText(&s.Operator), nullText(&s.Connection), &s.ConnectionRevision, nullText(&s.FormerSecrets), &s.Exports, &s.Paused,
-		&s.CatalogRevision, &s.SelectionRevision, &s.RefreshSeconds, nullText(&s.Environment))
+		&s.CatalogRevision, &s.SelectionRevision, &s.RefreshSeconds, nullText(&s.Environment), &s.ProtectionStamp)
 	return s, err
 }
 

@@ -45,3 +45,24 @@ func (s *Store) Tokens(ctx context.Context, systemKeys []string, afterID string,
 	q.whereIf(len(systemKeys) > 0, "system_keys <> '{}' AND system_keys <@ ?", systemKeys)
 	return list(ctx, s, scanToken, q.sql(selectTokens, "id", limit), q.values...)
 }
+
+// RevokeAgain ends those of some tokens that a restore has brought back as live ones, and counts them.
+func (s *Store) RevokeAgain(ctx context.Context, ids []string) (int64, error) {
+	result, err := s.pool.Exec(ctx, `UPDATE tokens SET revoked_at = now() WHERE id = ANY ($1) AND revoked_at IS NULL`, ids)
+	return result.RowsAffected(), classify(err)
+}
+
+// RevokedTokens lists the ids of the revoked tokens in a database of any release, or in an empty one.
+func RevokedTokens(ctx context.Context, url string) ([]string, error) {
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	rows, _ := conn.Query(ctx, `SELECT id FROM tokens WHERE revoked_at IS NOT NULL`) // the rows carry the error
+	ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if hasCode(err, undefinedTable) {
+		return nil, nil
+	}
+	return ids, err
+}

@@ -16,8 +16,13 @@ func (s *Store) ViewSystem(ctx context.Context, systemKey string) (System, error
 
 // ViewExports reads a system and all of its exports, as they were at one moment.
 func (s *Store) ViewExports(ctx context.Context, systemKey string) (system System, exports []Queue, err error) {
+	return s.viewExports(ctx, systemKey, func(*pgx.Batch) {})
+}
+
+func (s *Store) viewExports(ctx context.Context, systemKey string, more func(*pgx.Batch)) (system System, exports []Queue, err error) {
 	var systems []System
 	err = s.snapshot(ctx, func(batch *pgx.Batch) {
+		more(batch)
 		collect(batch.Queue(selectSystems+`WHERE key = $1`, systemKey), scanSystem, &systems)
 		collect(batch.Queue(selectQueues+`WHERE system_key = $1 AND document IS NOT NULL ORDER BY alias_key`, systemKey), scanQueue, &exports)
 	})

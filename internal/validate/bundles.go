@@ -20,6 +20,7 @@ var bundleFields = field.List{
 	{Name: "prune", Kind: field.Bool, Default: "false"},
 	{Name: "paused", Kind: field.Bool, Default: "false"},
 	WatermarkChoice,
+	{Name: "unmask", Kind: field.Names, Sparse: true},
 	{Name: "env", Kind: field.Text, Tidy: label},
 	{Name: "switchEnv", Kind: field.Bool, Default: "false"},
 	{Name: "plan", Kind: field.Text},
@@ -108,6 +109,9 @@ var RollbackFields = field.List{
 	{Name: "revision", Kind: field.Integer, Use: field.Required, Min: 1, Max: math.MaxInt64 - 1, Help: "Pick one from the history."},
 	{Name: "secrets", Kind: field.Pairs, Open: true},
 }
+
+// PurgeFields are those of an api.Purge.
+var PurgeFields = RollbackFields[:1]
 
 var loadFields = field.List{OverrideFields[0], {Name: "watermarks", Kind: field.Unread, Use: field.Required, Help: "List each export with its state."}}
 

@@ -32,6 +32,8 @@ func spelled(name string) field.Field {
 
 var catalogFields = field.List{{Name: "tables", Kind: field.Unread, Sparse: true}}
 
+var tableNameFields = field.List{spelled("schema"), spelled("name")}
+
 var tableFields = field.List{
 	spelled("schema"), spelled("name"),
 	{Name: "kind", Kind: field.Keyword, Choices: []string{api.TableKind, api.ViewKind}, Default: api.TableKind},
@@ -43,6 +45,8 @@ var tableFields = field.List{
 		{Name: "type", Kind: field.Text, Use: field.Required, Help: "Give the source's own name for it, such as varchar(40)."},
 		{Name: "nullable", Kind: field.Bool, Default: "true"},
 	}},
+	{Name: "parent", Kind: field.Object, Sparse: true, Fields: tableNameFields},
+	{Name: "dependsOn", Kind: field.Objects, Sparse: true, Fields: tableNameFields},
 }
 
 // Catalog reads an agent's report of a source's tables.
@@ -85,16 +89,4 @@ func Catalog(body []byte) (tables []api.Table, err error) {
 		}
 	}
 	return tables, cmp.Or(err, report.Err())
-}
-
-// DecisionFields are those of an api.DriftDecision.
-var DecisionFields = field.List{{Name: "action", Kind: field.Keyword, Choices: []string{"accept", "map"}}, {Name: "to", Kind: field.Verbatim}}
-
-// Decision checks what an editor makes of a drift.
-func Decision(decision api.DriftDecision) (api.DriftDecision, error) {
-	decision, err := Check(decision, DecisionFields)
-	if err == nil && (decision.Action == "accept") != (decision.To == "") {
-		err = model.ErrorAt(model.Invalid, "/action", api.CodeRequired, `Send {"action":"accept"}, or {"action":"map","to":"the new name"}.`)
-	}
-	return decision, err
 }

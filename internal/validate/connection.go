@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
@@ -40,12 +41,15 @@ func Connection(typed *document.Node, system model.Name, open Opener, now time.T
 	section.Get("sourceSystem").Text = system.Text
 	c.recordOperator(section, report)
 
-	isSecret := secretsIn(o.Section, section, c.Document.Get("plainKeys").Children(), report)
+	isSecret := secretsIn(o, c.Document, report)
+	checkNotSecret(c.Document, isSecret, report)
 	c.Secrets = openSecrets(c.Document, isSecret, inConnections, open, report)
-	values := operator.Values{Node: section, Now: now}
+	checkMaskKey(c.Document.Get("maskKey").Value(), report)
+	values := o.ValuesOf(c.Document)
+	values.Now = now
 	applyRules(o.Rules, o.Section, values, o.Pointer(""), report)
 	if o.Type == api.TypeAPI {
-		checkWebAPI(typed.Get("API"), section, isSecret, report)
+		checkWebAPI(typed.Get("API"), c.Document, isSecret, report)
 	}
 	if !slices.ContainsFunc(o.Destination, func(path string) bool { return report.Failed(o.Pointer(path)) }) {
 		bind(c.Secrets, destination(o, values), report)
@@ -64,10 +68,19 @@ func splitPort(section *document.Node, report *model.Report) {
 	}
 }
 
-func checkWebAPI(typed, section *document.Node, isSecret map[*document.Node]bool, report *model.Report) {
-	headers := section.Get("APIHeader")
+// shortestMaskKey is the length below which a key can be guessed.
+const shortestMaskKey = 16
+
+func checkMaskKey(key string, report *model.Report) {
+	if key != "" && len(key) < shortestMaskKey && !standsForSecret(key) {
+		report.Warn(export.MaskKeyPointer, api.CodeCheck, "A key this short can be guessed, and then so can the values behind its hashes. Make one with: openssl rand -hex 32")
+	}
+}
+
+func checkWebAPI(typed, stored *document.Node, isSecret map[*document.Node]bool, report *model.Report) {
+	headers := stored.Get("API").Get("APIHeader")
 	checkHeaders(headers, "/API/APIHeader", report)
-	publicQuery(section.Get("APITokenUrl").Value(), "/API/APITokenUrl", report)
+	publicQuery(stored, "/API/APITokenUrl", report)
 	carriesKey := slices.ContainsFunc(headers.Children(), func(header *document.Node) bool { return isSecret[header] })
 	if document.SameKey(typed.Get("APIAuthMethod").Value(), "apikey") && !carriesKey {
 		report.Fail("/API/APIHeader", api.CodeRequired, "With apikey, a header must carry the key. Add one such as X-API-Key.")

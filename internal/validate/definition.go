@@ -41,9 +41,12 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	matchName(stored.Get("alias"), "/alias", alias, report)
 	checked := &CheckedDefinition{Document: stored}
 	stored.Remove("state")
-	checked.Secrets = openSecrets(stored, secretParameters(o, stored), inAnyText, open, report)
+	isSecret := secretParameters(o, stored)
+	checkNotSecret(stored, isSecret, report)
+	checked.Secrets = openSecrets(stored, isSecret, inAnyText, open, report)
 	bind(checked.Secrets, ParameterDestination(source), report)
 
+	spellKeyed(stored.Get("masks"), "/masks", report)
 	definition := new(api.Definition)
 	decode(stored, definition, report)
 	hideSecrets(definition, checked.Secrets, report)
@@ -53,7 +56,7 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	checked.Export = instruction.New(definition, source, now)
 
 	c := definitionCheck{checked.Export, report}
-	checkNotes(stored.Get("metadata"), report)
+	checkNotes(stored, report)
 	c.copiedFields()
 	c.offered()
 	c.tokens()
@@ -66,12 +69,14 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	switch o.Type {
 	case api.TypeDB:
 		c.database()
+		c.exclusions()
 		c.syncMode()
 		c.overlap()
 		c.incrementalSQL()
 		c.clockLookBack()
 	case api.TypeAPI:
 		c.webAPI()
+		publicQuery(stored, "/apiPath", report)
 		c.cursor(namedFilter)
 		c.overlap()
 	case api.TypeFile:
@@ -95,9 +100,12 @@ func ParameterDestination(source model.Source) []string {
 // hideSecrets keeps secrets from the rules, whose messages quote what they read.
 func hideSecrets(definition *api.Definition, secrets []Secret, report *model.Report) {
 	for _, secret := range secrets {
+		if secret.IsReference {
+			continue
+		}
 		definition.FilterCondition[secret.Node.Key] = model.Mask
 		if slices.ContainsFunc(timetoken.Find(secret.Node.Text), func(t timetoken.Token) bool { return t.Fix == "" && !t.Bare }) {
-			report.Fail(secret.Pointer, api.CodeTimeValue, "This is stored as a secret, in which time values do not resolve. Give the credential and the time value a parameter each.")
+			report.Fail(secret.Pointer, api.CodeTimeValue, "This is stored as a secret, in which time values do not resolve. Give the credential and the time value a parameter each.%s", orNotSecret(secret.Pointer))
 		}
 	}
 }

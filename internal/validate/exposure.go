@@ -68,15 +68,30 @@ func (all exposures) find(text string) *exposure {
 	return nil
 }
 
+// doubts reports whether allow would refuse a text.
+func (all exposures) doubts(text string) bool {
+	return model.HoldsEnvelope(text) || model.MentionsReference(text) || strings.Contains(text, removed) || all.find(text) != nil
+}
+
+// unless gives no exposures for a value that its document says is no secret.
+func (all exposures) unless(isDeclared bool) exposures {
+	if isDeclared {
+		return nil
+	}
+	return all
+}
+
 // allow checks text that is stored and shown as it is.
 func (all exposures) allow(text, pointer string, report *model.Report) bool {
 	switch e := all.find(text); {
 	case model.HoldsEnvelope(text):
 		report.Fail(pointer, api.CodeEnvelope, "This field is not a secret, so nothing would open the envelope in it. Enter the plain value.")
+	case model.MentionsReference(text):
+		report.Fail(pointer, api.CodeReference, "This field is not a secret, so no agent would resolve the reference in it. Enter the plain value.")
 	case strings.Contains(text, removed):
 		report.Fail(pointer, api.CodeMasked, "This held a credential, which would be stored in the clear, where it says %s. Write that part without it.", removed)
 	case e != nil:
-		report.Fail(pointer, e.code, "This holds %s, which would be stored in the clear. Move the credential to a secret field, or keep it at the agent or the source.", e.what)
+		report.Fail(pointer, e.code, "This holds %s, which would be stored in the clear. Move the credential to a secret field, or keep it at the agent or the source.%s", e.what, orNotSecret(pointer))
 	default:
 		return true
 	}
@@ -116,9 +131,7 @@ func Harmless(kind api.DocumentKind, text string) bool {
 	if kind == api.ConnectionDocument && (inConnections.find(text) != nil || operator.HoldsLogin(text)) {
 		return false
 	}
-	var report model.Report
-	publicQuery(text, "", &report)
-	return inAnyText.allow(text, "", &report) && report.Err() == nil && !holdsCredential(text) && !doubtful.MatchString(text)
+	return !inAnyText.doubts(text) && !hasCredentialInQuery(text) && !holdsCredential(text) && !doubtful.MatchString(text)
 }
 
 var doubtful = regexp.MustCompile(`PRIVATE KEY|(?i);\s*(password|pwd|\w*key|\w*signature)\s*=\s*[^\s'"]`)

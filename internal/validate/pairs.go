@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -16,23 +15,29 @@ import (
 
 // secretsIn picks a connection's secrets: the fields that the registry calls
 // so, and each header or property that it does not know to be harmless.
-func secretsIn(fields field.List, section *document.Node, plainKeys []*document.Node, report *model.Report) map[*document.Node]bool {
+func secretsIn(o *operator.Operator, connection *document.Node, report *model.Report) map[*document.Node]bool {
 	plain := map[string]bool{}
-	for i, key := range plainKeys {
+	for i, key := range connection.Get("plainKeys").Children() {
 		if plain[strings.ToLower(key.Text)] = !operator.NamesCredential(key.Text); !plain[strings.ToLower(key.Text)] {
-			report.Fail(document.Index("/plainKeys", i), api.CodeCredential, "This key is named like a credential, so it is always stored as a secret. Remove it from plainKeys.")
+			report.Fail(document.Index("/plainKeys", i), api.CodeCredential, "This key is named like a credential, so it is always stored as a secret. Remove it from plainKeys, and if it is none, put its pointer in notSecret.")
 		}
 	}
-	secrets := map[*document.Node]bool{}
-	for _, f := range fields {
-		node := section.Get(f.Name)
+	declared := NotSecret(connection)
+	secrets := map[*document.Node]bool{connection.Get("maskKey"): true}
+	for _, f := range o.Section {
+		node := connection.Get(string(o.Type)).Get(f.Name)
 		secrets[node] = f.Secret
 		for _, pair := range node.Children() {
 			i := f.Fields.Find(pair.Key)
-			secrets[pair] = model.HoldsEnvelope(pair.Text) || i >= 0 && f.Fields[i].Secret || i < 0 && !plain[strings.ToLower(pair.Key)]
+			isReadable := plain[strings.ToLower(pair.Key)] || declared[pair] != ""
+			secrets[pair] = standsForSecret(pair.Text) || i >= 0 && f.Fields[i].Secret || i < 0 && !isReadable
 		}
 	}
 	return secrets
+}
+
+func standsForSecret(text string) bool {
+	return model.HoldsEnvelope(text) || model.MentionsReference(text)
 }
 
 // OperatorOf gives the operator that a connection, as typed, has so far, or nil.
@@ -49,7 +54,7 @@ func ConnectionSecrets(typed *document.Node) map[*document.Node]bool {
 	if o == nil {
 		return nil
 	}
-	return secretsIn(o.Section, typed.Get(string(o.Type)), typed.Get("plainKeys").Children(), new(model.Report))
+	return secretsIn(o, typed, new(model.Report))
 }
 
 // secretParameters picks an export's secrets: among parameters that are free
@@ -64,8 +69,10 @@ func secretParameters(o *operator.Operator, stored *document.Node) map[*document
 // ParameterSecrets picks the values of a definition that would be sealed.
 func ParameterSecrets(definition *document.Node) map[*document.Node]bool {
 	secrets := map[*document.Node]bool{}
+	declared := NotSecret(definition)
 	for _, parameter := range definition.Get("filterCondition").Children() {
-		secrets[parameter] = model.HoldsEnvelope(parameter.Text) || operator.NamesCredential(parameter.Key) || holdsCredential(parameter.Text)
+		looksSecret := operator.NamesCredential(parameter.Key) && !operator.IsTimeValue(parameter.Text) || holdsCredential(parameter.Text)
+		secrets[parameter] = standsForSecret(parameter.Text) || looksSecret && declared[parameter] == ""
 	}
 	return secrets
 }
@@ -84,25 +91,43 @@ func namesCredentialInJSON(key string) bool {
 	return !strings.EqualFold(key, "key") && operator.NamesCredential(key)
 }
 
-// checkNotes warns of a credential among a user's own notes, which nothing seals.
-func checkNotes(metadata *document.Node, report *model.Report) {
-	metadata.Strings("/metadata", func(pointer string, node *document.Node) {
-		if node.Text != "" && namesCredentialInJSON(node.Key) {
-			report.Warn(pointer, api.CodeCredential, "This is named like a credential, but metadata is stored and shown in the clear. If it is one, remove it and change it at its source.")
+// checkNotes refuses a credential among a user's own notes, which nothing seals.
+func checkNotes(stored *document.Node, report *model.Report) {
+	if stored.Get("metadata") == nil {
+		return
+	}
+	declared := NotSecret(stored)
+	check := func(pointer, name string, node *document.Node) {
+		if node.Kind != document.Null && declared[node] == "" && operator.IsCredential(name, node.Text) {
+			report.Fail(pointer, api.CodeCredential, "This looks like a credential, and metadata is stored and shown in the clear. Remove it.%s", orNotSecret(pointer))
 		}
+	}
+	stored.Get("metadata").Walk("/metadata", func(pointer string, node *document.Node) bool {
+		check(pointer, node.Key, node)
+		for i := 0; node.Kind == document.Array && i < len(node.Items); i++ {
+			check(document.Index(pointer, i), node.Key, node.Items[i]) // an item goes by its list's name
+		}
+		return true
 	})
 }
 
 // publicQuery refuses a credential in the query of a URL that is stored as it is.
-func publicQuery(address, pointer string, report *model.Report) {
-	_, query, _ := strings.Cut(address, "?")
-	values, _ := url.ParseQuery(query)                            // the pairs that can be read are enough
-	maps.DeleteFunc(values, func(_ string, given []string) bool { // as in has_password=true
-		return slices.Contains([]string{"", "true", "false"}, strings.ToLower(strings.Join(given, "")))
-	})
-	if slices.ContainsFunc(slices.Collect(maps.Keys(values)), operator.NamesCredential) {
-		report.Fail(pointer, api.CodePasswordInURL, "The query holds a credential, which would be stored in the clear. Move it to filterCondition, a header or a property, where it is sealed.")
+func publicQuery(stored *document.Node, pointer string, report *model.Report) {
+	if node, exact := stored.Nearest(pointer); exact && hasCredentialInQuery(node.Text) && NotSecret(stored)[node] == "" {
+		report.Fail(pointer, api.CodePasswordInURL,
+			"The query holds a credential, which would be stored in the clear. Move it to filterCondition, a header or a property, where it is sealed.%s", orNotSecret(pointer))
 	}
+}
+
+func hasCredentialInQuery(address string) bool {
+	_, query, _ := strings.Cut(address, "?")
+	values, _ := url.ParseQuery(query) // the pairs that can be read are enough
+	for name, given := range values {
+		if slices.ContainsFunc(given, func(value string) bool { return operator.IsCredential(name, value) }) {
+			return true
+		}
+	}
+	return false
 }
 
 var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")

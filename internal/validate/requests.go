@@ -63,7 +63,7 @@ func note(maxCharacters int) func(string) (stored, fix string) {
 		switch {
 		case utf8.RuneCountInString(text) > maxCharacters:
 			return "", fmt.Sprintf("must be at most %d characters.", maxCharacters)
-		case !inAnyText.allow(text, "", new(model.Report)):
+		case model.HoldsEnvelope(text) || strings.Contains(text, removed) || inAnyText.find(text) != nil:
 			return "", "holds an envelope or a credential, and is no place for a secret. Remove it."
 		}
 		return text, ""
@@ -82,6 +82,7 @@ var systemFields = field.List{
 	{Name: "system", Kind: field.Text},
 	{Name: "sourceSystem", Kind: field.Text},
 	descriptionField,
+	{Name: "masks", Kind: field.Objects, Sparse: true, Fields: protectionFields},
 	// What GET adds, so that its answer can be posted back.
 	{Name: "type", Kind: field.Text},
 	{Name: "operator", Kind: field.Text},
@@ -90,23 +91,31 @@ var systemFields = field.List{
 	{Name: "env", Kind: field.Text},
 }
 
-// SystemDescription reads the body that creates or describes a system.
-func SystemDescription(body []byte, system model.Name) (string, error) {
-	typed, err := document.Parse(body)
-	if err != nil {
-		return "", err
-	}
-	var report model.Report
-	description := System(typed, system, &report)
-	return description, report.Err()
+// SystemDocument is what a system's own document says.
+type SystemDocument struct {
+	Description string
+	// Masks are columns to protect, besides those that other documents mask.
+	Masks []api.Protection
 }
 
-// System checks a system's document, and gives its description.
-func System(typed *document.Node, system model.Name, report *model.Report) string {
+// SystemRequest reads the body that creates or describes a system.
+func SystemRequest(body []byte, system model.Name) (SystemDocument, error) {
+	typed, err := document.Parse(body)
+	if err != nil {
+		return SystemDocument{}, err
+	}
+	var report model.Report
+	read := System(typed, system, &report)
+	return read, report.Err()
+}
+
+// System checks a system's document.
+func System(typed *document.Node, system model.Name, report *model.Report) SystemDocument {
 	stored := systemFields.Read(typed, report)
 	matchName(stored.Get("system"), "/system", system, report)
 	matchName(stored.Get("sourceSystem"), "/sourceSystem", system, report)
-	return strings.Clone(stored.Get("description").Value()) // it outlives its document
+	description := strings.Clone(stored.Get("description").Value()) // it outlives its document
+	return SystemDocument{Description: description, Masks: protections(stored.Get("masks"), report)}
 }
 
 var tokenFields = field.List{

@@ -52,12 +52,14 @@ func selectionFields(o *operator.Operator) field.List {
 		}
 	}
 	entry := append(field.List{{Name: "name", Kind: field.Text, Use: field.Required, Help: "Name a table, or many as in dbo.*."}}, shared...)
+	entry = append(entry, field.Field{Name: "unmasked", Kind: field.Expressions, Sparse: true})
 	return field.List{
 		{Name: "schemaRefresh", Kind: field.Text, Default: "1D", Tidy: tidyRefresh},
 		{Name: "defaults", Kind: field.Object, Fields: shared},
 		{Name: "tables", Kind: field.Objects, Fields: entry},
 		{Name: "views", Kind: field.Objects, Fields: entry},
 		{Name: "exclude", Kind: field.Names},
+		{Name: "decisions", Kind: field.Objects, Sparse: true, Fields: keptDecisionFields},
 	}
 }
 
@@ -84,7 +86,11 @@ func Selection(typed *document.Node, source model.Source, now time.Time, report 
 	stored := selectionFields(o).Read(typed, report)
 	// Also in a default that no entry takes. The text stays: without it, a selection
 	// that an earlier release stored would make exports that read other rows.
-	stored.Strings("", func(pointer string, node *document.Node) { inAnyText.allow(node.Text, pointer, report) })
+	declared := NotSecret(stored)
+	stored.Strings("", func(pointer string, node *document.Node) {
+		inAnyText.unless(declared[node] != "").allow(node.Text, pointer, report)
+	})
+	selection.Decisions = keptDecisions(stored.Get("decisions"), report)
 	c := selectionCheck{source, o.Dialect, stored.Get("defaults"), now, report}
 	shortest, seen, patterns := time.Hour, map[string]bool{}, len(stored.Get("exclude").Items)
 	for _, kind := range []string{api.TableKind, api.ViewKind} {
@@ -101,7 +107,8 @@ func Selection(typed *document.Node, source model.Source, now time.Time, report 
 		}
 	}
 	if patterns <= maxPatterns {
-		c.lostMasks(selection.Entries)
+		c.lostExclusions(selection.Entries)
+		c.inheritMasks(selection)
 	} else {
 		report.Fail("", api.CodeTooMany, "A selection has at most %d wildcards and exclusions. Use shorter prefixes.", maxPatterns)
 	}
@@ -117,18 +124,47 @@ func Selection(typed *document.Node, source model.Source, now time.Time, report 
 	return stored, selection
 }
 
-// lostMasks warns where an entry beats a wildcard that masks more.
-func (c selectionCheck) lostMasks(entries []*catalog.Entry) {
+// lostExclusions warns where an entry beats a wildcard that drops more columns.
+func (c selectionCheck) lostExclusions(entries []*catalog.Entry) {
 	for _, wide := range entries {
-		if !wide.Wild || len(wide.Template.Masks) == 0 {
+		if !wide.Wild || len(wide.Template.ExclColumns) == 0 {
 			continue
 		}
 		for _, entry := range entries {
-			if entry.Kind == wide.Kind && len(entry.Template.Masks) < len(wide.Template.Masks) && wide.Covers(entry.Text) {
-				c.report.Warn(entry.Pointer, api.CodeUnmasked, "This entry beats %s*, and does not take its masks. Repeat those that apply.", wide.Text)
+			isKept := func(column string) bool { return !slices.Contains(entry.Template.ExclColumns, column) }
+			if entry.Kind == wide.Kind && len(entry.Template.InclColumns) == 0 && wide.Covers(entry.Text) && slices.ContainsFunc(wide.Template.ExclColumns, isKept) {
+				c.report.Warn(entry.Pointer, api.CodeUnmasked, "This entry beats %s*, and does not take its exclColumns. Repeat those that apply.", wide.Text)
 			}
 		}
 	}
+}
+
+// inheritMasks adds to each entry's masks, since dropping one by oversight would leak.
+func (c selectionCheck) inheritMasks(selection *catalog.Selection) {
+	selection.InheritWildcards()
+	defaults := c.masksOf(c.defaults, "/defaults", catalog.Pattern{Wild: true})
+	for _, entry := range selection.Entries {
+		entry.Inherit(defaults)
+	}
+}
+
+// masksOf reads those that an entry or the defaults have for the tables in scope.
+func (c selectionCheck) masksOf(owner *document.Node, pointer string, scope catalog.Pattern) (masks []catalog.EntryMask) {
+	list := owner.Get("masks")
+	if len(list.Children()) > maxMasks {
+		c.report.Fail(pointer+"/masks", api.CodeTooMany, tooManyMasks, maxMasks)
+		return nil
+	}
+	spellKeyed(list, pointer+"/masks", c.report)
+	for i, item := range list.Children() {
+		m := catalog.EntryMask{Pointer: document.Index(pointer+"/masks", i), Scope: scope}
+		decode(item, &m.Mask, c.report)
+		checkParam(m.Mask, m.Pointer, c.report)
+		checkKey(m.Mask, m.Pointer, c.source, c.report)
+		m.Required = !m.IsOptional() && (m.IfPresent != nil || !scope.Wild)
+		masks = append(masks, m)
+	}
+	return masks
 }
 
 func (c selectionCheck) pattern(text, pointer string) catalog.Pattern {
@@ -155,6 +191,10 @@ func (c selectionCheck) pattern(text, pointer string) catalog.Pattern {
 // also gives the time between its slots, if that is under a day.
 func (c selectionCheck) entry(item *document.Node, pointer string) (*catalog.Entry, time.Duration) {
 	entry := &catalog.Entry{Pattern: c.pattern(item.Get("name").Value(), pointer+"/name"), Pointer: pointer}
+	entry.Masks = c.masksOf(item, pointer, entry.Pattern)
+	for _, column := range item.Get("unmasked").Children() {
+		entry.Unmasked = append(entry.Unmasked, column.Text)
+	}
 	merged := &document.Node{Kind: document.Object}
 	ownRule := item.Get("filterColumn") != nil || item.Get("filterColumns") != nil
 	for i, member := range slices.Concat(item.Items, c.defaults.Items, []*document.Node{document.NewString("suffix", defaultSuffix)}) {
@@ -185,13 +225,9 @@ func (c selectionCheck) entry(item *document.Node, pointer string) (*catalog.Ent
 	if slices.Contains(entry.SchemaPolicy, "") || len(entry.SchemaPolicy) > 1 && slices.Contains(entry.SchemaPolicy, catalog.PolicyLock) {
 		c.report.Fail(placeOf("/schemaPolicy"), api.CodeInvalid, "schemaPolicy is lock, or a list of some of add, remove and upcast.")
 	}
-	merged.Remove("name", "filterColumn", "filterColumns", "schemaPolicy")
+	merged.Remove("name", "filterColumn", "filterColumns", "schemaPolicy", "unmasked")
 	decode(merged, &entry.Template, c.report)
-	if inherited := c.defaults.Get("masks"); inherited != nil && item.Get("masks") != nil {
-		var masks []api.Mask // an entry adds to these: dropping one by oversight would leak
-		decode(inherited, &masks, c.report)
-		entry.Template.Masks = append(entry.Template.Masks, masks...)
-	}
+	entry.Template.Masks = nil
 
 	merged.Put("/fromClause", "any.table_name")
 	if mode := entry.Template.SyncMode; len(entry.FilterColumns) > 0 && mode != api.SyncFull && !mode.FollowsChanges() {
@@ -203,7 +239,10 @@ func (c selectionCheck) entry(item *document.Node, pointer string) (*catalog.Ent
 	var trial model.Report
 	checked := Definition(merged, model.Name{Text: "any", Key: "any"}, c.source, func(string) (model.Secret, error) { return model.Secret{}, nil }, c.now, &trial)
 	for _, fault := range trial.Errors {
-		c.report.Fail(placeOf(fault.Pointer), fault.Code, "%s", fault.Message)
+		// Here exclColumns applies after inclColumns, so it contradicts nothing.
+		if fault.Pointer != "/exclColumns" || fault.Code != api.CodeConflict {
+			c.report.Fail(placeOf(fault.Pointer), fault.Code, "%s", fault.Message)
+		}
 	}
 	for _, fault := range trial.Warnings {
 		if fault.Code == api.CodeUnscheduled {

@@ -53,7 +53,6 @@ func (c definitionCheck) apiPath(path string) {
 	case route != "" && !strings.HasPrefix(route, "/") && !strings.HasSuffix(base, "/"):
 		c.report.Warn("/apiPath", api.CodeNoSlash, "An agent that appends this to APIUrl runs the two together. Start it with /.")
 	}
-	publicQuery(path, "/apiPath", c.report)
 }
 
 func (c definitionCheck) fileWindow(now time.Time) {

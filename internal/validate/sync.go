@@ -1,17 +1,10 @@
 package validate
 
 import (
-	"slices"
-	"strings"
-
 	"example.com/ame/api"
 	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/syntax/document"
-	"example.com/ame/internal/syntax/field"
-	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/internal/syntax/watermark"
-	"example.com/ame/mask"
 )
 
 func (c definitionCheck) syncMode() {
@@ -37,86 +30,6 @@ func (c definitionCheck) overlap() {
 	}
 }
 
-// masks refuses every way by which a masked column could leave under another name.
-func (c definitionCheck) masks() {
-	if len(c.Masks) == 0 {
-		return
-	}
-	if c.Operator.Type != api.TypeDB || c.SQLOverride != "" {
-		c.report.Fail("/masks", api.CodeConflict, "Masks need a database export with no sqlOverride, so that AME knows which columns leave. Remove one of the two.")
-		return
-	}
-	masked := map[string]bool{}
-	for i, m := range c.Masks {
-		pointer := document.Index("/masks", i)
-		if _, err := mask.New(m); err != nil && m.Algorithm != "" {
-			c.report.Fail(pointer+"/param", api.CodeInvalid, "%s.", err)
-		}
-		if masked[m.Column] {
-			c.report.Fail(pointer+"/column", api.CodeDuplicate, "This column already has a mask. Keep one.")
-		}
-		masked[m.Column] = true
-	}
-	for _, m := range c.Masks {
-		masked[catalog.Folded(m.Column)] = true
-	}
-	reads := func(sql string) bool {
-		lexemes, _ := c.Operator.Dialect.Scan(sql)
-		column, _ := c.Operator.Dialect.ReadColumn(sql)
-		return masked[catalog.Folded(column.Source.Name)] || column.Source.Name == "" && slices.ContainsFunc(lexemes, func(l sqltext.Lexeme) bool {
-			return l.Kind != sqltext.String && masked[catalog.Folded(strings.Trim(l.Text, "\"[]`"))]
-		})
-	}
-	for i, text := range c.InclColumns {
-		if column, _ := c.Operator.Dialect.ReadColumn(text); reads(text) && !masked[catalog.Folded(column.Output)] {
-			c.report.Fail(document.Index("/inclColumns", i), api.CodeUnmasked, "This lets a masked column out under another name. Select it as it is, or mask that name too.")
-		}
-	}
-	for i, substitution := range c.Substitutions {
-		if masked[catalog.Folded(substitution.Column)] {
-			c.report.Fail(document.Index("/substitutions", i), api.CodeUnmasked, "A substitution could let this masked column out. Remove one of the two.")
-		}
-	}
-	if reads(c.FilterColumn) {
-		c.report.Fail("/filterColumn", api.CodeUnmasked, "The watermark would show this masked column's values. Filter on another column.")
-	}
-}
-
-// NamedColumns makes a masked export name its columns: with *, one that was
-// renamed would leave unmasked. t, if there is one, gives them.
-func NamedColumns(checked *CheckedDefinition, t *catalog.Table, report *model.Report) {
-	export := checked.Export
-	if len(export.Masks) == 0 {
-		return
-	}
-	var items []*document.Node
-	var columns []string
-	for _, text := range export.InclColumns {
-		if column, _ := export.Operator.Dialect.ReadColumn(text); !column.Star {
-			columns = append(columns, text)
-		} else if t == nil {
-			report.Fail("/inclColumns", api.CodeUnmasked, "With *, a masked column that is renamed would leave unmasked. List the columns, or have an agent report the catalog first.")
-		} else {
-			for _, name := range t.ColumnNames() {
-				columns = append(columns, export.Operator.Dialect.QuoteExact(name))
-			}
-		}
-	}
-	for _, column := range columns {
-		items = append(items, document.NewString("", column))
-	}
-	export.InclColumns, checked.Document.Get("inclColumns").Items = columns, items
-	selected := map[string]bool{}
-	for _, name := range export.Outputs() {
-		selected[catalog.Folded(name)] = true
-	}
-	for i, m := range export.Masks {
-		if !selected[catalog.Folded(m.Column)] && !report.Failed("/inclColumns") && (t == nil || !t.Has(m.Column)) {
-			report.Fail(document.Index("/masks", i)+"/column", api.CodeUnknown, "No such column is selected, so the one that is meant would leave unmasked. %s", field.Suggest(m.Column, columns))
-		}
-	}
-}
-
 // AgainstTable checks a posted definition against the table that it reads, which
 // is nil where there is no catalog, and resolves its sync mode.
 func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Report) (resolution api.Resolution) {
@@ -127,7 +40,10 @@ func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Re
 		t.CheckTypes(plan, report)
 		followFilterColumn(checked, t, report)
 	}
-	NamedColumns(checked, t, report)
+	if plan.Operator.Type == api.TypeDB {
+		NameColumns(checked, t, report)
+		checkMasked(plan, t, report)
+	}
 	if plan.SyncMode != "" && plan.Operator.Type == api.TypeDB {
 		var met bool
 		if resolution, met = catalog.Resolve(plan.Definition, t); !met {

@@ -45,7 +45,7 @@ func (s *site) systemsPage(v *visit) error {
 
 func (s *site) createSystem(v *visit) error {
 	name := strings.TrimSpace(v.Value("sourceSystem"))
-	if _, err := s.use.SaveSystem(v.ctx, v.Caller, name, v.Value("description"), service.WriteOptions{MustBeNew: true}); err != nil {
+	if _, err := s.use.SaveSystem(v.ctx, v.Caller, name, validate.SystemDocument{Description: v.Value("description")}, service.WriteOptions{MustBeNew: true}); err != nil {
 		v.refused(err)
 		return s.systemsPage(v)
 	}
@@ -105,7 +105,7 @@ func (s *site) editConnection(v *visit) error {
 	action, presetID, _ := strings.Cut(v.Value("action"), " ")
 	switch action {
 	case "describe":
-		_, err := s.use.SaveSystem(v.ctx, v.Caller, system, v.Value("description"), service.WriteOptions{})
+		_, err := s.use.SaveSystem(v.ctx, v.Caller, system, validate.SystemDocument{Description: v.Value("description")}, service.WriteOptions{})
 		return v.act(err, "updated", s.connectionPage)
 	case "rollback":
 		_, err := s.use.RollBackConnection(v.ctx, v.Caller, system, v.rollback(), service.WriteOptions{Watermark: v.watermarkChoice()})
@@ -210,7 +210,7 @@ func (c *connectionView) explainOperator(d *document.Node) {
 func connectionGroups(m *formMaker, o *operator.Operator) []group {
 	const required, optional, more = "Required", "Optional", "More settings"
 	m.hidden = []string{"/Type", "/operator", o.Pointer("sourceSystem"), o.Pointer(o.NamingPath())}
-	for _, path := range o.Needed(m.document.Get(string(o.Type))) {
+	for _, path := range o.Needed(m.document) {
 		m.needed = append(m.needed, o.Pointer(path))
 	}
 	m.add(o.Connection(), "")
@@ -218,7 +218,7 @@ func connectionGroups(m *formMaker, o *operator.Operator) []group {
 		switch set := c.Stored || cmp.Or(c.Value, c.Placeholder) != c.Placeholder; {
 		case c.Required || c.Key == "timezone":
 			return required
-		case set || c.Rows != nil || c.Key != "" && !c.Ignored && !slices.Contains([]string{"plainKeys", "AddServiceColVal", "ColumnDelimiter"}, c.Key):
+		case set || c.Rows != nil || c.Key != "" && !c.Ignored && !slices.Contains([]string{"plainKeys", "notSecret", "AddServiceColVal", "ColumnDelimiter"}, c.Key):
 			return optional
 		default:
 			return more

@@ -65,7 +65,7 @@ func newFormMaker(v *visit, d *document.Node) *formMaker {
 }
 
 // These decide which other fields are required, so the form is drawn again when they change.
-var deciding = []string{"APIAuthMethod", "APITokenUrl", "grant_type", "connection_method", "DBServerPort", "APIUrl"}
+var deciding = []string{"APIAuthMethod", "APITokenUrl", "grant_type", "connection_method", "DBServerPort", "APIUrl", "auth"}
 
 func (m *formMaker) add(fields field.List, parent string) {
 	for i := range fields {
@@ -104,6 +104,9 @@ func (m *formMaker) control(f *field.Field, pointer string, value *document.Node
 	}
 	switch c.Choices = choicesOf(f); {
 	case f.Secret || model.HoldsEnvelope(c.Value):
+		if api.IsReference(c.Value) {
+			c.Help += " It is now " + c.Value + "."
+		}
 		c.Kind, c.Name, c.Stored, c.Value = "secret", asSecret+pointer, c.Value != "", ""
 	case f.Kind == field.Pairs:
 		c.Kind, c.Name, c.Rows = "pairs", pointer, m.pairRows(f, pointer, value)
@@ -178,7 +181,7 @@ func itemRows(f *field.Field, pointer string, items *document.Node) (rows []row)
 		r := row{Was: strconv.Itoa(i)}
 		for _, part := range f.Fields {
 			cell := control{ID: anchor(document.Index(pointer, i) + "/" + part.Name), Name: itemPart + pointer + "/" + part.Name, Kind: "text", Title: part.Name, Value: item.Get(part.Name).Value()}
-			if cell.Choices = part.Choices; cell.Choices != nil {
+			if cell.Choices = choicesOf(&part); cell.Choices != nil {
 				cell.Kind = "select"
 			} else if strings.ContainsAny(cell.Value, "\r\n") {
 				cell.Kind = "long"

@@ -45,7 +45,7 @@ type editor struct {
 }
 
 func (e editor) options(v *visit) service.WriteOptions {
-	return service.WriteOptions{IfMatch: e.Revision, MustBeNew: e.Revision == "", Watermark: v.watermarkChoice()}
+	return service.WriteOptions{IfMatch: e.Revision, MustBeNew: e.Revision == "", Watermark: v.watermarkChoice(), Unmask: v.unmask()}
 }
 
 func (e *editor) show(d *document.Node) { e.Base = string(document.Indent(d.JSON())) }
@@ -175,16 +175,25 @@ func readItems(form url.Values, pointer string, old *document.Node) *document.No
 // conceal lets a draft be shown again with no secret in the page: one that was
 // typed travels on in an envelope, so it need not be typed again.
 func (s *site) conceal(v *visit, kind api.DocumentKind, system string, d *document.Node, secrets map[*document.Node]bool) {
+	declared := validate.NotSecret(d)
 	d.Strings("", func(_ string, node *document.Node) {
 		switch {
-		case node.Text == "" || model.HoldsEnvelope(node.Text):
+		case node.Text == "" || model.HoldsEnvelope(node.Text) || isReference(node.Text):
+		case secrets[node] && (validate.Doubt(node.Text).Code != "" || model.MentionsReference(node.Text)):
+			node.Text = "" // in an envelope, the next save would take it
 		case secrets[node]:
 			sealed, _ := s.use.Encrypt(v.Caller, api.EncryptRequest{SourceSystem: system, Value: node.Text}) // what is refused is dropped
 			node.Text = sealed.Value
-		default:
+		case declared[node] == "":
 			node.Text = validate.Concealed(kind, node)
 		}
 	})
+}
+
+// isReference reports whether a text is one that a save would take, and so is no secret.
+func isReference(text string) bool {
+	_, err := api.ParseReference(text)
+	return err == nil && validate.Harmless(api.DefinitionDocument, strings.TrimPrefix(text, api.ReferencePrefix))
 }
 
 // meet shows what a colleague saved, and lets the next save replace that.

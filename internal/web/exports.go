@@ -102,7 +102,7 @@ func (s *site) editExport(v *visit) error {
 	ref, action := v.export(), v.Value("action")
 	switch action {
 	case "rollback":
-		_, err := s.use.RollBackDefinition(v.ctx, v.Caller, ref, v.rollback(), service.WriteOptions{Watermark: v.watermarkChoice()})
+		_, err := s.use.RollBackDefinition(v.ctx, v.Caller, ref, v.rollback(), service.WriteOptions{Watermark: v.watermarkChoice(), Unmask: v.unmask()})
 		return v.act(err, "restored", s.exportPage)
 	case "rewind":
 		_, err := s.use.SetWatermark(v.ctx, v.Caller, ref, v.override())
@@ -153,7 +153,7 @@ func (v *visit) override() api.WatermarkOverride {
 // preview is a dry run of the draft.
 func (s *site) preview(v *visit, ref service.ExportRef, d *document.Node) previewView {
 	ref.Alias = cmp.Or(ref.Alias, "alias")
-	result, err := s.use.SaveDefinition(v.ctx, v.Caller, ref, d.JSON(), service.WriteOptions{DryRun: true, PreviewQuery: shownSlots, Watermark: export.Keep})
+	result, err := s.use.SaveDefinition(v.ctx, v.Caller, ref, d.JSON(), service.WriteOptions{DryRun: true, PreviewQuery: shownSlots, Watermark: export.Keep, Unmask: v.unmask()})
 	if err != nil {
 		return previewView{Faults: middleware.Describe(v.w, err).Errors}
 	}

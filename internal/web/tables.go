@@ -65,11 +65,8 @@ func (s *site) editTables(v *visit) (err error) {
 	case "discover":
 		_, err = s.use.TriggerSystem(v.ctx, v.Caller, system, api.KindDiscover, service.WriteOptions{})
 		done = "queued"
-	case "accept":
-		_, err = s.use.ResolveDrift(v.ctx, v.Caller, v.Value("id"), api.DriftDecision{Action: action})
-		done = "resolved"
-	case "map":
-		_, err = s.use.ResolveDrift(v.ctx, v.Caller, v.Value("id"), api.DriftDecision{Action: action, To: v.Value("to")})
+	case api.ActionAccept, api.ActionMap, api.ActionMask:
+		_, err = s.use.ResolveDrift(v.ctx, v.Caller, v.Value("id"), api.DriftDecision{Action: action, To: v.Value("to")}, service.WriteOptions{Unmask: v.unmask()})
 		done = "resolved"
 	case "save":
 		err = s.saveSelection(v, []byte(v.Value("selection")), v.Value("tag"))
@@ -80,7 +77,7 @@ func (s *site) editTables(v *visit) (err error) {
 }
 
 func (s *site) saveSelection(v *visit, body []byte, tag string) error {
-	_, err := s.use.SaveSelection(v.ctx, v.Caller, v.path("system"), body, service.WriteOptions{IfMatch: tag, MustBeNew: tag == "", Watermark: v.watermarkChoice()})
+	_, err := s.use.SaveSelection(v.ctx, v.Caller, v.path("system"), body, service.WriteOptions{IfMatch: tag, MustBeNew: tag == "", Watermark: v.watermarkChoice(), Unmask: v.unmask()})
 	return err
 }
 
@@ -105,7 +102,7 @@ func (s *site) pick(v *visit, action string) error {
 		switch named := slices.ContainsFunc(entries.Items, func(item *document.Node) bool { return item.Get("name").Value() == name }); {
 		case action == "exclude":
 			exclude.Items = append(exclude.Items, document.NewString("", name))
-		// A bare entry for a table that a wildcard covers would take that one's masks from it.
+		// A bare entry for a table that a wildcard covers would take that one's settings from it.
 		case !named && len(exclude.Items) == excluded && !covered(entries, name):
 			entries.Items = append(entries.Items, document.NewString("", name))
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,28 @@ func (v *visit) needsWatermarkChoice() bool {
 
 func (v *visit) watermarkChoice() export.Choice { return export.Choice(v.Value("watermark")) }
 
+// unmask gives the protected columns that an editor has ticked or typed.
+func (v *visit) unmask() string { return strings.Join(v.r.Form["unmask"], ",") }
+
+var wayOut = regexp.MustCompile(`\?unmask=(.+)\.$`)
+
+// Protected names the columns for which a save was refused, and those that were ticked before it.
+func (v *visit) Protected() []string {
+	if v.Problem == nil {
+		return nil
+	}
+	columns := slices.Clone(v.r.Form["unmask"])
+	for _, fault := range v.Problem.Errors {
+		if named := wayOut.FindStringSubmatch(fault.Message); named != nil && fault.Code == api.CodeProtected {
+			columns = append(columns, named[1])
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(columns)))
+}
+
+// Unmasks reports whether a column was ticked.
+func (v *visit) Unmasks(column string) bool { return slices.Contains(v.r.Form["unmask"], column) }
+
 func (v *visit) path(name string) string {
 	value, _ := url.PathUnescape(chi.URLParam(v.r, name)) // net/http has refused a bad escape
 	return value
@@ -78,7 +101,13 @@ func (v *visit) With(namesAndValues ...string) string {
 }
 
 // MayEdit and MayAdminister decide what is offered. The use cases decide what is allowed.
-func (v *visit) MayEdit() bool { return v.Caller.May(access.Edit) == nil }
+func (v *visit) MayEdit() bool {
+	if system := v.path("system"); system != "" {
+		_, err := v.Caller.System(system, access.Edit)
+		return err == nil
+	}
+	return v.Caller.May(access.Edit) == nil
+}
 
 func (v *visit) MayAdminister() bool { return v.Caller.May(access.Administer) == nil }
 

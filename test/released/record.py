@@ -45,7 +45,7 @@ class Caller:
 class Scenario:
     def __init__(self, admin):
         self.admin = admin
-        token = admin("POST", "/api/v3/auth/token", {"name": "agent", "role": "agent", "systems": ["Shop", "Desk", "Crm", "Slots"]})
+        token = admin("POST", "/api/v3/auth/token", {"name": "agent", "role": "agent", "systems": ["Shop", "Desk", "Crm", "Slots", "Hr"]})
         self.agent = Caller(admin.url, token["token"])
         self.runs = {}
 
@@ -122,6 +122,31 @@ class Scenario:
             if drift["table"] == "crm.dismissed":
                 self.admin("POST", f"{INGEST}/drift/{drift['id']}/resolve", {"action": "accept"})
 
+    def masks(self):
+        """Leaves masks of each origin, exports that pass them by, mappings, and a rename that waits for a review."""
+        def discover(**tables):
+            self.agent("POST", f"{INGEST}/catalog/for/Hr", {"tables": [
+                {"schema": "hr", "name": name, "columns": [{"name": column, "type": "text"} for column in columns.split()]}
+                for name, columns in tables.items()]})
+
+        def resolve(table, to):
+            drift = next(drift for drift in self.admin("GET", f"{INGEST}/drift/for/Hr")["items"] if drift["table"] == table)
+            self.admin("POST", f"{INGEST}/drift/{drift['id']}/resolve", {"to": to})
+
+        self.admin("POST", CONNECTIONS + "Hr", DATABASE)
+        steady = {"people": "id email", "p_named": "id email", "other": "id"}
+        discover(**steady, p_mapped="id email", p_old="id email", p_waiting="id email")
+        self.admin("POST", f"{INGEST}/selection/for/Hr", {"schemaRefresh": "never", "defaults": {"scheduleCycle": "never"}, "tables": [
+            "hr.*", {"name": "hr.p_*", "masks": MASKS}, {"name": "hr.p_named", "maxAttempts": 1}]})
+        whole = {"fromClause": "hr.people", "suffix": "[__SCHEDULEDTIME_AS_EPOCHMS__]", "scheduleCycle": "never"}
+        self.save("Hr/Masked", {**whole, "masks": MASKS})
+        self.save("Hr/Clear", whole)
+        self.admin("POST", f"{INGEST}/run/for/Hr/Masked")
+        self.report(self.claim("Hr", supports=["masks"]), "complete")
+        discover(**steady, p_mapped="id mail", p_new="id email", p_waiting="id address")
+        resolve("hr.p_mapped", "mail")
+        resolve("hr.p_old", "hr.p_new")
+
     def deleted_system(self):
         self.admin("POST", CONNECTIONS + "Gone", DATABASE)
         self.runs["ofADeletedSystem"] = self.admin("POST", f"{INGEST}/run/for/Gone", {"kind": "discover"})
@@ -150,6 +175,7 @@ def record(url, data_dir, output):
     scenario.watermarks()
     scenario.secrets()
     scenario.holds()
+    scenario.masks()
     scenario.deleted_system()
     at = now()
     answers = scenario.answers(at)

@@ -17,12 +17,14 @@ import (
 // replaces every value whose key it does not know to be harmless.
 func (m *Import) replaceSecrets(system model.Name, d *Document) {
 	plain := d.Tree.Get("plainKeys")
+	declared := validate.NotSecret(d.Tree)
 	d.Tree.Walk("", func(pointer string, node *document.Node) bool {
 		if operator.HoldsPairs(node.Key) {
 			m.readPairs(d, pointer, node)
 		}
 		ref, isReference := referenceIn(node)
-		if !isReference && node.Text != "" && looksSecret(d.Kind, pointer, node, plain) {
+		isReadable := node.Text == "" || api.IsReference(node.Text) || declared[node] != "" && !operator.SecretSomewhere(node.Key)
+		if !isReference && !isReadable && looksSecret(d.Kind, pointer, node, plain) {
 			ref, isReference = reference{source: fromEnv, name: m.Secrets.Refer(node, system.Text, d.Alias.Text), node: node}, true
 		}
 		if ref.pointer = pointer; isReference {
@@ -35,6 +37,8 @@ func (m *Import) replaceSecrets(system model.Name, d *Document) {
 func looksSecret(kind api.DocumentKind, pointer string, node, plainKeys *document.Node) bool {
 	key := strings.TrimSpace(node.Key)
 	switch {
+	case strings.HasPrefix(strings.ToLower(pointer), "/notsecret"):
+		return false
 	case !validate.Harmless(kind, node.Text) || operator.HoldsPairs(key):
 		return true
 	case kind == api.DefinitionDocument:

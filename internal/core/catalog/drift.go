@@ -1,13 +1,13 @@
 package catalog
 
 import (
-	"cmp"
 	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/sqltext"
 )
@@ -46,7 +46,12 @@ func SystemOf(id string) (model.Name, bool) {
 
 // reviewColumns flags the changes to the columns that need a review, and gives
 // those that may flow. key is the one that the export last ran with.
-func (t *Table) reviewColumns(systemKey string, dialect *sqltext.Dialect, entry *Entry, g Generated, key []string) (flowed []string) {
+func (p *Planner) reviewColumns(t *Table, entry *Entry, g Generated, key []string) (flowed []string) {
+	systemKey, dialect := p.System.Key, p.Dialect
+	isSuspect := func(name string) bool {
+		column, _ := p.Protected.Find(t.name(), name)
+		return column.IsSuspect() // it gets a drift of its own
+	}
 	const orAccept = " Map it to its new name, or accept that it is gone."
 	const thenAccept = " Accept it once the target is ready for it."
 	// What is left here after the present columns are taken out has been removed.
@@ -63,7 +68,7 @@ func (t *Table) reviewColumns(systemKey string, dialect *sqltext.Dialect, entry 
 		case !known:
 			added = append(added, column.Name)
 			flowed = append(flowed, column.Name+" added")
-			if !entry.allows(PolicyAdd) {
+			if !entry.allows(PolicyAdd) && !isSuspect(column.Name) {
 				t.flag(systemKey, api.ColumnAdded, column.Name, nil, "The column %s is new, and schemaPolicy lacks add."+thenAccept, column.Name)
 			}
 		case entry.allows(PolicyUpcast) && Widens(dialect, was, column.Type):
@@ -88,72 +93,32 @@ func (t *Table) reviewColumns(systemKey string, dialect *sqltext.Dialect, entry 
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(missing))) {
 		t.flag(systemKey, api.ColumnRemoved, name, candidates, "The selection names the column %s, which is missing."+orAccept, name)
 	}
-	if len(t.Drift) > 0 {
-		return nil
-	}
 	return flowed
-}
-
-// reviewMasks flags a column that had a mask and would now leave without one.
-func (t *Table) reviewMasks(systemKey string, had []api.Mask, g Generated) {
-	for _, m := range had {
-		column, found := t.Column(cmp.Or(t.Renamed[Folded(m.Column)], m.Column))
-		if found && !t.unmasked && !slices.ContainsFunc(g.Masks, func(other api.Mask) bool { return other.Column == column.Name }) {
-			t.flag(systemKey, api.MaskLost, column.Name, nil, "Another entry now selects this table, and has no mask for %s. Add one, or accept that it leaves unmasked.", column.Name)
-			return
-		}
-	}
-}
-
-// accept takes a drift as it is.
-func (t *Table) accept(drift api.Drift) {
-	switch drift.Kind {
-	case api.TableRemoved:
-		t.dismiss()
-	case api.TableAdded:
-		t.Suspect = false
-	case api.MaskLost:
-		t.unmasked = true
-	case api.ColumnRemoved:
-		t.rename(drift.Column, "")
-	default:
-		column, _ := t.Column(drift.Column)
-		t.Reviewed = append(t.without(drift.Column), column)
-	}
 }
 
 func (t *Table) without(name string) []api.Column {
 	return slices.DeleteFunc(slices.Clone(t.reviewed()), func(c api.Column) bool { return c.Name == name })
 }
 
+// rename notes a column's present name, or with "" that it is gone.
 func (t *Table) rename(old, present string) {
-	t.Reviewed = t.without(old)
 	if t.Renamed == nil {
 		t.Renamed = map[string]string{}
 	}
 	for earlier, name := range t.Renamed {
-		if name == old {
+		if strings.EqualFold(name, old) {
 			t.Renamed[earlier] = present
 		}
 	}
 	t.Renamed[Folded(old)] = present
 }
 
-// mapColumn records that a missing column has a new name.
-func (t *Table) mapColumn(old string, column api.Column) {
-	if was, known := find(t.reviewed(), old); known {
-		column.Type = was.Type // so that a new type is still reviewed
-	}
-	t.rename(old, column.Name)
-	t.Reviewed = append(t.without(column.Name), column)
-}
-
 // succeed makes t the table that old was renamed to: it takes its alias and its reviews.
 func (t *Table) succeed(old *Table) {
 	t.Alias = old.Alias
 	t.Reviewed = old.reviewed()
-	t.Renamed = old.Renamed
-	t.Former = cmp.Or(old.Former, old.FullName())
+	t.before = old.Columns
+	t.Former = old.FullName()
 	t.Suspect = false
 	old.Alias = ""
 	old.dismiss()
@@ -165,5 +130,6 @@ func (t *Table) continues(before *Summary, g Generated, dialect *sqltext.Dialect
 	old, _ := dialect.ReadColumn(before.FilterColumn)
 	next, _ := dialect.ReadColumn(g.FilterColumn)
 	sameColumn := old.Source.Name == next.Source.Name || t.Renamed[Folded(old.Source.Name)] == next.Source.Name
-	return sameColumn && before.Mode == g.Resolution.SyncMode && before.FilterType == g.FilterType
+	sameHashes := export.Rehashed(before.Masks, g.Masks) == ""
+	return sameColumn && sameHashes && before.Mode == g.Resolution.SyncMode && before.FilterType == g.FilterType
 }

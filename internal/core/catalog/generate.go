@@ -21,8 +21,16 @@ type Generated struct {
 	unfitFilter string
 }
 
-// Generate writes the definition that an entry gives a table.
-func Generate(dialect *sqltext.Dialect, entry *Entry, t *Table) Generated {
+// covering is what a table's export must do for the protected columns.
+type covering struct {
+	// masks are the entry's, and then those for the columns that it has none for.
+	masks []EntryMask
+	// isGuarded is set if the table has a protected column, or could come to have one.
+	isGuarded bool
+}
+
+// generate writes the definition that an entry gives a table.
+func generate(dialect *sqltext.Dialect, entry *Entry, t *Table, cover covering) Generated {
 	g := Generated{Definition: entry.Template, relied: map[string]bool{}}
 	g.FromClause = dialect.QuoteExact(t.Schema) + "." + dialect.QuoteExact(t.Name)
 	g.PrimaryKey = nil
@@ -31,7 +39,7 @@ func Generate(dialect *sqltext.Dialect, entry *Entry, t *Table) Generated {
 			g.PrimaryKey = append(g.PrimaryKey, column.Name)
 		}
 	}
-	g.masks(entry, t)
+	g.masks(cover.masks, t)
 	g.filter(dialect, entry, t)
 	g.Resolution, _ = Resolve(&g.Definition, t)
 	g.Resolution.Selected = true
@@ -48,7 +56,7 @@ func Generate(dialect *sqltext.Dialect, entry *Entry, t *Table) Generated {
 	if g.Resolution.SyncMode == api.SyncFull && g.unfitFilter != "" {
 		g.Resolution.SyncReason = g.unfitFilter
 	}
-	g.columns(dialect, entry, t)
+	g.columns(dialect, entry, t, cover.isGuarded)
 	return g
 }
 
@@ -66,21 +74,35 @@ func (g *Generated) need(t *Table, name string, required bool) (api.Column, bool
 
 // masks covers each column that could be meant: in any letter case, and under
 // both its names if it was renamed.
-func (g *Generated) masks(entry *Entry, t *Table) {
-	g.Masks = nil
-	for _, m := range entry.Template.Masks {
-		missing := len(g.Missing)
-		g.need(t, m.Column, true)
-		if len(g.Missing) > missing {
+func (g *Generated) masks(masks []EntryMask, t *Table) {
+	add := func(m api.Mask, column string) {
+		m.Column = column
+		m.IfPresent = nil
+		if !slices.ContainsFunc(g.Masks, func(other api.Mask) bool { return other.Column == column }) {
 			g.Masks = append(g.Masks, m)
 		}
-		for _, column := range t.Columns {
-			meant := strings.EqualFold(column.Name, m.Column) || column.Name == t.Renamed[Folded(m.Column)]
-			if meant && !slices.ContainsFunc(g.Masks, func(other api.Mask) bool { return other.Column == column.Name }) {
-				g.Masks = append(g.Masks, api.Mask{Column: column.Name, Algorithm: m.Algorithm, Param: m.Param})
-			}
+	}
+	for _, m := range masks {
+		missing := len(g.Missing)
+		g.need(t, m.Column, m.Required)
+		if len(g.Missing) > missing {
+			add(m.Mask, m.Column)
+		}
+		for _, column := range t.meantBy(m.Column) {
+			add(m.Mask, column)
 		}
 	}
+}
+
+// meantBy gives the columns that a mask for some name covers.
+func (t *Table) meantBy(name string) (columns []string) {
+	renamed := t.Renamed[Folded(name)]
+	for _, column := range t.Columns {
+		if column.Name == renamed || strings.EqualFold(column.Name, name) {
+			columns = append(columns, column.Name)
+		}
+	}
+	return columns
 }
 
 func (g *Generated) filter(dialect *sqltext.Dialect, entry *Entry, t *Table) {
@@ -101,7 +123,7 @@ func (g *Generated) filter(dialect *sqltext.Dialect, entry *Entry, t *Table) {
 }
 
 // columns names them all wherever * could let out one that nobody has seen.
-func (g *Generated) columns(dialect *sqltext.Dialect, entry *Entry, t *Table) {
+func (g *Generated) columns(dialect *sqltext.Dialect, entry *Entry, t *Table, isGuarded bool) {
 	listed := g.InclColumns
 	dropped := map[string]bool{}
 	for _, name := range g.ExclColumns {
@@ -112,7 +134,7 @@ func (g *Generated) columns(dialect *sqltext.Dialect, entry *Entry, t *Table) {
 	if len(listed) == 0 {
 		listed = []string{"*"}
 	}
-	if slices.Equal(listed, []string{"*"}) && len(entry.Template.Masks)+len(dropped) == 0 && entry.allows(PolicyAdd) {
+	if slices.Equal(listed, []string{"*"}) && !isGuarded && len(dropped) == 0 && entry.allows(PolicyAdd) {
 		return
 	}
 	g.InclColumns = nil

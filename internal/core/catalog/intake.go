@@ -9,8 +9,8 @@ import (
 // Intake makes a Planner's tables of the stored ones. It takes them one at a time and keeps
 // only what the plan needs, since a large catalog with all of its drifts does not fit in memory.
 type Intake struct {
-	// DriftID names the drift that Planner.Decide will be asked about, if any.
-	DriftID string
+	// DriftIDs names the drifts that Planner.Decide will be asked about.
+	DriftIDs map[string]bool
 	// Revision is the one that the catalog gets if a report changes it.
 	Revision int64
 
@@ -31,8 +31,8 @@ func IntakeOf(reported []api.Table) *Intake {
 // Add takes a stored table.
 func (in *Intake) Add(t *Table) {
 	in.tables = append(in.tables, t)
-	// The plan finds every drift again. Only a lost mask depends on having been found before.
-	needed := slices.DeleteFunc(t.Drift, func(d api.Drift) bool { return d.Kind != api.MaskLost && d.ID != in.DriftID })
+	// The plan finds every drift again.
+	needed := slices.DeleteFunc(t.Drift, func(d api.Drift) bool { return !in.DriftIDs[d.ID] })
 	t.Drift = append([]api.Drift(nil), needed...)
 	if in.unmatched == nil {
 		return
@@ -53,7 +53,7 @@ func (in *Intake) Add(t *Table) {
 // Tables gives the stored tables and those that are new. Call it once, after all are added.
 func (in *Intake) Tables() []*Table {
 	for _, report := range in.unmatched {
-		t := &Table{Table: *report, Came: in.Revision}
+		t := &Table{Table: *report, Came: in.Revision, arrived: true}
 		t.markReported(*report)
 		in.tables = append(in.tables, t)
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/core/protection"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/syntax/sqltext"
@@ -40,7 +42,11 @@ type Planner struct {
 	Tables []*Table
 	// Exports are those that exist, by the key of their alias.
 	Exports map[string]*Summary
-	Cause   Cause
+	// Protected has the system's protected columns. The plan adds to them.
+	Protected *protection.Review
+	Cause     Cause
+	// Attended is set if an editor is saving the selection, changed or not.
+	Attended bool
 	// Choice is for a watermark whose column changes.
 	Choice export.Choice
 	Report *model.Report
@@ -49,8 +55,15 @@ type Planner struct {
 	superseded []Step
 	// maskedTableMissing is set if a table with masks has gone, so that a new one may be it under another name.
 	maskedTableMissing bool
-	// maskedByHand are the tables that a posted definition reads with masks.
-	maskedByHand map[*Table]bool
+	// unmatched has the pointers of the masks that match no column at all.
+	unmatched map[string]bool
+	// released has the keys of the columns whose masks an editor is taking out of the selection.
+	released map[string]bool
+	// viewReaders gives, for a view that waits for a review, a posted definition that reads it.
+	viewReaders map[*Table]string
+	// byName has the tables by their folded full name, and byDrift by the ids of their drifts.
+	byName  map[string][]*Table
+	byDrift map[string]*Table
 	// arrivals name the tables that a missing one may have been renamed to.
 	arrivals []string
 }
@@ -59,7 +72,7 @@ type Planner struct {
 // when it is asked for, so that the definitions and drifts are never all in memory.
 func (p *Planner) Steps() iter.Seq[Step] {
 	return func(yield func(Step) bool) {
-		entries := p.matchEntries()
+		entries := p.Survey()
 		first := append(p.superseded, p.followPosted()...)
 		p.checkEntries(entries)
 		p.surveyTables(entries)
@@ -71,7 +84,7 @@ func (p *Planner) Steps() iter.Seq[Step] {
 		for i, t := range p.Tables {
 			step := p.planTable(t, entries[i])
 			t.forgetSettledReview(entries[i])
-			if !t.isForgettable() {
+			if !p.isForgettable(t) {
 				step.Table = t
 			}
 			if !yield(step) {
@@ -84,6 +97,31 @@ func (p *Planner) Steps() iter.Seq[Step] {
 			}
 		}
 	}
+}
+
+// Survey is the start of Steps. It brings the protected columns in line with the
+// tables and the selection, and gives each table's entry.
+func (p *Planner) Survey() []*Entry {
+	p.followDecisions()
+	entries := p.matchEntries()
+	p.protect(entries)
+	return entries
+}
+
+// isForgettable reports whether nothing depends on the record of a table that has gone.
+func (p *Planner) isForgettable(t *Table) bool {
+	return t.Presence == Missing && t.Alias == "" && !p.isLookedFor(t)
+}
+
+// named gives the tables that have a full name in any letter case.
+func (p *Planner) named(name string) []*Table {
+	if p.byName == nil {
+		p.byName = make(map[string][]*Table, len(p.Tables))
+		for _, t := range p.Tables {
+			p.byName[Folded(t.FullName())] = append(p.byName[Folded(t.FullName())], t)
+		}
+	}
+	return p.byName[Folded(name)]
 }
 
 // exportOf gives the export with a table's alias, or nil.
@@ -101,8 +139,13 @@ func (p *Planner) matchEntries() []*Entry {
 	entries := make([]*Entry, len(p.Tables))
 	for i, t := range p.Tables {
 		entries[i] = p.Selection.Match(t)
-		if entries[i] != nil && !t.Gone() && t.Alias == "" {
-			t.giveAlias(p.System.Text, taken)
+	}
+	// A renamed table had its first name before any other that has it now.
+	for _, renamed := range []bool{true, false} {
+		for i, t := range p.Tables {
+			if entries[i] != nil && !t.Gone() && t.Alias == "" && renamed == (t.firstName != "") {
+				t.giveAlias(p.System.Text, taken)
+			}
 		}
 	}
 	return entries
@@ -128,7 +171,7 @@ func (p *Planner) checkEntries(entries []*Entry) {
 			continue
 		}
 		tell := p.Report.Warn
-		if !entry.Wild && entry.hasMasks() {
+		if !entry.Wild && len(entry.ownMasks()) > 0 && !p.Selection.acceptsLossOf(entry.Pattern) {
 			p.maskedTableMissing = true
 			if p.Cause == SelectionEdited {
 				tell = p.Report.Fail // a wildcard would let the table that is meant out unmasked
@@ -149,7 +192,7 @@ func (p *Planner) surveyTables(entries []*Entry) {
 		if entries[i] == nil {
 			continue
 		}
-		if t.Presence == Missing && entries[i].hasMasks() {
+		if t.Presence == Missing && p.isLookedFor(t) {
 			p.maskedTableMissing = true
 		}
 		present := p.exportOf(t)
@@ -163,10 +206,12 @@ func (p *Planner) surveyTables(entries []*Entry) {
 // planTable decides what becomes of one table's export, if the selection has a say in it.
 func (p *Planner) planTable(t *Table, entry *Entry) Step {
 	present := p.exportOf(t)
-	maskWasLost := slices.ContainsFunc(t.Drift, func(d api.Drift) bool { return d.Kind == api.MaskLost })
 	t.Drift = nil
 	t.Selected = false
 	takenOver := present != nil && !present.isSelected()
+	if reader := p.viewReaders[t]; reader != "" && (entry == nil || takenOver) {
+		p.reviewView(t, reader)
+	}
 	switch {
 	case entry == nil:
 		return Step{Action: Pass}
@@ -184,18 +229,18 @@ func (p *Planner) planTable(t *Table, entry *Entry) Step {
 		return Step{Action: Keep, Alias: t.Alias, Hold: t.hold()}
 	default:
 		t.Selected = true
-		return p.planPresentTable(t, entry, present, maskWasLost)
+		return p.planPresentTable(t, entry, present)
 	}
 }
 
 // planPresentTable reviews a selected table that the source has. present is its export, or nil.
-func (p *Planner) planPresentTable(t *Table, entry *Entry, present *Summary, maskWasLost bool) Step {
+func (p *Planner) planPresentTable(t *Table, entry *Entry, present *Summary) Step {
 	if present == nil {
 		t.Reviewed = nil
 		t.Suspect = p.maskedTableMissing
 	}
 	p.reviewSuspicion(t)
-	generated := Generate(p.Dialect, entry, t)
+	generated := generate(p.Dialect, entry, t, p.cover(t, entry))
 	if p.Cause == SelectionEdited && !entry.Wild && t.Reviewed == nil {
 		for _, name := range generated.Missing {
 			t.reportNoColumn(entry.Pointer, name, p.Report)
@@ -204,13 +249,15 @@ func (p *Planner) planPresentTable(t *Table, entry *Entry, present *Summary, mas
 	var key []string
 	if present != nil {
 		key = present.PrimaryKey
-		// An editor who takes a mask out of the selection means it, unless its loss was already under review.
-		if p.Cause != SelectionEdited || maskWasLost {
-			t.reviewMasks(p.System.Key, present.Masks, generated)
-		}
 	}
-	flowed := t.reviewColumns(p.System.Key, p.Dialect, entry, generated, key)
-	if present != nil && t.hold().Active() {
+	flowed := p.reviewColumns(t, entry, generated, key)
+	p.reviewSuspectColumns(t)
+	p.reviewView(t, cmp.Or(p.viewReaders[t], t.Alias))
+	if t.hold().Active() {
+		flowed = nil
+	}
+	// An export that has landed a column in clear does not begin to mask it with nobody there.
+	if present != nil && (t.hold().Active() || present.Hold == export.Exposing && !p.Attended) {
 		return Step{Action: Keep, Alias: t.Alias, Hold: t.hold()} // with the definition that it last ran with
 	}
 	step := Step{Action: Save, Alias: t.Alias, Hold: t.hold(), Flowed: flowed, Generated: &generated, Choice: p.Choice, entry: entry}
@@ -218,18 +265,6 @@ func (p *Planner) planPresentTable(t *Table, entry *Entry, present *Summary, mas
 		step.Choice = export.Keep
 	}
 	return step
-}
-
-// reviewSuspicion holds a table that may be a masked one renamed. Only a person
-// ends the suspicion, since the old name may come back as another table.
-func (p *Planner) reviewSuspicion(t *Table) {
-	if p.Cause != Routine && !p.maskedTableMissing && !p.maskedByHand[t] {
-		t.Suspect = false
-	}
-	if t.Suspect {
-		t.flag(p.System.Key, api.TableAdded, "", nil,
-			"%s came while a table with masks was missing, and may be that table. Resolve that one, or accept this one.", t.FullName())
-	}
 }
 
 // hold gives the hold that the table's open drifts call for.

@@ -14,6 +14,7 @@ import (
 	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/coretest"
 	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/core/protection"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/internal/validate"
@@ -31,6 +32,7 @@ type system struct {
 	selection *catalog.Selection
 	tables    []*catalog.Table
 	exports   map[string]*export.Export
+	protected *protection.Registry
 	report    model.Report
 	// catalogs counts the reports.
 	catalogs int64
@@ -38,7 +40,7 @@ type system struct {
 
 // newSystem has an export for each selected table, and each has run.
 func newSystem(t *testing.T, selection string, tables ...string) *system {
-	s := &system{t: t, exports: map[string]*export.Export{}}
+	s := &system{t: t, exports: map[string]*export.Export{}, protected: new(protection.Registry)}
 	s.choose(selection)
 	s.discover(tables...)
 	for _, e := range s.exports {
@@ -93,10 +95,12 @@ func (s *system) resolveFor(name string, kind api.DriftKind, to string) ([]strin
 			id = table.Drift[i].ID
 		}
 	}
-	planner := s.plannerWith(&catalog.Intake{DriftID: id}, catalog.DriftResolved)
-	if _, err := planner.Decide(id, to); err != nil {
+	planner := s.plannerWith(&catalog.Intake{DriftIDs: map[string]bool{id: true}}, catalog.DriftResolved)
+	_, decisions, err := planner.Decide(api.DriftDecision{ID: id, To: to})
+	if err != nil {
 		return nil, err
 	}
+	s.selection.Decisions = catalog.WithDecisions(s.selection.Decisions, decisions)
 	return s.carryOut(planner), nil
 }
 
@@ -118,6 +122,7 @@ func (s *system) plannerWith(intake *catalog.Intake, cause catalog.Cause) *catal
 	return &catalog.Planner{
 		System: coretest.Source.System, Dialect: sqltext.PostgreSQL, Selection: s.selection, Tables: intake.Tables(),
 		Exports: summaries, Cause: cause, Choice: export.Reset, Report: &s.report,
+		Protected: protection.NewReview(s.protected, protection.Unmask{}, s.catalogs > 0),
 	}
 }
 
@@ -137,6 +142,7 @@ func (s *system) carryOut(planner *catalog.Planner) (steps []string) {
 		s.take(step)
 		steps = append(steps, strings.TrimSpace(strings.TrimPrefix(step.Alias, "Shop.public.")+" "+actionNames[step.Action]+" "+string(step.Hold.Reason)))
 	}
+	s.protected = planner.Protected.Registry
 	slices.Sort(steps)
 	return steps
 }

@@ -13,25 +13,20 @@ import (
 // their sync modes, and holds those whose masks have lost their table or a column,
 // or whose filter has no order.
 func (p *Planner) followPosted() (steps []Step) {
-	p.maskedByHand = map[*Table]bool{}
 	if len(p.Tables) == 0 {
 		return nil
-	}
-	byName := map[string][]*Table{}
-	for _, t := range p.Tables {
-		name := Folded(t.FullName())
-		byName[name] = append(byName[name], t)
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.Exports)) {
 		present := p.Exports[key]
 		if present.isSelected() {
 			continue
 		}
+		p.noteViews(present)
 		name := TableOf(present.Posted)
 		if name == "" {
 			continue
 		}
-		t := Pick(name, byName[Folded(name)])
+		t := Pick(name, p.named(name))
 		step := Step{Action: Keep, Alias: present.Alias, Hold: p.guardMasks(present, t)}
 		if t != nil {
 			step.Action = Resync
@@ -67,7 +62,6 @@ func (p *Planner) guardMasks(present *Summary, t *Table) export.Hold {
 		p.maskedTableMissing = true
 		return export.Hold{Reason: export.TableMissing}
 	}
-	p.maskedByHand[t] = true
 	var lost model.Report
 	t.CheckColumns(present.Posted, &lost)
 	if len(lost.Errors) == 0 {

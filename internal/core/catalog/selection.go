@@ -15,10 +15,14 @@ type Selection struct {
 	Refresh time.Duration
 	Entries []*Entry
 	Exclude []Pattern
+	// Decisions are those that people have taken on drifts, the oldest first.
+	Decisions []api.Decision
 
 	named     map[string][]*Entry
 	wildcards []*Entry
 	exact     map[string]bool
+	// parents has the tables that are some other's parent, by their key.
+	parents map[string]*Table
 }
 
 // Pattern is a table's full name, or with Wild the start of one.
@@ -46,8 +50,12 @@ type Entry struct {
 	Pattern
 	Pointer string
 	Kind    string
-	// Template has the definition's fields, whose columns are plain names.
+	// Template has the definition's fields but its masks. Its columns are plain names.
 	Template api.Definition
+	// Masks are its own, and then those that it inherits, the nearest first.
+	Masks []EntryMask
+	// Unmasked are the columns for which it inherits no mask.
+	Unmasked []string
 	// FilterColumns make a table incremental by the first of them that it has.
 	FilterColumns []string
 	// NeedsFilter is set where a table that has none of them is a mistake.
@@ -69,7 +77,59 @@ func (s *Selection) Substitutions() (all []api.Substitution) {
 	return all
 }
 
-func (e *Entry) hasMasks() bool { return e != nil && len(e.Template.Masks) > 0 }
+// EntryMask is a mask in a selection.
+type EntryMask struct {
+	api.Mask
+	Pointer string
+	// Required is set if a table that lacks the column is a mistake.
+	Required bool
+	// Scope has the tables of which at least one must have the column.
+	Scope Pattern
+}
+
+// Inherit adds the masks for each column that the entry has none for, and does not list as unmasked.
+func (e *Entry) Inherit(masks []EntryMask) {
+	for _, m := range masks {
+		if !e.masks(m.Column) && !e.leavesUnmasked(m.Column) {
+			e.Masks = append(slices.Clip(e.Masks), m)
+		}
+	}
+}
+
+// InheritWildcards gives each entry the masks that the wildcards which it beats have of their own.
+func (s *Selection) InheritWildcards() {
+	var masking []Entry
+	for _, entry := range s.Entries {
+		if entry.Wild && len(entry.Masks) > 0 {
+			masking = append(masking, *entry)
+		}
+	}
+	slices.SortStableFunc(masking, func(a, b Entry) int { return len(b.Text) - len(a.Text) })
+	for _, entry := range s.Entries {
+		name := Folded(entry.Text)
+		for _, wide := range masking {
+			// A named entry takes a table or a view, whichever has the name.
+			if (wide.Kind == entry.Kind || !entry.Wild) && wide.matches(name) {
+				entry.Inherit(wide.Masks)
+			}
+		}
+	}
+}
+
+func (e *Entry) masks(column string) bool {
+	return slices.ContainsFunc(e.Masks, func(m EntryMask) bool { return strings.EqualFold(m.Column, column) })
+}
+
+func (e *Entry) leavesUnmasked(column string) bool { return hasName(e.Unmasked, column) }
+
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// ownMasks gives those that are written in a named entry itself.
+func (e *Entry) ownMasks() []EntryMask {
+	return slices.DeleteFunc(slices.Clone(e.Masks), func(m EntryMask) bool { return m.Scope.Wild })
+}
 
 // Index prepares the selection for matching these tables.
 func (s *Selection) Index(tables []*Table) {
@@ -84,16 +144,44 @@ func (s *Selection) Index(tables []*Table) {
 		}
 	}
 	slices.SortStableFunc(s.wildcards, func(a, b *Entry) int { return len(b.Text) - len(a.Text) })
+	s.parents = map[string]*Table{}
 	for _, t := range tables {
 		if t.Presence == Present || t.Presence == Missing && t.Selected {
 			s.exact[t.FullName()] = true
 		}
+		if t.Parent != (api.TableName{}) {
+			s.parents[parentKey(t)] = nil
+		}
+	}
+	for _, t := range tables {
+		if _, isParent := s.parents[Key(t.Table)]; isParent && !t.Gone() {
+			s.parents[Key(t.Table)] = t
+		}
 	}
 }
 
-// Match gives the entry that selects a table, or nil. A renamed table keeps
-// its former entry, and so its masks, until one names it anew.
+func parentKey(t *Table) string { return Key(api.Table{Schema: t.Parent.Schema, Name: t.Parent.Name}) }
+
+// Match gives the entry that selects a table, or nil. A wildcard passes over a
+// child whose parent is selected, and so gives its rows, or is excluded.
 func (s *Selection) Match(t *Table) *Entry {
+	entry := s.matchAlone(t)
+	if entry == nil || !entry.Wild || t.Parent == (api.TableName{}) {
+		return entry
+	}
+	seen := map[*Table]bool{t: true}
+	for parent := s.parents[parentKey(t)]; parent != nil && !seen[parent]; parent = s.parents[parentKey(parent)] {
+		seen[parent] = true
+		if s.matchAlone(parent) != nil || s.Excludes(parent.FullName()) {
+			return nil
+		}
+	}
+	return entry
+}
+
+// matchAlone gives the entry that fits a table's name. A renamed table keeps
+// its former entry, and so its masks, until one names it anew.
+func (s *Selection) matchAlone(t *Table) *Entry {
 	entry := s.match(t.FullName(), t.Kind)
 	if t.Former == "" || entry != nil && !entry.Wild || s.Excludes(t.FullName()) {
 		return entry
@@ -103,7 +191,7 @@ func (s *Selection) Match(t *Table) *Entry {
 		return cmp.Or(former, entry)
 	}
 	both := *former
-	both.Template.Masks = slices.Concat(former.Template.Masks, entry.Template.Masks)
+	both.Inherit(entry.Masks)
 	return &both
 }
 

@@ -54,6 +54,9 @@ func (s Step) ResolutionFor(plan *instruction.Export) api.Resolution {
 	return resolution
 }
 
+// Pointer gives the selection's entry that a Save step is for.
+func (s Step) Pointer() string { return s.entry.Pointer }
+
 // Refused decides what follows when the definition of a Save step is not accepted.
 // It gives the error for an editor who can mend it, or else a step to take instead,
 // which is nil if there is no export to hold.

@@ -55,12 +55,16 @@ func Summarize(e *export.Export) *Summary {
 // isSelected reports whether there is an export, and the selection keeps it.
 func (s *Summary) isSelected() bool { return s != nil && s.Posted == nil }
 
-// hasMasks reports whether there is an export, and it has a mask.
-func (s *Summary) hasMasks() bool { return s != nil && len(s.Masks) > 0 }
-
-// masks reports whether there is an export, and it masks a column.
-func (s *Summary) masks(column string) bool {
-	return s != nil && slices.ContainsFunc(s.Masks, func(m api.Mask) bool { return strings.EqualFold(m.Column, column) })
+// maskOf gives the mask that an export, if there is one, has for a column.
+func (s *Summary) maskOf(column string) (api.Mask, bool) {
+	if s == nil {
+		return api.Mask{}, false
+	}
+	i := slices.IndexFunc(s.Masks, func(m api.Mask) bool { return strings.EqualFold(m.Column, column) })
+	if i < 0 {
+		return api.Mask{}, false
+	}
+	return s.Masks[i], true
 }
 
 // stoodBeside reports whether there is an export, and its table is known to have existed

@@ -4,6 +4,7 @@
 package catalog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"unicode"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/protection"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
 )
@@ -32,15 +34,21 @@ type Table struct {
 	Alias string `json:"alias,omitzero"`
 	// Reviewed are the columns that its export last ran with, while they differ from Columns.
 	Reviewed []api.Column `json:"reviewed,omitempty"`
-	// Former is the name by which the selection knows a renamed table.
+	// Former is the name by which the selection knows a renamed table. It and Renamed follow from the selection's decisions.
 	Former string `json:"former,omitzero"`
 	// Renamed gives a column's present name by a folded earlier one. It gives
 	// "" for one whose absence was accepted.
 	Renamed map[string]string `json:"renamed,omitempty"`
 	Drift   []api.Drift       `json:"drift,omitempty"`
 
-	// unmasked is set when the loss of a mask has just been accepted.
-	unmasked bool
+	// arrived is set for a table that this catalog has brought, and before has
+	// the columns of one in which it has changed their names or their order.
+	arrived bool
+	before  []api.Column
+	// firstName is the name that a renamed table had at first.
+	firstName string
+	// decisions are those about the table, under any of its names.
+	decisions []api.Decision
 }
 
 // Presence is whether the source still has a table. Its values are stored.
@@ -61,6 +69,10 @@ const (
 func (t *Table) Gone() bool { return t.Presence != Present }
 
 func (t *Table) markReported(report api.Table) {
+	t.arrived = t.arrived || t.Gone()
+	if !sameNames(t.Columns, report.Columns) {
+		t.before = t.Columns
+	}
 	t.Reviewed = t.reviewed()
 	if slices.Equal(t.Reviewed, report.Columns) {
 		t.Reviewed = report.Columns // one copy in memory will do
@@ -69,18 +81,20 @@ func (t *Table) markReported(report api.Table) {
 	t.Presence = Present
 }
 
+func sameNames(a, b []api.Column) bool {
+	return slices.EqualFunc(a, b, func(x, y api.Column) bool { return x.Name == y.Name })
+}
+
 // wentAfter reports whether a table that has gone is known to have been there when other came.
 func (t *Table) wentAfter(other *Table) bool { return other.Came < t.Went }
 
 func (t *Table) dismiss() { t.Presence = Dismissed }
 
-// isForgettable reports whether nothing depends on the record of a table that has gone.
-func (t *Table) isForgettable() bool { return t.Presence == Missing && t.Alias == "" }
-
 // Shed frees the memory of a table that a Step has handed over, once it is stored.
 func (t *Table) Shed() {
 	t.Columns = nil
 	t.Reviewed = nil
+	t.before = nil
 	t.Drift = nil
 }
 
@@ -89,6 +103,8 @@ func Key(t api.Table) string { return t.Schema + "\n" + t.Name }
 
 // FullName is the table's name as a selection has it.
 func (t *Table) FullName() string { return t.Schema + "." + t.Name }
+
+func (t *Table) name() protection.Name { return protection.Name{Schema: t.Schema, Table: t.Name} }
 
 // Folded is the same for every letter case of a name.
 func Folded(name string) string { return strings.ToLower(name) }
@@ -127,7 +143,7 @@ func (t *Table) ColumnNames() []string {
 // that an alias cannot spell, or that is taken, gets a digest of the exact one.
 func (t *Table) giveAlias(system string, taken map[string]bool) {
 	const room = 180
-	plain := system + "." + t.FullName()
+	plain := system + "." + cmp.Or(t.firstName, t.FullName()) // as on the server where it was renamed
 	name, err := model.AliasName(plain)
 	t.Alias = name.Text
 	spellable := err == nil && name.Text == plain && strings.Count(plain, ".") == 2

@@ -24,7 +24,7 @@ var Noon = time.Date(2026, time.August, 12, 12, 0, 0, 0, time.UTC)
 var Source = model.Source{
 	System:     model.Name{Text: "Shop", Key: "shop"},
 	Operator:   "postgresql",
-	Connection: api.Connection{Type: api.TypeDB, Timezone: "UTC", DB: &api.DBConnection{Database: "shop"}},
+	Connection: api.Connection{Type: api.TypeDB, Timezone: "UTC", MaskKey: api.ReferencePrefix + "env:MASK_KEY", DB: &api.DBConnection{Database: "shop"}},
 }
 
 // Fields are those of a definition. An empty value leaves its field out.

@@ -96,14 +96,12 @@ func (q *Queue) Resync(actor string, resolution api.Resolution) {
 	}
 }
 
-// SetHold holds the export, or with the zero Hold releases it. It reports whether a hold has begun.
-func (q *Queue) SetHold(hold export.Hold) (began bool) {
-	began = hold.Active() && !q.Export.Hold.Active()
-	if began {
+// SetHold holds the export, or with the zero Hold releases it.
+func (q *Queue) SetHold(hold export.Hold) {
+	if hold.Active() && !q.Export.Hold.Active() {
 		q.interrupt(hold.Sentence())
 	}
 	q.Export.Hold = hold
-	return began
 }
 
 // Delete deletes the export, or abandons a system's own work along with its

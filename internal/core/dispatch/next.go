@@ -96,9 +96,9 @@ func (q *Queue) mayHaveUnseenTurn() bool {
 
 func (q *Queue) needs() model.Features {
 	if q.Export.Exists() {
-		return q.Export.Plan.Needs()
+		return q.Export.Plan.Needs() | q.System.Needs
 	}
-	return model.FeaturesNamed(string(q.Kind))
+	return model.FeaturesNamed(string(q.Kind)) | q.System.Needs
 }
 
 // tidy ends expired leases, and closes runs that can no longer be of use.

@@ -38,6 +38,8 @@ type System struct {
 	Paused bool
 	// Refresh is the time between discoveries; zero is never.
 	Refresh time.Duration
+	// Needs is what an agent must support to use its connection.
+	Needs model.Features
 }
 
 // Progress is what a queue keeps between writes, besides its runs.

@@ -161,16 +161,21 @@ func (e *Export) carrySchedule(before *instruction.Export, now time.Time) bool {
 
 // carryState decides what becomes of the state when a definition is replaced.
 func (e *Export) carryState(before *instruction.Export, edit Edit) (Effects, error) {
-	field := ChangedSource(before, e.Plan)
-	if field == "" {
-		return Effects{}, nil
+	if column := Rehashed(before.Masks, e.Plan.Masks); column != "" && e.Reached() != "" {
+		return e.choose(sourceChange{pointer: "/masks", what: "keyed changes in the mask of " + column, before: before, rehashes: true}, edit)
 	}
-	return e.choose(sourceChange{pointer: "/" + field, what: field + " changes", before: before}, edit)
+	if field := ChangedSource(before, e.Plan); field != "" {
+		return e.choose(sourceChange{pointer: "/" + field, what: field + " changes", before: before}, edit)
+	}
+	if masksMore(before, e.Plan) {
+		return Effects{Interruption: "A mask was added by " + edit.Actor + "."}, nil
+	}
+	return Effects{}, nil
 }
 
-// Relocate decides what becomes of the state when the field of the connection at pointer leads to other data.
+// Relocate decides what becomes of the state when the field of the connection at pointer leads to other data, or to other hashes.
 func (e *Export) Relocate(actor, pointer string, choice Choice) (Effects, error) {
-	change := sourceChange{pointer: pointer, what: path.Base(pointer) + " changes", before: e.Plan}
+	change := sourceChange{pointer: pointer, what: path.Base(pointer) + " changes", before: e.Plan, rehashes: pointer == MaskKeyPointer}
 	return e.choose(change, Edit{Actor: actor, Choice: choice})
 }
 
@@ -179,6 +184,8 @@ type sourceChange struct {
 	// pointer is the field to blame, and what says in a few words what has happened.
 	pointer, what string
 	before        *instruction.Export
+	// rehashes is set if it is the hashes that change, so that new ones would not join those that have landed.
+	rehashes bool
 }
 
 // choose keeps or resets the state as the editor says, or else the definition, and refuses if neither does.
@@ -187,11 +194,12 @@ func (e *Export) choose(change sourceChange, edit Edit) (effects Effects, err er
 	if choice != Keep && choice != Reset {
 		choice = cmp.Or(Choice(e.Plan.OnSourceChange), choice)
 	}
-	if change.before.ReadsState() || e.Plan.ReadsState() {
+	if change.before.ReadsState() || e.Plan.ReadsState() || change.rehashes {
 		effects.Interruption = change.what + ", as saved by " + edit.Actor + "."
 	}
 	readsSinceLastRun := !e.LastExecution.IsZero() && e.Plan.SelectsBy(timetoken.LastExecution)
-	if e.Watermark == "" && !readsSinceLastRun {
+	hasLandedHashes := change.rehashes && e.Reached() != ""
+	if e.Watermark == "" && !readsSinceLastRun && !hasLandedHashes {
 		// A first run may be under way, and would report a value of the old column.
 		if change.before.ReadsState() && choice != Keep {
 			e.Version++
@@ -209,8 +217,12 @@ func (e *Export) choose(change sourceChange, edit Edit) (effects Effects, err er
 	case Undecided:
 		return effects, nil
 	default:
+		harm := "the watermark of " + e.Alias + " may not mean the same there"
+		if change.rehashes {
+			harm = "new hashes would not join those that " + e.Alias + " has landed"
+		}
 		return effects, model.ErrorAt(model.Conflict, change.pointer, api.CodeWatermarkExists,
-			"%s, and the watermark of %s may not mean the same there. Say watermark=keep to go on from it, or watermark=reset to read everything again.", change.what, e.Alias)
+			"%s, and %s. Say watermark=keep to go on from where it is, or watermark=reset to read everything again.", change.what, harm)
 	}
 }
 

@@ -14,6 +14,8 @@ const (
 	Unfit HoldReason = "unfit"
 	// Unordered is a posted definition whose filter the catalog shows to have no order in time, or none that can be read exactly.
 	Unordered HoldReason = "unordered"
+	// Exposing is an export that would land a protected column in clear, or may.
+	Exposing HoldReason = "exposing"
 	// TableMissing and ColumnMissing are for a posted definition that has masks.
 	TableMissing  HoldReason = "tableMissing"
 	ColumnMissing HoldReason = "columnMissing"

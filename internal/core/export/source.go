@@ -55,7 +55,7 @@ func essenceOfName(dialect *sqltext.Dialect, text string) string {
 func publicParameters(plan *instruction.Export) string {
 	var text strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(plan.FilterCondition)) {
-		if value := plan.FilterCondition[key]; value != model.Mask && !model.HoldsEnvelope(value) {
+		if value := plan.FilterCondition[key]; value != model.Mask && !model.HoldsEnvelope(value) && !api.IsReference(value) {
 			text.WriteString(key + "=" + strings.Join(strings.Fields(value), " ") + "\n")
 		}
 	}

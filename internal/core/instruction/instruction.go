@@ -63,6 +63,9 @@ func (e *Export) Instruction(run Run) api.Instruction {
 	r := e.resolver(run)
 	out := api.Instruction{Suffix: e.suffix(run), OutputFormat: e.WrittenFormat()}
 	out.OutputFileName = e.FileNameWith(out.Suffix)
+	if e.Operator.Type != api.TypeDB {
+		out.Masks = e.Masks
+	}
 	switch {
 	case e.Operator.Type == api.TypeDB:
 		e.addSync(&out, run.Watermark)

@@ -50,8 +50,19 @@ func (e *Export) Needs() (needs model.Features) {
 	if len(e.Masks) > 0 {
 		needs |= model.Masks
 	}
+	if e.HasKeyedMasks() {
+		needs |= model.KeyedMasks
+	}
+	for _, value := range e.FilterCondition {
+		if api.IsReference(value) {
+			needs |= model.References
+		}
+	}
 	return needs
 }
+
+// HasKeyedMasks reports whether what lands depends on the connection's maskKey.
+func (e *Export) HasKeyedMasks() bool { return slices.ContainsFunc(e.Masks, api.Mask.IsKeyed) }
 
 // Outputs gives the names of the query's columns, as the database will spell them.
 func (e *Export) Outputs() []string {
@@ -89,12 +100,10 @@ func (e *Export) key() []string {
 func (e *Export) addSync(out *api.Instruction, mark string) {
 	if len(e.Masks) > 0 {
 		for _, name := range e.Outputs() {
-			i := slices.IndexFunc(e.Masks, func(m api.Mask) bool { return m.Column == name })
-			if i < 0 {
-				i = slices.IndexFunc(e.Masks, func(m api.Mask) bool { return strings.EqualFold(m.Column, name) })
-			}
-			if i >= 0 {
-				out.Masks = append(out.Masks, api.Mask{Column: name, Algorithm: e.Masks[i].Algorithm, Param: e.Masks[i].Param})
+			if m, masked := e.MaskOf(name); masked {
+				m.Column = name
+				m.IfPresent = nil // the query selects it
+				out.Masks = append(out.Masks, m)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/timetoken"
 )
 
 var (
@@ -31,6 +32,38 @@ func words(name string) string {
 func NamesCredential(key string) bool {
 	spaced := harmlessKey.ReplaceAllString(words(key), " ")
 	return credentialPart.MatchString(strings.ReplaceAll(spaced, " ", "")) || credentialWord.MatchString(spaced)
+}
+
+var (
+	// These names are as often a column's, a choice's or a cursor's, or say something about a credential.
+	doubtfulName = regexp.MustCompile(`^ (key|auth|session|pass) $| (key|auth|session) (\w+ )+$|` +
+		` (id|name|type|kind|owner|policy|method|mode|format|version|count|length|header|field|column|url|path|location|store|rotation|expiry|expires|at|days) $`)
+	pageToken = regexp.MustCompile(` (page|next|sync|skip|delta|resume|cursor) token $|^ (page|skip|delta)token $`)
+	// randomLooking matches a run of 16 characters or more, and mixed one in which no word could stand.
+	randomLooking = regexp.MustCompile(`[\w+/=.~-]{16,}`)
+	mixed         = regexp.MustCompile(`[A-Za-z]\d+[A-Za-z]|\d[A-Za-z]+\d|[a-z][A-Z]{2}|\d{12}`)
+)
+
+// IsCredential reports whether a value that is stored readable under some name looks like a
+// credential. Where the name alone does not tell, as key and page_token do not, the value does.
+func IsCredential(name, value string) bool {
+	spaced := " " + strings.TrimSpace(words(name)) + " "
+	switch {
+	case !NamesCredential(name), slices.Contains([]string{"", "true", "false"}, strings.ToLower(value)), IsTimeValue(value):
+		return false
+	case pageToken.MatchString(spaced):
+		return strings.HasPrefix(value, "EAA") // at Meta a page token is a page's access token, and starts like this
+	case doubtfulName.MatchString(spaced):
+		return slices.ContainsFunc(randomLooking.FindAllString(value, -1), mixed.MatchString)
+	default:
+		return true
+	}
+}
+
+// IsTimeValue reports whether a text is one time value, such as an API's cursor, and nothing else.
+func IsTimeValue(text string) bool {
+	tokens := timetoken.Find(text)
+	return len(tokens) == 1 && tokens[0].Fix == "" && !tokens[0].Bare && tokens[0].End-tokens[0].Start == len(text)
 }
 
 // NamesDestination reports whether a key that no operator knows may still
@@ -66,5 +99,5 @@ func HoldsPairs(key string) bool {
 // MayBeSecret reports whether a pointer is one at which some document has a secret.
 func MayBeSecret(pointer string) bool {
 	steps := strings.Split(pointer, "/")
-	return len(steps) >= 3 && steps[1] != "metadata" && (SecretSomewhere(steps[2]) || HoldsPairs(steps[len(steps)-2]))
+	return pointer == "/maskKey" || len(steps) >= 3 && steps[1] != "metadata" && (SecretSomewhere(steps[2]) || HoldsPairs(steps[len(steps)-2]))
 }

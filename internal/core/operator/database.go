@@ -7,7 +7,6 @@ import (
 	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/internal/syntax/timetoken"
 	"example.com/ame/internal/syntax/watermark"
-	"example.com/ame/mask"
 )
 
 // GenericDB is the operator of a database that no port or name identifies.
@@ -31,7 +30,7 @@ func database(id string, dialect *sqltext.Dialect, port string, fields field.Lis
 		Destination: []string{"DBServerAddr", "DBServerPort", "DBEncryptedConnection", "DBTrustCertificate"},
 		Export: export(databaseExport, timetoken.DateTime).
 			With(helped("The select list: names, expressions with AS, or *."), "inclColumns").
-			With(ignored("On a database it removes no column, and only turns off type coercion. List the columns to keep in inclColumns."), "exclColumns"),
+			With(helped("The columns to leave out of *. It needs a catalog, from which AME lists the others."), "exclColumns"),
 		Cycles:  schedule.Cycles,
 		Formats: everyFormat[:2],
 		RowUnit: "chunks of 25,000 rows",
@@ -84,10 +83,4 @@ var databaseExport = field.List{
 	{Name: "primaryKey", Kind: field.Names, Sparse: true, Help: "The columns that identify a row, in place of the catalog's key."},
 	{Name: "noKeyStrategy", Kind: field.Keyword, Sparse: true, Choices: []string{"full", "truncate_reload", "drop_recreate"},
 		Help: "Tells the loader how to replace a table that has no key."},
-	{Name: "masks", Kind: field.Objects, Sparse: true, Help: "Columns whose values the agent hides before they land.", Fields: field.List{
-		{Name: "column", Kind: field.Verbatim, Use: field.Required, Help: "Name the column, without quotes."},
-		{Name: "algorithm", Kind: field.Keyword, Use: field.Required, Choices: []string{mask.Hash, mask.Partial, mask.Redact, mask.Round},
-			Help: "Use hash, partial, redact or round."},
-		{Name: "param", Kind: field.Verbatim, Sparse: true, Help: "The hash's length, the characters to keep, the replacement, or the interval."},
-	}},
 }

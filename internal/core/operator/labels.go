@@ -48,6 +48,7 @@ var labels = map[string]Label{
 	storageProperties: {Title: "Properties"}, customProperties: {Title: "Properties"},
 
 	"AddServiceColVal": {Title: "Service column"}, "ColumnDelimiter": {Title: "Column delimiter"}, "LineDelimiter": {Title: "Line delimiter"},
+	"notSecret": {Title: "Values that are no secret"}, "maskKey": {Title: "Mask key"}, "auth": {Title: "Sign in with"},
 	"plainKeys": {Title: "Keys that are no secret"}, "timezone": {Title: "Time zone", Group: scheduleGroup},
 
 	"alias":      {Title: "Alias", Group: sourceGroup},
@@ -82,10 +83,10 @@ func (o *Operator) NamingPath() string {
 // Foreign reports whether a field of a definition belongs to another type of connection.
 func Foreign(f *field.Field) bool { return f.Help == otherTypeHelp }
 
-// Needed lists the paths that a section, as it now stands, must have by the rules.
-func (o *Operator) Needed(section *document.Node) (paths []string) {
+// Needed lists the paths that a connection, as it now stands, must have by the rules.
+func (o *Operator) Needed(connection *document.Node) (paths []string) {
 	for _, rule := range o.Rules {
-		if len(rule.Needs) > 0 && rule.Holds(Values{Node: section}) {
+		if len(rule.Needs) > 0 && rule.Holds(o.ValuesOf(connection)) {
 			paths = append(paths, rule.Needs...)
 		}
 	}

@@ -28,7 +28,9 @@ type Operator struct {
 	// Destination lists the paths that decide where a secret is sent.
 	// Envelopes are bound to them, so a released list cannot change.
 	Destination []string
-	Presets     []Preset
+	// Keys lists the paths that the agent's own cloud identity can take the place of.
+	Keys    []string
+	Presets []Preset
 
 	// Export is the fields of a definition.
 	Export      field.List
@@ -100,15 +102,20 @@ func (o *Operator) Connection() field.List {
 	if o.SelfNaming() {
 		named.Choices, named.Help = []string{o.ID}, "Not needed: StorageType or queue_type names the operator."
 	}
-	return field.List{
+	fields := field.List{
 		TypeField,
 		named,
 		timezone,
 		{Name: "plainKeys", Kind: field.Names, Sparse: true,
 			Help: "Headers and properties to keep readable. Any other that the operator does not know is stored as a secret."},
-		{Name: string(o.Type), Kind: field.Object, Use: field.Required, Fields: o.Section,
-			Help: "It holds the connection's fields."},
+		notSecret,
+		{Name: "maskKey", Kind: field.Verbatim, Secret: true, Sparse: true,
+			Help: "The secret key of hash masks: at least 32 random characters. Systems with the same key give hashes that join."},
 	}
+	if len(o.Keys) > 0 {
+		fields = append(fields, auth)
+	}
+	return append(fields, field.Field{Name: string(o.Type), Kind: field.Object, Use: field.Required, Fields: o.Section, Help: "It holds the connection's fields."})
 }
 
 // Pointer gives the JSON pointer of a path in a connection.

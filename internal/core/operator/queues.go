@@ -20,6 +20,7 @@ const (
 	queueName       = customProperties + "/queue_name"
 	topicName       = customProperties + "/topic_name"
 	connectionToken = customProperties + "/connection_token"
+	namespace       = customProperties + "/namespace"
 	brokerHost      = customProperties + "/host"
 )
 
@@ -34,21 +35,23 @@ var BatchBounds = field.List{
 }
 
 var queues = []*Operator{
-	queue(&Operator{ID: "sqs", Title: "Amazon SQS", Summary: "Drains an SQS queue into batch files."}, 10, 20, field.List{
+	queue(&Operator{ID: "sqs", Title: "Amazon SQS", Summary: "Drains an SQS queue into batch files.",
+		Keys: []string{customProperties + "/access_id", customProperties + "/access_key"}}, 10, 20, field.List{
 		{Name: "queue_name", Kind: field.Text, Use: field.Required, Help: "The queue's name, not its URL.",
 			Tidy: matching(`^([\w-]{1,80}|[\w-]{1,75}\.fifo)$`, "must be the queue's name alone: up to 80 letters, digits, - and _, with .fifo ending a FIFO queue.")},
 		{Name: "region", Kind: field.Text, Use: field.Required, Tidy: tidyRegion, Help: "The queue's AWS region."},
-		secret("access_id", ""), secret("access_key", ""),
-	}.With(required("The access key's id.", nil), "access_id").With(required("The secret access key.", nil), "access_key")),
+		secret("access_id", "The access key's id."), secret("access_key", "The secret access key."),
+	}),
 
 	queue(&Operator{ID: "servicebus", Title: "Azure Service Bus", Summary: "Drains a Service Bus queue, or a topic's subscription, into batch files.",
-		Rules: serviceBusRules}, math.MaxInt32, math.MaxInt32, field.List{
-		secret("connection_token", ""),
+		Rules: serviceBusRules, Keys: []string{connectionToken}}, math.MaxInt32, math.MaxInt32, field.List{
+		secret("connection_token", "The connection string of a shared access policy."),
+		{Name: "namespace", Kind: field.Text, Help: "With auth identity, the namespace's host, such as orders.servicebus.windows.net."},
 		{Name: "queue_name", Kind: field.Text, Tidy: tidyEntity, Help: "The queue to read."},
 		{Name: "topic_name", Kind: field.Text, Tidy: tidyEntity, Help: "The topic to read, in place of a queue."},
 		{Name: "subscription_name", Kind: field.Text, Help: "The topic's subscription.",
 			Tidy: matching(`^[A-Za-z0-9]([\w.-]{0,48}[A-Za-z0-9])?$`, "must be 1 to 50 letters, digits, . _ and -, with a letter or digit at each end.")},
-	}.With(required("The connection string of a shared access policy.", nil), "connection_token")),
+	}),
 
 	queue(&Operator{ID: "redis", Title: "Redis", Summary: "Drains a Redis stream or list into batch files.", Rules: redisRules}, math.MaxInt32, math.MaxInt32, field.List{
 		{Name: "queue_name", Kind: field.Verbatim, Use: field.Required, Help: "The key of the stream or list."},
@@ -82,6 +85,7 @@ func custom(o *Operator, properties field.List) *Operator {
 
 // queue adds what all brokers share, given the most that one receive takes and waits.
 func queue(o *Operator, maxReceive, maxWait int64, own field.List) *Operator {
+	o.Rules = append(keyRules(o.Keys), o.Rules...)
 	o.Queue, o.Formats, o.RowUnit = true, jsonOnly, "messages"
 	o.Export = export(field.List{{Name: "filterCondition", Kind: field.Pairs, Fields: BatchBounds, Help: "Overrides the connection's batch bounds."}}, timetoken.Timestamp).
 		With(ignored("A message is read once, so there is nothing to compare it with."), "enableCDC")
@@ -104,7 +108,16 @@ func connectionString(v Values) (parts map[string]string, ok bool) {
 	return parts, ok
 }
 
+// namespaceHost matches a namespace in Azure's public, US government and China clouds.
+var namespaceHost = regexp.MustCompile(`(?i)^[a-z][a-z0-9-]{4,48}[a-z0-9]\.servicebus\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)$`)
+
 var serviceBusRules = []Rule{
+	needs("with auth identity", hasIdentity, namespace),
+	// The agent sends its token to this host.
+	refuses(namespace, func(v Values) bool {
+		return v.Identity && v.Has(namespace) && !namespaceHost.MatchString(v.Get(namespace))
+	},
+		"This must be the namespace's host alone, such as orders.servicebus.windows.net."),
 	needs("unless topic_name is given", is(topicName, ""), queueName),
 	needs("with topic_name", isSet(topicName), customProperties+"/subscription_name"),
 	refuses(topicName, func(v Values) bool { return v.Has(topicName) && v.Has(queueName) }, "A connection reads a queue or a topic, not both. Remove queue_name or topic_name."),

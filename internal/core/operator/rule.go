@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
 )
@@ -60,6 +61,8 @@ func is(path string, values ...string) func(Values) bool {
 type Values struct {
 	Node *document.Node
 	Now  time.Time
+	// Identity is set if the connection's auth is identity.
+	Identity bool
 }
 
 // Get gives the text at a path, or "".
@@ -74,11 +77,11 @@ func (v Values) Get(path string) string {
 // Has reports whether a path has a value.
 func (v Values) Has(path string) bool { return v.Get(path) != "" }
 
-// readable gives a secret's text, unless it is absent, or unknown because the
-// document is being checked without a key.
+// readable gives a secret's text, unless it is absent, a reference, or
+// unknown because the document is being checked without a key.
 func (v Values) readable(path string) (text string, ok bool) {
 	text = v.Get(path)
-	return text, text != "" && !model.HoldsEnvelope(text)
+	return text, text != "" && !model.HoldsEnvelope(text) && !api.IsReference(text)
 }
 
 func (v Values) url(path string) *url.URL {

@@ -3,12 +3,14 @@ package operator
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/syntax/schedule"
 	"example.com/ame/internal/syntax/timetoken"
+	"example.com/ame/mask"
 )
 
 // The catch-up policies.
@@ -63,6 +65,8 @@ func export(own field.List, format timetoken.Format) field.List {
 
 func outputFields(format timetoken.Format) field.List {
 	return field.List{
+		{Name: "masks", Kind: field.Objects, Sparse: true, Fields: MaskFields,
+			Help: "Columns whose values the agent hides before they land. No other export may then land them in clear."},
 		{Name: "suffix", Kind: field.Text, Use: field.Required,
 			Help: "Ends the file name: a time value such as [__SCHEDULEDTIME__], text, or both."},
 		{Name: "dateTimeFormat", Kind: field.Verbatim, Default: string(format), Tidy: timetoken.TidyFormat,
@@ -83,6 +87,23 @@ func outputFields(format timetoken.Format) field.List {
 			Help: "1 exports only the rows that differ from the baseline that the agent keeps."},
 	}
 }
+
+// MaskFields are those of an api.Mask.
+var MaskFields = field.List{
+	{Name: "column", Kind: field.Verbatim, Use: field.Required, Help: "Name the column, without quotes."},
+	{Name: "algorithm", Kind: field.Keyword, Use: field.Required, Choices: []string{mask.Hash, mask.Partial, mask.Redact, mask.Round},
+		Help: "Use hash, partial, redact or round."},
+	{Name: "keyed", Kind: field.Bool, Sparse: true, Help: "A hash is an HMAC under the connection's maskKey, unless this is false."},
+	{Name: "param", Kind: field.Verbatim, Sparse: true, Help: "The hash's length, the characters to keep, the replacement, or the interval."},
+	{Name: "ifPresent", Kind: field.Bool, Sparse: true,
+		Help: "Whether the column may be missing. Left out, it may only in a selection's defaults and wildcards."},
+}
+
+// notSecret is the way out for a value that AME takes for a credential.
+var notSecret = field.Field{Name: "notSecret", Kind: field.Names, Sparse: true, Tidy: tidyPointer,
+	Help: "JSON pointers to values that look like credentials and are none. They are stored readable, which is audited."}
+
+func tidyPointer(text string) (stored, fix string) { return "/" + strings.TrimPrefix(text, "/"), "" }
 
 var scheduleFields = field.List{
 	{Name: "scheduleCycle", Kind: field.Keyword, Choices: schedule.Cycles, Default: schedule.Never,
@@ -105,6 +126,7 @@ var scheduleFields = field.List{
 	{Name: "retryDelaySeconds", Kind: field.Integer, Min: 0, Max: 86400, Default: "300", Sparse: true,
 		Help: "The wait before the first retry. It doubles for each one after."},
 	{Name: "metadata", Kind: field.Free, Sparse: true, Help: "Your own notes, as any JSON object."},
+	notSecret,
 }
 
 var stateFields = field.List{

@@ -51,9 +51,10 @@ var fileSystems = []*Operator{
 		ID: "s3", Title: "Amazon S3", Summary: "Reads objects from an S3 bucket.",
 		Section: storageSection.With(required("The bucket's name alone, without s3://.", nil), "StorageName").
 			With(required("The bucket's AWS region.", tidyRegion), "StorageRegion").With(noServer, "StorageServerAddr", "StorageServerPort").
-			With(required("The access key's id.", nil), "StorageUsr").With(required("The secret access key.", nil), "StorageUsrPwd").
+			With(helped("The access key's id."), "StorageUsr").With(helped("The secret access key."), "StorageUsrPwd").
 			With(helped("The prefix of the keys to read."), "StorageBasePath"),
 		Rules:       bucketRules,
+		Keys:        []string{"StorageUsr", "StorageUsrPwd"},
 		Destination: []string{"StorageRegion"},
 		Presets: []Preset{{ID: "s3", Title: "Amazon S3", Values: []Entry{{"StorageType", "S3"}},
 			StillNeeded: left("StorageName StorageRegion StorageUsr StorageUsrPwd")}},
@@ -63,9 +64,11 @@ var fileSystems = []*Operator{
 		Section: storageSection.
 			With(required("The storage account's name.", matching(`^[a-z0-9]{3,24}$`, "must be the account's name alone: 3 to 24 lower-case letters and digits.")), "StorageName").
 			With(noRegion, "StorageRegion").With(noServer, "StorageServerAddr", "StorageServerPort").
-			With(required("Any text: agents build no client without it, but never use it.", nil), "StorageUsr").
-			With(required("The account key, or a SAS token.", nil), "StorageUsrPwd").
+			With(helped("Any text: agents build no client without it, but never use it."), "StorageUsr").
+			With(helped("The account key, or a SAS token."), "StorageUsrPwd").
 			With(required("The name of the file system (container).", tidyFileSystem), "StorageBasePath"),
+		Rules:       []Rule{needs(withoutIdentity, hasNoIdentity, "StorageUsr")},
+		Keys:        []string{"StorageUsrPwd"},
 		Destination: []string{"StorageName"},
 		Presets: []Preset{{ID: "adls", Title: "Azure Data Lake Gen2", Values: []Entry{{"StorageType", "ADLS"}, {"StorageUsr", "unused"}},
 			StillNeeded: left("StorageName StorageBasePath StorageUsrPwd")}},
@@ -106,6 +109,7 @@ func fileSystem(o *Operator) *Operator {
 		conditions = conditions.With(ignored("Only S3 lists partitions."), "find_partitions")
 	}
 	o.Type, o.Destination = api.TypeFile, append([]string{"StorageType"}, o.Destination...)
+	o.Rules = append(keyRules(o.Keys), o.Rules...)
 	o.Export, o.ExportRules = export(fileExport.With(keys(conditions...), "filterCondition"), timetoken.Timestamp), fileRules
 	o.Cycles, o.Formats, o.RowUnit = schedule.Cycles, everyFormat, "rows, or whole files with the binary format"
 	return o

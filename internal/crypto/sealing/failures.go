@@ -8,17 +8,10 @@ import (
 
 	"example.com/ame/internal/core/redact"
 	"example.com/ame/internal/model"
-	"example.com/ame/internal/syntax/document"
 )
 
-const (
-	// keptFormerSecrets is how many replaced secrets a system remembers.
-	keptFormerSecrets = 32
-	// maxFailureBytes of a failure's text are kept. The rest of what is read
-	// lets a secret that straddles the cut be recognised.
-	maxFailureBytes  = 8 << 10
-	readFailureBytes = 32 << 10
-)
+// keptFormerSecrets is how many replaced secrets a system remembers.
+const keptFormerSecrets = 32
 
 // Remember adds the envelopes that a save replaces to a system's former ones. An
 // agent may have read them, and a failure that quotes one must still be cleaned.
@@ -53,7 +46,6 @@ func (s Sealer) CleanFailure(message, former string, given ...string) string {
 		}
 		secrets = append(secrets, secret.Value)
 	}
-	message = redact.Text(message[:min(len(message), readFailureBytes)], secrets)
-	message = strings.ReplaceAll(document.Shorten(message, maxFailureBytes), "\x00", "\uFFFD")
+	message = strings.ReplaceAll(redact.Failure(message, secrets), "\x00", "\uFFFD")
 	return cmp.Or(strings.TrimSpace(message), "The agent gave no reason.")
 }

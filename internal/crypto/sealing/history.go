@@ -19,6 +19,8 @@ func Changes(before, after *document.Node, changedSecrets []string) []api.Change
 		switch {
 		case difference.To.Value() == model.Mask:
 			change.Note = "secret added"
+		case difference.From.Value() == model.Mask && api.IsReference(difference.To.Value()):
+			change.Note = "secret replaced by " + difference.To.Text
 		case difference.From.Value() == model.Mask:
 			change.Note = "secret removed"
 		default:

@@ -19,6 +19,10 @@ func (s Sealer) RefreshToken(connection string) (model.Secret, error) {
 		return model.Secret{}, model.Errorf(model.Conflict, api.CodeNoRefreshToken,
 			"This system's connection has no refresh_token to replace. An editor enters the first one.")
 	}
+	if api.IsReference(node.Text) {
+		return model.Secret{}, model.Errorf(model.Conflict, api.CodeReference,
+			"This system's refresh_token is a reference, so AME keeps no token. Store the new one where the reference points.")
+	}
 	token, err := s.Open(node.Text)
 	if err != nil {
 		return token, model.Errorf(model.Conflict, api.CodeKeyMissing, "The present token cannot be replaced: %s.", err)

@@ -4,6 +4,7 @@ package sealing
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"example.com/ame/api"
@@ -34,15 +35,18 @@ type Document struct {
 	ChangedSecrets []string
 	// Changes is empty for a new document and for an unchanged one.
 	Changes []api.Change
+	// NotSecret points to the values that the document newly says are no secrets.
+	NotSecret []string
 }
 
 // Seal encrypts the secrets of a checked document, which it changes. A secret that is the
 // same as in previous keeps its envelope, so that saving it again changes nothing.
 func (s Sealer) Seal(checked *document.Node, secrets []validate.Secret, previous string) (sealed Document, err error) {
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret validate.Secret) bool { return secret.IsReference })
 	if len(secrets) == 0 {
 		sealed.Stored = string(checked.JSON())
 		sealed.Masked = sealed.Stored
-		if previous == "" || previous == sealed.Stored {
+		if previous == sealed.Stored {
 			return sealed, nil
 		}
 	}
@@ -62,6 +66,10 @@ func (s Sealer) Seal(checked *document.Node, secrets []validate.Secret, previous
 	if before != nil {
 		sealed.Changes = Changes(before, checked, sealed.ChangedSecrets)
 	}
+	sealed.NotSecret = slices.DeleteFunc(validate.NewlyNotSecret(before, checked), func(pointer string) bool {
+		node, _ := checked.Nearest(pointer)
+		return node.Text == model.Mask || api.IsReference(node.Text) // it stays a secret whatever the document says
+	})
 	return sealed, nil
 }
 
@@ -90,6 +98,33 @@ func (s Sealer) Reseal(text string) string {
 		}
 		return s.Keys.Seal(s.SystemKey, secret)
 	})
+}
+
+// Same reports whether two stored values of a secret field are known to stand for the same secret.
+func (s Sealer) Same(a, b string) bool {
+	if a == b {
+		return true
+	}
+	first, firstErr := s.Open(a)
+	second, err := s.Open(b)
+	return firstErr == nil && err == nil && first.Value == second.Value
+}
+
+// Fingerprint is the same for stored texts whose envelopes hold the same secrets. It tells nothing
+// of them to anyone who lacks the sealing key. It is "" for a text that has none.
+func (s Sealer) Fingerprint(text string) string {
+	if !strings.Contains(text, model.EnvelopePrefix) {
+		return ""
+	}
+	parts := []string{s.SystemKey}
+	for _, envelope := range envelopesIn(text) {
+		secret, err := s.Open(envelope)
+		if err != nil {
+			secret.Value = envelope // with its key gone, it stands for itself
+		}
+		parts = append(parts, secret.Value)
+	}
+	return s.Keys.Fingerprint(parts...)
 }
 
 // ParseStored reads a stored document; "" gives nil.

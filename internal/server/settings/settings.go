@@ -36,6 +36,8 @@ type Settings struct {
 	RunRetention time.Duration
 
 	OIDC access.OIDCConfig
+	// sharedTrust is for each of AME_OIDC_ISSUER while the settings are read.
+	sharedTrust sharedTrust
 
 	OpenLineageURL    string
 	OpenLineageAPIKey string
@@ -47,10 +49,12 @@ type Settings struct {
 // Setting describes one of the Settings.
 type Setting struct {
 	// Flag is also the variable's name: tls-key-file is AME_TLS_KEY_FILE.
-	Flag     string
-	Default  string
-	Help     string
-	Secret   bool
+	Flag    string
+	Default string
+	Help    string
+	Secret  bool
+	// InFile gives a setting that is no secret a _FILE twin too.
+	InFile   bool
 	isSwitch bool
 	set      func(s *Settings, value string) error
 }
@@ -85,8 +89,9 @@ var All = []Setting{
 	{Flag: "oidc-issuer", Help: "comma-separated issuers whose bearer tokens are trusted", set: setIssuers},
 	{Flag: "oidc-audience", Help: "comma-separated audiences, of which such a token must have one", set: setAudiences},
 	{Flag: "oidc-roles-claim", Default: "roles", Help: "the claim with such a token's roles",
-		set: text(func(s *Settings) *string { return &s.OIDC.RolesClaim })},
+		set: text(func(s *Settings) *string { return &s.sharedTrust.RolesClaim })},
 	{Flag: "oidc-role-map", Help: "comma-separated value=role pairs, for a claim that holds groups", set: setRoleMap},
+	{Flag: "oidc-providers", InFile: true, Help: "JSON list of more issuers, each with its own audience, rolesClaim and roleMap", set: setProviders},
 	{Flag: "oidc-client-id", Help: "client that signs people in to the pages, at the first issuer",
 		set: text(func(s *Settings) *string { return &s.OIDC.ClientID })},
 	{Flag: "oidc-client-secret", Secret: true, Help: "that client's secret",
@@ -106,7 +111,7 @@ func AddFlags(flags *pflag.FlagSet, only ...string) {
 		if setting.isSwitch {
 			flags.Lookup(setting.Flag).NoOptDefVal = "true"
 		}
-		if setting.Secret {
+		if setting.Secret || setting.InFile {
 			flags.String(setting.Flag+"-file", "", "file that holds --"+setting.Flag)
 		}
 	}
@@ -128,6 +133,7 @@ func Load(flags *pflag.FlagSet, getenv func(string) string) (Settings, error) {
 			faults = append(faults, fmt.Errorf("%s %w", setting.Variable(), err))
 		}
 	}
+	settings.trustIssuers()
 	return settings, errors.Join(faults...)
 }
 
@@ -141,7 +147,7 @@ func (s Setting) lookUp(flags *pflag.FlagSet, getenv func(string) string) (strin
 	fromEnvironment := func(name string) string { return getenv(variable(name)) }
 	for _, source := range []func(string) string{fromFlag, fromEnvironment} {
 		value := strings.TrimSpace(source(s.Flag))
-		if file := source(s.Flag + "-file"); s.Secret && file != "" {
+		if file := source(s.Flag + "-file"); (s.Secret || s.InFile) && file != "" {
 			if value != "" {
 				return "", errors.New("and its _FILE twin are both set; keep one")
 			}
@@ -178,7 +184,7 @@ func (s Settings) CheckServing() error {
 		return errors.New("TLS needs both AME_TLS_CERT_FILE and AME_TLS_KEY_FILE")
 	case !IsLoopback(host) && s.TLSCertFile == "" && !s.BehindProxy:
 		return fmt.Errorf("serving on %s would send tokens and passwords in the clear: set AME_TLS_CERT_FILE and AME_TLS_KEY_FILE, or AME_BEHIND_PROXY=true if TLS ends at your proxy", s.Listen)
-	case s.OIDC.ClientID != "" && len(s.OIDC.Issuers) == 0:
+	case s.OIDC.ClientID != "" && len(s.OIDC.Trusted) == 0:
 		return errors.New("AME_OIDC_CLIENT_ID needs AME_OIDC_ISSUER, the provider that it signs in at")
 	case s.DatabaseURL != "" && s.Keys == "":
 		return errors.New("AME_KEYS is required with AME_DATABASE_URL: make a key with `ame keygen`, and give the same one to every replica")

@@ -67,9 +67,8 @@ func TestTheDefaultsAreThoseOfTheManual(t *testing.T) {
 		LogLevel:     zerolog.InfoLevel,
 		CacheBytes:   64 << 20,
 		RunRetention: 30 * 24 * time.Hour,
-		OIDC:         access.OIDCConfig{RolesClaim: "roles"},
 	}
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(Settings{})); diff != "" {
 		t.Errorf("settings (-want +got):\n%s", diff)
 	}
 }
@@ -93,13 +92,16 @@ func TestEachVariableReachesItsSetting(t *testing.T) {
 		"AME_OIDC_ISSUER":         "https://id.example.test/, http://localhost:9000",
 		"AME_OIDC_AUDIENCE":       "ame,api://ame",
 		"AME_OIDC_ROLES_CLAIM":    "realm_access.roles",
-		"AME_OIDC_ROLE_MAP":       "Data Team = editor, erp-agents=agent:Erp,",
+		"AME_OIDC_ROLE_MAP":       "Data Team = editor, erp-agents=agent:Erp, Data Team=code,",
+		"AME_OIDC_PROVIDERS":      `[{"issuer":"https://ci.example.test","audience":"ame","rolesClaim":"sub","roleMap":{"repo:data/*":["editor","code"]}}]`,
 		"AME_OIDC_CLIENT_ID":      "pages",
 		"AME_OIDC_CLIENT_SECRET":  "client secret",
 		"AME_OPENLINEAGE_URL":     "http://lineage.example.test",
 		"AME_OPENLINEAGE_API_KEY": "lineage key",
 	})
 
+	audiences := []string{"ame", "api://ame"}
+	roles := map[string][]string{"Data Team": {"editor", "code"}, "erp-agents": {"agent:Erp"}}
 	want := Settings{
 		Listen:       ":8443",
 		TLSCertFile:  "chain.pem",
@@ -114,17 +116,18 @@ func TestEachVariableReachesItsSetting(t *testing.T) {
 		CacheBytes:   3 << 20,
 		RunRetention: 12 * time.Hour,
 		OIDC: access.OIDCConfig{
-			Issuers:      []string{"https://id.example.test/", "http://localhost:9000"},
-			Audiences:    []string{"ame", "api://ame"},
-			RolesClaim:   "realm_access.roles",
-			RoleMap:      map[string]string{"Data Team": "editor", "erp-agents": "agent:Erp"},
+			Trusted: []access.Trust{
+				{Issuer: "https://id.example.test/", Audiences: audiences, RolesClaim: "realm_access.roles", RoleMap: roles},
+				{Issuer: "http://localhost:9000", Audiences: audiences, RolesClaim: "realm_access.roles", RoleMap: roles},
+				{Issuer: "https://ci.example.test", Audiences: []string{"ame"}, RolesClaim: "sub", RoleMap: map[string][]string{"repo:data/*": {"editor", "code"}}},
+			},
 			ClientID:     "pages",
 			ClientSecret: "client secret",
 		},
 		OpenLineageURL:    "http://lineage.example.test",
 		OpenLineageAPIKey: "lineage key",
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Settings{})); diff != "" {
 		t.Errorf("settings (-want +got):\n%s", diff)
 	}
 }
@@ -316,5 +319,24 @@ func TestTheCredentialsAreTheTokenAndEverySecretSetting(t *testing.T) {
 
 	if diff := cmp.Diff(want, Credentials()); diff != "" {
 		t.Errorf("credentials (-want +got):\n%s", diff)
+	}
+}
+
+func TestAProviderThatWouldTrustTooMuchIsRefused(t *testing.T) {
+	const start = `[{"issuer":"https://ci.example.test","audience":"ame"`
+	for providers, want := range map[string]string{
+		`{"issuer":"https://ci.example.test"}`:                   "must be a JSON list",
+		`[{"issuer":"https://ci.example.test"}]`:                 "audience",
+		`[{"issuer":"http://ci.example.test","audience":"ame"}]`: "https URL",
+		start + `,"rolesClaim":"sub"}]`:                          "needs a roleMap",
+		start + `,"roleMap":{"repo:data*":"editor"}}]`:           "too wide",
+		start + `,"roleMap":{"*":"viewer"}}]`:                    "too wide",
+		start + `,"roleMap":{"team":"owner"}}]`:                  "no role",
+		start + `,"roleMapp":{}}]`:                               "roleMap",
+	} {
+		_, err := load(t, environment{"AME_OIDC_PROVIDERS": providers})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", providers, err, want)
+		}
 	}
 }

@@ -2,17 +2,14 @@ package settings
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"net/url"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/adrg/xdg"
 	"github.com/rs/zerolog"
 
-	"example.com/ame/internal/access"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/schedule"
 )
@@ -37,40 +34,6 @@ func webAddress(field func(*Settings) *string) func(*Settings, string) error {
 func IsWebAddress(text string) bool {
 	parsed, err := url.Parse(text)
 	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
-}
-
-func list(value string) []string { return strings.Fields(strings.ReplaceAll(value, ",", " ")) }
-
-func setIssuers(s *Settings, value string) error {
-	s.OIDC.Issuers = list(value)
-	for _, issuer := range s.OIDC.Issuers {
-		if parsed, _ := url.Parse(issuer); !IsWebAddress(issuer) || parsed.Scheme != "https" && !IsLoopback(parsed.Hostname()) {
-			return errors.New("must be https URLs, exactly as tokens have them in iss")
-		}
-	}
-	return nil
-}
-
-func setAudiences(s *Settings, value string) error {
-	if s.OIDC.Audiences = list(value); len(s.OIDC.Audiences) == 0 && len(s.OIDC.Issuers) > 0 {
-		return errors.New("is required with AME_OIDC_ISSUER, or tokens meant for other applications would be taken")
-	}
-	return nil
-}
-
-func setRoleMap(s *Settings, value string) error {
-	s.OIDC.RoleMap = map[string]string{}
-	for pair := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' }) {
-		group, role, found := strings.Cut(pair, "=")
-		if !found {
-			return errors.New("must be pairs such as data-team=editor, with commas between")
-		}
-		if !access.IsGrant(strings.TrimSpace(role)) {
-			return fmt.Errorf("maps to %q, which is no role: use viewer, editor, admin, code, or one with its system as in agent:Erp", role)
-		}
-		s.OIDC.RoleMap[strings.TrimSpace(group)] = strings.TrimSpace(role)
-	}
-	return nil
 }
 
 // IsLoopback reports whether a host is this machine.

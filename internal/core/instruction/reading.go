@@ -1,0 +1,104 @@
+package instruction
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/sqltext"
+)
+
+// Reading says what a database export takes from which tables, and which of its fields does so.
+type Reading struct {
+	sqltext.Reading
+	// Items are those of the select list, and then the filter. There are none with sqlOverride.
+	Items []Item
+
+	export *Export
+}
+
+// Item is one of an export's inclColumns, or its filter.
+type Item struct {
+	sqltext.Column
+	// Masked is set if the instruction has a mask for it.
+	Masked bool
+
+	start int
+}
+
+// Read examines the query of a database export.
+func (e *Export) Read() Reading {
+	dialect := e.Operator.Dialect
+	reading := Reading{export: e}
+	if e.SQLOverride != "" {
+		reading.Reading = dialect.ReadFlows(e.SQLOverride)
+		return reading
+	}
+	var sql strings.Builder
+	sql.WriteString("SELECT ")
+	reading.Items = make([]Item, 0, len(e.InclColumns)+2)
+	add := func(item Item, ending string) {
+		item.start = sql.Len()
+		reading.Items = append(reading.Items, item)
+		sql.WriteString(item.SQL)
+		sql.WriteString(ending)
+	}
+	for _, text := range e.InclColumns {
+		column, _ := dialect.ReadColumn(text) // validation reports one that cannot be read
+		add(Item{Column: column, Masked: e.masksItem(column)}, "\n,")
+	}
+	add(Item{Column: sqltext.Column{SQL: e.Filter().SQL}}, "\n")
+	add(Item{}, "FROM ")
+	path, _ := dialect.ReadPath(e.FromClause) // the same
+	reading.Reading = dialect.ReadFlows(sql.String() + path.SQL() + " " + e.WhereClause)
+	return reading
+}
+
+// masksItem reports whether a mask covers all that an item selects.
+func (e *Export) masksItem(item sqltext.Column) bool {
+	if _, masked := e.MaskOf(item.Output); !masked || item.Source.Name != "" {
+		return masked
+	}
+	// In "email, 1 AS x" the name is that of the last value only.
+	lexemes, _ := e.Operator.Dialect.Scan(item.SQL)
+	return !slices.ContainsFunc(lexemes, func(l sqltext.Lexeme) bool { return l.Depth == 0 && (l.Is(",") || l.Is("select")) })
+}
+
+// MaskOf finds the mask for a column by its exact name, or else in any letter case.
+func (e *Export) MaskOf(column string) (api.Mask, bool) {
+	i := slices.IndexFunc(e.Masks, func(m api.Mask) bool { return m.Column == column })
+	if i < 0 {
+		i = slices.IndexFunc(e.Masks, func(m api.Mask) bool { return strings.EqualFold(m.Column, column) })
+	}
+	if i < 0 {
+		return api.Mask{}, false
+	}
+	return e.Masks[i], true
+}
+
+// ItemOf gives the item that a flow is part of, and the pointer of its field.
+// The item is zero for a flow outside the select list.
+func (r Reading) ItemOf(flow sqltext.Flow) (item Item, pointer string) {
+	i := sort.Search(len(r.Items), func(i int) bool { return r.Items[i].start > flow.Start }) - 1
+	switch selected := len(r.export.InclColumns); {
+	case i < 0:
+		return Item{}, "/sqlOverride"
+	case i < selected:
+		return r.Items[i], document.Index("/inclColumns", i)
+	case i == selected:
+		return Item{}, "/filterColumn"
+	default:
+		return Item{}, "/whereClause"
+	}
+}
+
+// Main gives the table in fromClause. It is zero with sqlOverride.
+func (r Reading) Main() sqltext.TableRef {
+	i := slices.IndexFunc(r.Tables, func(table sqltext.TableRef) bool { return table.Query == 1 })
+	if i < 0 || r.Items == nil {
+		return sqltext.TableRef{}
+	}
+	return r.Tables[i]
+}

@@ -1,0 +1,157 @@
+package protection
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/timetoken"
+)
+
+// An API, a directory and a queue have no tables. There a mask protects a field of the
+// records at a place, under the alias of the export that first masked it.
+
+type placedTable struct {
+	api.Place
+	name Name
+}
+
+// placeOf gives where an export finds its records, whatever the time.
+func placeOf(plan *instruction.Export) api.Place {
+	timeless := func(text string) string {
+		return strings.ToLower(timetoken.Replace(text, timetoken.Find(text), func(timetoken.Token) string { return "*" }))
+	}
+	switch {
+	case plan.Operator.Type == api.TypeAPI:
+		route, _, _ := strings.Cut(plan.APIPath, "?")
+		return api.Place{Path: path.Join("/", timeless(route))}
+	case plan.Operator.Type == api.TypeFile:
+		return api.Place{Path: path.Join("/", timeless(plan.FilePath)), Files: timeless(cmp.Or(plan.FilePattern, plan.FileName))}
+	case plan.Operator.Queue:
+		return api.Place{Path: "/"} // its connection names the one queue
+	default:
+		return ownPlace(model.NameKey(plan.Alias)) // only its agent knows what it reads
+	}
+}
+
+// overlap reports whether two places can have the same records.
+func overlap(a, b api.Place) bool {
+	return (a.Path == b.Path || reaches(a, b.Path) || reaches(b, a.Path)) && sameFiles(a.Files, b.Files)
+}
+
+// reaches reports whether a place takes in another path, by a time value or by a pattern for directories.
+func reaches(place api.Place, other string) bool {
+	if strings.Contains(place.Files, "/") || strings.Contains(place.Files, "**") {
+		return strings.HasPrefix(other, strings.TrimSuffix(place.Path, "/")+"/")
+	}
+	start, _, timed := strings.Cut(place.Path, "*")
+	return timed && strings.HasPrefix(other, start) && strings.HasSuffix(other, place.Path[strings.LastIndexByte(place.Path, '*')+1:])
+}
+
+var (
+	globPart  = regexp.MustCompile(`\[[^\]]*\]|\{[^}]*\}|[*?]+`)
+	extension = regexp.MustCompile(`\.[a-z]\w{0,7}$`)
+)
+
+// sameFiles reports whether two names or patterns are likely to pick some of the same files: they have no
+// different extensions, and what one has besides is nothing or is found in the other.
+func sameFiles(a, b string) bool {
+	if a == b {
+		return true
+	}
+	endA, endB := extension.FindString(a), extension.FindString(b)
+	if endA != "" && endB != "" && !strings.HasPrefix(endA, endB) && !strings.HasPrefix(endB, endA) {
+		return false
+	}
+	stem := func(name, end string) string {
+		name = strings.TrimSuffix(name[strings.LastIndexByte(name, '/')+1:], end)
+		parts := globPart.Split(name, -1)
+		return strings.Trim(slices.MaxFunc(parts, func(x, y string) int { return len(x) - len(y) }), "_-. ")
+	}
+	stemA, stemB := stem(a, endA), stem(b, endB)
+	return strings.Contains(stemA, stemB) || strings.Contains(stemB, stemA)
+}
+
+// ownPlace stands for whatever an export reads, so that it cannot drop a mask by moving elsewhere.
+func ownPlace(aliasKey string) api.Place { return api.Place{Path: "@" + aliasKey} }
+
+// fieldsOf gives the protected fields of the records that an export reads.
+func (r *Registry) fieldsOf(plan *instruction.Export) []Column {
+	place, own := placeOf(plan), ownPlace(model.NameKey(plan.Alias))
+	var names []Name
+	for _, placed := range r.placed {
+		if placed.Place == own || overlap(place, placed.Place) {
+			names = append(names, placed.name)
+		}
+	}
+	var fields []Column
+	seen := map[string]bool{}
+	for _, name := range names {
+		if !seen[name.key()] {
+			seen[name.key()] = true
+			fields = append(fields, r.Own(name)...)
+		}
+	}
+	return fields
+}
+
+func (r *Registry) place(name Name, place api.Place) {
+	t := r.tableNamed(name)
+	if slices.Contains(t.Places, place) {
+		return
+	}
+	t.Places = append(slices.Clip(t.Places), place)
+	r.putTable(t)
+	r.placed = append(r.placed, placedTable{place, t.Name})
+	r.rejudge(name)
+}
+
+// maskedFields gives the fields that an export masks, each under the name that it is protected by, if it is.
+func (r *Registry) maskedFields(plan *instruction.Export) (fields []Column) {
+	known := r.fieldsOf(plan)
+	for _, m := range plan.Masks {
+		field := ColumnOf(Name{Table: plan.Alias}, m)
+		if i := indexOf(known, m.Column); i >= 0 {
+			field.Table = known[i].Table
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+// fieldUses finds what becomes of some protected fields in an export that reads no database.
+func fieldUses(plan *instruction.Export, fields []Column) (uses []Use) {
+	converts := plan.WrittenFormat() != "binary"
+	for _, field := range fields {
+		add := func(way Way, pointer string) {
+			uses = append(uses, Use{Column: field, Way: way, Pointer: pointer, Through: field.Table})
+		}
+		// A field such as customer.email is part of customer.
+		holdsField := func(name string) bool {
+			return strings.EqualFold(name, field.Name) || strings.HasPrefix(strings.ToLower(field.Name), strings.ToLower(name)+".")
+		}
+		isKept := func(name string) bool { return name == "*" || holdsField(name) }
+		// An agent drops a field only by its exact name.
+		isDropped := func(name string) bool { return name == field.Name || strings.HasPrefix(field.Name, name+".") }
+		switch {
+		case !converts:
+			add(InRow, "/outputFormat")
+		case slices.ContainsFunc(plan.Masks, func(m api.Mask) bool { return holdsField(m.Column) }):
+			add(Masked, "/masks")
+		case slices.ContainsFunc(plan.InclColumns, isKept) && !slices.ContainsFunc(plan.ExclColumns, isDropped):
+			add(Plainly, "/masks")
+		}
+		if strings.EqualFold(plan.FilterColumn, field.Name) {
+			add(InFilter, "/filterColumn")
+		}
+		if pointer := substitutionOf(plan, field.Name); pointer != "" {
+			add(InSubstitution, pointer)
+		}
+	}
+	return uses
+}
