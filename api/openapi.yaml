@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: AME
-  version: 0.4.0
+  version: 0.5.0
   description: |
     The Active Metadata Engine stores source connections and exports, and serves
     them, with their watermarks, to agents.
@@ -23,6 +23,7 @@ tags:
   - { name: Definitions, description: What each export reads and when. }
   - { name: Watermarks, description: How far each export has read. }
   - { name: Catalogs, description: Whole schemas from one rule. }
+  - { name: Masks, description: The columns that no export may land in clear. }
   - { name: Agents, description: "Claim, do, complete." }
   - { name: Runs, description: "What ran, and stepping in." }
   - { name: Systems, description: The sources that connections and exports belong to. }
@@ -159,6 +160,29 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /api/v3/ingest/connection/for/{system}/history/purge:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Connections]
+      operationId: purgeConnectionRevision
+      summary: Blank an earlier revision of a connection
+      description: For one that holds a credential in clear. The revision in use answers 409.
+      x-roles: [admin]
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Purge" }
+            example: { revision: 1 }
+      responses:
+        "200":
+          description: The revision, without its document.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Revision" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /api/v3.1/ingest/definition/for/{system}/{alias}:
     parameters:
       - $ref: "#/components/parameters/system"
@@ -177,6 +201,7 @@ paths:
         - $ref: "#/components/parameters/previewFrom"
         - $ref: "#/components/parameters/previewCount"
         - $ref: "#/components/parameters/watermark"
+        - $ref: "#/components/parameters/unmask"
         - $ref: "#/components/parameters/ifMatch"
         - $ref: "#/components/parameters/mustBeNew"
       requestBody:
@@ -303,6 +328,30 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /api/v3.1/ingest/definition/for/{system}/{alias}/history/purge:
+    parameters:
+      - $ref: "#/components/parameters/system"
+      - $ref: "#/components/parameters/alias"
+    post:
+      tags: [Definitions]
+      operationId: purgeDefinitionRevision
+      summary: Blank an earlier revision of an export
+      description: For one that holds a credential in clear. The revision in use answers 409. The runs of its time lose their instructions.
+      x-roles: [admin]
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Purge" }
+            example: { revision: 1 }
+      responses:
+        "200":
+          description: The revision, without its document.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Revision" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /api/v3/ingest/connection/for/{system}/rollback:
     parameters:
       - $ref: "#/components/parameters/system"
@@ -371,6 +420,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/dryRun"
         - $ref: "#/components/parameters/watermark"
+        - $ref: "#/components/parameters/unmask"
         - $ref: "#/components/parameters/ifMatch"
       requestBody:
         content:
@@ -423,6 +473,7 @@ paths:
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/unmask"
       requestBody:
         content:
           application/json:
@@ -624,6 +675,7 @@ paths:
       x-roles: [editor, admin]
       parameters:
         - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/unmask"
         - $ref: "#/components/parameters/ifMatch"
         - $ref: "#/components/parameters/mustBeNew"
         - { name: watermark, in: query, schema: { type: string, enum: [keep, reset] } }
@@ -670,6 +722,45 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /api/v3.1/ingest/selection/for/{system}/history:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    get:
+      tags: [Catalogs]
+      operationId: getSelectionHistory
+      summary: List a selection's revisions
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": { $ref: "#/components/responses/Revisions" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/selection/for/{system}/history/purge:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Catalogs]
+      operationId: purgeSelectionRevision
+      summary: Blank an earlier revision of a selection
+      description: For one that holds a credential in clear. The revision in use answers 409.
+      x-roles: [admin]
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Purge" }
+            example: { revision: 1 }
+      responses:
+        "200":
+          description: The revision, without its document.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Revision" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /api/v3.1/ingest/drift/for/{system}:
     parameters:
       - $ref: "#/components/parameters/system"
@@ -692,29 +783,97 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
+  /api/v3.1/ingest/drift/for/{system}/resolve:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Catalogs]
+      operationId: resolveDrifts
+      summary: Decide on many drifts, all or none
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/unmask"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [decisions]
+              properties:
+                decisions: { type: array, items: { $ref: "#/components/schemas/DriftDecision" } }
+            example:
+              decisions: [{ id: the id of a drift, action: accept }]
+      responses:
+        "200":
+          description: What it did to the exports.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Resolved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
   /api/v3.1/ingest/drift/{id}/resolve:
     parameters:
       - { name: id, in: path, required: true, schema: { type: string } }
     post:
       tags: [Catalogs]
       operationId: resolveDrift
-      summary: Accept a change, or map an old name to a new one
+      summary: Accept a change, mask what it is about, or map an old name to a new one
+      description: The selection keeps the decision. To accept what may be a protected column under a new name needs `unmask`.
       x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - $ref: "#/components/parameters/unmask"
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                action: { type: string, enum: [accept, map] }
-                to: { type: string, description: "The new column, or the new table as schema.table." }
+            schema: { $ref: "#/components/schemas/DriftDecision" }
             example: { action: accept }
       responses:
         "200":
           description: What it did to the exports.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Expansion" }
+              schema: { $ref: "#/components/schemas/Resolved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/mask/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    get:
+      tags: [Masks]
+      operationId: listMasks
+      summary: List the protected columns, each with the exports that read it
+      x-roles: [viewer, editor, admin]
+      responses:
+        "200":
+          description: The columns.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Masks" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      tags: [Masks]
+      operationId: unmask
+      summary: End the protection of columns that no document masks any more
+      x-roles: [editor, admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+        - name: unmask
+          in: query
+          required: true
+          description: The columns, with commas between.
+          schema: { type: string }
+          example: public.customers.email
+      responses:
+        "200":
+          description: The columns that are no longer protected.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Unmasked" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1156,6 +1315,7 @@ paths:
               type: object
               properties:
                 description: { type: string }
+                masks: { $ref: "#/components/schemas/Protections" }
             example: { description: The web shop's order database. }
       responses:
         "200": { $ref: "#/components/responses/Saved" }
@@ -1440,6 +1600,11 @@ components:
       in: query
       description: What to do with a watermark when its export or its connection comes to read other data. Without it or `onSourceChange`, that is 409.
       schema: { type: string, enum: [keep, reset] }
+    unmask:
+      name: unmask
+      in: query
+      description: Protected columns that the exports in this request may land in clear, as `schema.table.column` with commas between. It is audited.
+      schema: { type: string }
     ifMatch:
       { name: If-Match, in: header, description: An ETag. The answer is 412 if the configuration has changed since., schema: { type: string } }
     mustBeNew:
@@ -1542,6 +1707,7 @@ components:
     Next: { type: string, description: "The cursor of the next page, if there is one." }
     Strings: { type: array, items: { type: string } }
     Pairs: { type: object, additionalProperties: { type: string } }
+    NotSecret: { type: array, items: { type: string }, description: JSON pointers to values that look like credentials and are none. It is audited. }
     YesNo: { type: string, enum: ["yes", "no"] }
     Role: { type: string, enum: [viewer, editor, admin, agent] }
     ConnectionType: { type: string, enum: [DB, API, FILE, CUSTOM] }
@@ -1618,6 +1784,7 @@ components:
         - no_refresh_token
         - no_retry
         - no_slots
+        - protected
         - queue_full
         - run_live
         - selected
@@ -1661,9 +1828,11 @@ components:
         - envelope
         - envelope_bound
         - foreign_ciphertext
+        - foreign_reference
         - line_break
         - masked
         - password_in_url
+        - reference
         - unexpanded
         # A document may not do what its author means.
         - as_text
@@ -1686,6 +1855,7 @@ components:
         - utc_assumed
         # A request was carried out, with an effect that is easy to miss.
         - exports_paused
+        - held
         - not_exported
         - state_kept
         - stopped
@@ -1695,7 +1865,6 @@ components:
         # The command line has found something in a directory.
         - passed_over
         - plaintext
-        - reference
         - unnamed
         - unreadable
 
@@ -1739,6 +1908,12 @@ components:
         action: { type: string, enum: [created, updated, deleted] }
         changes: { $ref: "#/components/schemas/Changes" }
         document: { type: object }
+        purged: { type: boolean, description: An admin has blanked the document. }
+    Purge:
+      type: object
+      required: [revision]
+      properties:
+        revision: { type: integer, format: int64 }
 
     System:
       type: object
@@ -1762,6 +1937,9 @@ components:
         operator: { type: string, description: "Left out, it is detected from the port or the URL." }
         timezone: { type: string }
         plainKeys: { $ref: "#/components/schemas/Strings" }
+        notSecret: { $ref: "#/components/schemas/NotSecret" }
+        maskKey: { type: string, description: The secret key of hash masks. }
+        auth: { type: string, enum: [identity], description: "The agent signs in to S3, SQS, ADLS or Service Bus as itself, with no stored key." }
         DB:
           type: object
           additionalProperties: false
@@ -1877,6 +2055,7 @@ components:
         maxAttempts: { type: integer, minimum: 1 }
         retryDelaySeconds: { type: integer, minimum: 0 }
         metadata: { type: object, additionalProperties: true }
+        notSecret: { $ref: "#/components/schemas/NotSecret" }
         lastFilterValue: { type: string, description: "The watermark. Posted, it only seeds a new export." }
         lastExecution: { type: string, description: Seeds a new export; served under state. }
         state:
@@ -2074,7 +2253,7 @@ components:
 
     Features:
       type: array
-      description: Any of probe, discover, masks, timestamp, opaque, overlap, ct, cdc, files, glob and cursor.
+      description: Any of probe, discover, masks, timestamp, opaque, overlap, ct, cdc, files, glob, cursor, keyedMasks and references.
       items: { type: string }
     RunKind: { type: string, enum: [export, probe, discover] }
     Trigger: { type: string, enum: [schedule, manual, full, backfill, reported, fill] }
@@ -2255,6 +2434,7 @@ components:
         prune: { type: boolean, description: "Delete the exports of these systems that are not here." }
         paused: { type: boolean, description: "New exports start paused." }
         watermark: { type: string, enum: [keep, reset] }
+        unmask: { type: array, items: { type: string }, description: "Protected columns that the bundle's exports may land in clear." }
         env: { type: string, description: "The environment whose overlays were merged. A system that was applied with one refuses another, or none." }
         switchEnv: { type: boolean, description: "Let the systems take another environment, or none." }
         plan: { type: string, description: "The id of a dry run. If the plan is now another, the answer is 412." }
@@ -2264,7 +2444,7 @@ components:
           additionalProperties:
             type: object
             properties:
-              system: { type: object, properties: { description: { type: string } } }
+              system: { type: object, properties: { description: { type: string }, masks: { $ref: "#/components/schemas/Protections" } } }
               connection: { $ref: "#/components/schemas/Connection" }
               selection: { $ref: "#/components/schemas/Selection" }
               definitions: { type: object, additionalProperties: { $ref: "#/components/schemas/Definition" } }
@@ -2341,7 +2521,16 @@ components:
         primaryKey: { type: array, items: { type: string } }
         changeTracking: { type: boolean }
         cdc: { type: boolean }
-        columns: { type: array, items: { $ref: "#/components/schemas/Column" } }
+        columns: { type: array, items: { $ref: "#/components/schemas/Column" }, description: In the table's own order. }
+        parent: { $ref: "#/components/schemas/TableName" }
+        dependsOn: { type: array, items: { $ref: "#/components/schemas/TableName" }, description: The tables and views that a view reads. }
+    TableName:
+      type: object
+      additionalProperties: false
+      required: [schema, name]
+      properties:
+        schema: { type: string }
+        name: { type: string }
     Column:
       type: object
       additionalProperties: false
@@ -2356,17 +2545,104 @@ components:
       required: [column, algorithm]
       properties:
         column: { type: string }
-        algorithm: { type: string, enum: [hash, partial, redact, round] }
+        algorithm: { $ref: "#/components/schemas/Algorithm" }
+        keyed: { type: boolean, description: "A hash is HMAC-SHA-256 under the connection's maskKey, or with false a plain SHA-256. It is served with every hash." }
         param: { type: string }
+        ifPresent: { type: boolean, description: "Whether the column may be missing. Left out, it may only in a selection's defaults and wildcards." }
+    Algorithm: { type: string, enum: [hash, partial, redact, round] }
+    Masks:
+      type: object
+      additionalProperties: false
+      required: [items, undeclared]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/ProtectedColumn" } }
+        undeclared: { $ref: "#/components/schemas/Protections" }
+    ProtectedColumn:
+      type: object
+      additionalProperties: false
+      required: [name, table, column, algorithm, declared, exports]
+      properties:
+        name: { type: string, description: The one to give in unmask. }
+        table: { type: string, description: "schema.table, or for a source with no tables the export that first masked the field." }
+        column: { type: string }
+        algorithm: { $ref: "#/components/schemas/Algorithm" }
+        keyed: { type: boolean }
+        param: { type: string }
+        mayBe: { type: string, description: The protected column that this one may be under a new name. }
+        gone: { type: boolean, description: "The source no longer has it, and it is known what became of it." }
+        declared: { type: boolean, description: A posted definition or the selection has a mask for it. }
+        exports:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [alias, landing]
+            properties:
+              alias: { type: string }
+              landing: { type: string, enum: [masked, clear, held] }
+    Protections:
+      type: array
+      description: Columns that stay protected while no definition or selection masks them.
+      items:
+        type: object
+        additionalProperties: false
+        required: [column, algorithm]
+        properties:
+          column: { type: string }
+          algorithm: { $ref: "#/components/schemas/Algorithm" }
+          keyed: { type: boolean }
+          param: { type: string }
+          tables: { $ref: "#/components/schemas/Strings" }
+          export: { type: string, description: "With places, it stands for tables in a source that has none." }
+          places: { type: array, items: { type: object, properties: { path: { type: string }, files: { type: string } } } }
+          mayBe: { type: string }
+    Unmasked:
+      type: object
+      additionalProperties: false
+      required: [columns, warnings]
+      properties:
+        columns: { $ref: "#/components/schemas/Strings" }
+        warnings: { $ref: "#/components/schemas/Faults" }
     Selection:
       type: object
       additionalProperties: false
       properties:
         schemaRefresh: { type: string, description: "always, never, or a span such as 12H, 1D, 2W or 1M." }
         defaults: { type: object, additionalProperties: true, description: "A definition's fields, with filterColumns and schemaPolicy." }
-        tables: { type: array, items: { type: object, additionalProperties: true }, description: "Each has a name, and fields as in defaults." }
+        tables: { type: array, items: { type: object, additionalProperties: true }, description: "Each has a name, fields as in defaults, and in unmasked the protected columns to land in clear." }
         views: { type: array, items: { type: object, additionalProperties: true } }
         exclude: { type: array, items: { type: string } }
+        decisions: { type: array, items: { $ref: "#/components/schemas/Decision" }, description: "Left out, the stored ones stay." }
+    Decision:
+      type: object
+      description: A decision on a drift, as the selection keeps it. It has one of to, accept and mask.
+      additionalProperties: false
+      required: [table]
+      properties:
+        table: { type: string }
+        column: { type: string }
+        to: { type: string, description: "The new name of the column, or with none of the table." }
+        accept: { $ref: "#/components/schemas/DriftKind" }
+        mask: { $ref: "#/components/schemas/Mask" }
+        columns: { type: array, items: { type: string }, description: Those that a view had when it was reviewed. }
+        protected: { type: array, items: { type: string }, description: The columns that a view was reviewed for. }
+    DriftDecision:
+      type: object
+      properties:
+        id: { type: string, description: "The drift's, unless the path has it." }
+        action: { type: string, enum: [accept, map, mask] }
+        to: { type: string, description: "The new column, or the new table as schema.table." }
+    Resolved:
+      type: object
+      additionalProperties: false
+      required: [created, updated, deleted, held]
+      properties:
+        created: { type: integer, format: int64 }
+        updated: { type: integer, format: int64 }
+        deleted: { type: integer, format: int64 }
+        held: { type: integer, format: int64 }
+        warnings: { $ref: "#/components/schemas/Faults" }
+    DriftKind: { type: string, enum: [tableAdded, tableRemoved, columnAdded, columnRemoved, typeChanged, viewOverMasks, maskLost] }
     Expansion:
       type: object
       additionalProperties: false
@@ -2382,12 +2658,13 @@ components:
       required: [id, kind, alias, table, message]
       properties:
         id: { type: string }
-        kind: { type: string, enum: [tableAdded, tableRemoved, columnAdded, columnRemoved, maskLost, typeChanged] }
+        kind: { $ref: "#/components/schemas/DriftKind" }
         alias: { type: string }
         table: { type: string }
         column: { type: string }
         message: { type: string }
         candidates: { type: array, items: { type: string } }
+        suspects: { type: array, items: { type: string }, description: The table's columns that may be protected ones under a new name. }
     DriftPage:
       type: object
       additionalProperties: false

@@ -18,7 +18,7 @@ func catalogOf(tables, columns int) string {
 	return `{"tables":[` + strings.Join(all, ",") + `]}`
 }
 
-const selectionDocument = `{"defaults":{"scheduleCycle":"daily","filterColumn":"COLUMN_0","masks":[{"column":"column_1","algorithm":"hash"}]},"tables":[{"name":"sales.*"}]}`
+const selectionDocument = `{"defaults":{"scheduleCycle":"daily","filterColumn":"COLUMN_0","masks":[{"column":"column_1","algorithm":"redact"}]},"tables":[{"name":"sales.*"}]}`
 
 // catalogs expands a selection whose masks make every definition name its
 // columns, while an agent of another system polls and reports.

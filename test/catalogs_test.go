@@ -134,7 +134,7 @@ func TestOverlapReadsEarlierAndNeverMovesBack(t *testing.T) {
 func TestSavesAreCheckedAgainstTheCatalog(t *testing.T) {
 	t.Parallel()
 	w, agent := newShop(t)
-	masked := object{"masks": []object{{"column": "email", "algorithm": "hash"}}}
+	masked := object{"masks": []object{{"column": "email", "algorithm": "hash", "keyed": false}}}
 	w.admin.post(orders, dbExport(masked)).fails(422, "/inclColumns", "List the columns")
 	agent.reports(table("orders", "id int, email text"))
 	w.admin.post(orders, dbExport(object{"fromClause": "public.ordrs"})).fails(422, "/fromClause", "Did you mean public.orders?")
@@ -174,6 +174,6 @@ func TestAMistypedMaskedEntryIsRefusedAfterManyOtherUnknownOnes(t *testing.T) {
 	for i := range 25 {
 		entries = append(entries, "public.later_"+strconv.Itoa(i))
 	}
-	mistyped := object{"name": "public.ordrs", "masks": []object{{"column": "email", "algorithm": "hash"}}}
+	mistyped := object{"name": "public.ordrs", "masks": []object{{"column": "email", "algorithm": "hash", "keyed": false}}}
 	w.admin.post(shopSelection, object{"tables": append(entries, mistyped)}).fails(422, "/tables/26/name", "selects nothing")
 }

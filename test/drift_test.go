@@ -97,7 +97,7 @@ func TestASuspectTableWaitsForAPerson(t *testing.T) {
 	t.Parallel()
 	const columns = "id int, email text"
 	w, agent := selecting(t, `{"tables":["public.*"],"exclude":["public.orders"]}`, table("orders", columns))
-	masked := object{"masks": []object{{"column": "email", "algorithm": "hash"}}}
+	masked := object{"masks": []object{{"column": "email", "algorithm": "hash", "keyed": false}}}
 	w.admin.post(orders, dbExport(masked)).is(201)
 	agent.reports(table("sales", columns)).has("exports/held", 2)
 	w.admin.post(orders, dbExport(masked, object{"fromClause": "public.sales"})).is(200)

@@ -56,7 +56,7 @@ func numbered(count int, item string) string {
 func TestALargeCatalogFitsInOneGibibyte(t *testing.T) {
 	t.Parallel()
 	s := newCappedShop(t)
-	s.admin.post(shopSelection, `{"tables":["s.*"],"defaults":{"masks":[{"column":"c1","algorithm":"hash"}]}}`).is(201)
+	s.admin.post(shopSelection, `{"tables":["s.*"],"defaults":{"masks":[{"column":"c1","algorithm":"hash","keyed":false}]}}`).is(201)
 	catalog := func(tables, columns int, columnType string) string {
 		table := `{"schema":"s","name":"t#","columns":[` + numbered(columns, `{"name":"c#","type":"`+columnType+`"}`) + `]}`
 		return `{"tables":[` + numbered(tables, table) + `]}`

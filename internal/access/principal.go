@@ -35,7 +35,7 @@ type Principal struct {
 	Systems   []string
 	AllowCode bool
 	// Lesser are its other roles, where they reach systems that Role does not. Only a provider's token has any.
-	Lesser []Grant
+	Lesser []Grant `json:",omitempty"`
 	// ExpiresAt is set for a provider's token, which has no TokenID and cannot be revoked here.
 	ExpiresAt time.Time
 }

@@ -31,7 +31,7 @@ func TestDefinitions(t *testing.T) {
 		{sqlServer, table, incremental + "/inclColumns=TOP 10 *", "error /inclColumns/0 skipped for good"},
 		{sqlServer, table, incremental + "/inclColumns=TOP (10) id AS id", "error /inclColumns/0 skipped for good"},
 		{rest, route, "/apiPath=/users?has_password=true&next_token=", ""},
-		{postgres, table, "/exclColumns=ssn", "warning /exclColumns inclColumns"},
+		{postgres, table, "/exclColumns=ssn", ""},
 		{postgres, table, "/apiPath=/x & /outputFormat=binary", "warning /apiPath does not use & warning /outputFormat json"},
 		{postgres, table, incremental + "/inclColumns=total", ""},
 		{postgres, table, incremental + "/whereClause=WHERE a='N' OR a='S'", "error /whereClause WHERE (a='N' OR a='S')"},

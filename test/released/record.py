@@ -25,7 +25,7 @@ WEB = {"Type": "API", "timezone": "UTC", "API": {"APIUrl": "https://api.example.
 BY_ID = {"fromClause": "public.orders", "filterColumn": "id", "suffix": "[__SCHEDULEDTIME_AS_EPOCHMS__]", "scheduleCycle": "never"}
 BY_SLOT = {"fromClause": "public.orders", "suffix": "[__SCHEDULEDTIME_AS_EPOCH__]",
            "whereClause": "WHERE placed >= '[__SCHEDULEDTIME_MINUS_1_DAYS__]' AND placed < '[__SCHEDULEDTIME__]'"}
-MASKS = [{"column": "email", "algorithm": "hash"}]
+MASKS = [{"column": "email", "algorithm": "hash", "keyed": False}]
 
 
 class Caller:
