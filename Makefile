@@ -1,6 +1,8 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 CONDA := $(or $(TMPDIR),/tmp)/ame-conda
+# Debian has no Vault, so it comes from conda-forge unless it is installed.
+VAULT := $(if $(shell command -v vault),,$(CONDA)/vault)
 AXE := bin/tools/node_modules/axe-core/axe.min.js
 CONCURRENT_TESTS := Replicas|AWaitingClaim|APollHolds|TheWorker|SystemIsLocked|ReadsOfASecret|AfterAFailover|LineageOutlasts|TwoEditors|Revocation
 
@@ -12,9 +14,9 @@ build:
 run: build
 	exec bin/ame serve
 
-test: $(AXE)
+test: $(AXE) $(VAULT)
 	scripts/need postgresql mariadb chromium curl python3 pgbouncer
-	RAPID_SEED=$${RAPID_SEED:-1} go test -count=1 -timeout 30m ./...
+	PATH=$$PATH:$(VAULT)/bin RAPID_SEED=$${RAPID_SEED:-1} go test -count=1 -timeout 30m ./...
 
 # The packages that share memory between goroutines, and the tests of whole servers that work them hardest.
 race:
@@ -43,6 +45,7 @@ simulate:
 	GOGC=400 go test -count=1 -timeout 0 -v ./internal/core/simulation -histories 1000000 -mutants
 
 $(CONDA)/%:
+	@command -v micromamba >/dev/null || { echo "Install $* first, or micromamba to fetch it" >&2; exit 1; }
 	micromamba create -y -q -p $@ -c conda-forge $*
 
 demo:
@@ -52,9 +55,9 @@ demo:
 docs:
 	go test ./internal/core/operator -run TestTheReferenceIsUpToDate -update
 
-bench: build $(CONDA)/vault
+bench: build $(VAULT)
 	scripts/need postgresql etcd
-	cd bench && PATH=$$PATH:$(CONDA)/vault/bin go run . -ame ../bin/ame $(BENCH)
+	cd bench && PATH=$$PATH:$(VAULT)/bin go run . -ame ../bin/ame $(BENCH)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(dir $@)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

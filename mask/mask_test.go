@@ -8,19 +8,33 @@ import (
 	"example.com/ame/api"
 )
 
+// The first keyed vector is test case 2 of RFC 4231.
 func TestVectors(t *testing.T) {
-	var vectors []struct{ Algorithm, Param, Value, Masked string }
-	content, err := os.ReadFile("vectors.json")
-	if err != nil || json.Unmarshal(content, &vectors) != nil || len(vectors) == 0 {
-		t.Fatal("vectors.json cannot be read", err)
-	}
-	for _, v := range vectors {
-		apply, err := New(api.Mask{Algorithm: v.Algorithm, Param: v.Param})
-		if err != nil {
-			t.Fatal(err)
+	for _, file := range []string{"vectors.json", "keyed_vectors.json"} {
+		var vectors []struct {
+			api.Mask
+			Key, Value, Masked string
 		}
-		if got, err := apply(v.Value); got != v.Masked || err != nil {
-			t.Errorf("%+v gave %q, %v", v, got, err)
+		content, err := os.ReadFile(file)
+		if err != nil || json.Unmarshal(content, &vectors) != nil || len(vectors) == 0 {
+			t.Fatal(file, "cannot be read", err)
+		}
+		for _, v := range vectors {
+			apply, err := NewWithKey(v.Mask, v.Key)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, err := apply(v.Value); got != v.Masked || err != nil {
+				t.Errorf("%+v gave %q, %v", v, got, err)
+			}
+		}
+	}
+}
+
+func TestAKeyedHashIsNeverMadeWithoutItsKey(t *testing.T) {
+	for _, key := range []string{"", api.ReferencePrefix + "env:MASK_KEY"} {
+		if _, err := NewWithKey(api.Mask{Algorithm: Hash, Keyed: new(true)}, key); err == nil {
+			t.Errorf("the key %q was taken", key)
 		}
 	}
 }

@@ -28,4 +28,7 @@ UPDATE revisions SET document = with_plain_hashes(document) WHERE document LIKE 
 DROP FUNCTION with_plain_hashes;
 
 -- Set once an admin has blanked the document.
-ALTER TABLE revisions ADD purged boolean NOT NULL DEFAULT false;
+ALTER TABLE revisions
+    ADD purged boolean NOT NULL DEFAULT false,
+    DROP CONSTRAINT revisions_check,
+    ADD CHECK ((action = 'deleted' OR purged) = (document IS NULL));

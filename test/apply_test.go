@@ -47,6 +47,24 @@ func TestAPlanDoesNotCoverASecretThatChangedAfterIt(t *testing.T) {
 	w.admin.post(apply, bundle(plan, shopPassword)).is(200)
 }
 
+func TestAPlanCoversTheValueOfANewSecretAndDoesNotGiveItAway(t *testing.T) {
+	t.Parallel()
+	bundle := func(plan, password string) object {
+		return object{"plan": plan, "systems": object{"Shop": object{"connection": dbConnection(object{"DBUsrPwd": password})}}}
+	}
+	planOn := func(w *world) string {
+		return w.admin.post(apply+"?dryRun=true", bundle("", "approved")).is(200).text("id")
+	}
+	w := newWorld(t)
+	plan := planOn(w)
+	equal(t, "the id of the same plan", planOn(w), plan)
+	if planOn(newWorld(t)) == plan {
+		t.Error("a server with another key gives the same id, so a guess can be checked against it")
+	}
+	w.admin.post(apply, bundle(plan, "swapped")).is(412)
+	w.admin.on(w.replica()).post(apply, bundle(plan, "approved")).is(200)
+}
+
 func TestARotatedRefreshTokenOutlivesAnUnchangedFile(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

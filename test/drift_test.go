@@ -46,7 +46,7 @@ func TestARealSchemaDriftsAndNothingLandsUnmasked(t *testing.T) {
 	w.admin.exportOf("people").has("masks/0/column", "mail").has("lastFilterValue", mark).has("state/held", nil)
 
 	alter(`ALTER TABLE people RENAME TO persons; DROP TABLE fresh`)
-	holds(t, "the new table's hold", w.admin.exportOf("persons").text("state/held"), "masks was missing")
+	holds(t, "the new table's hold", w.admin.exportOf("persons").text("state/held"), "may be the protected public.people.mail")
 	holds(t, "the dropped table's hold", w.admin.exportOf("fresh").text("state/held"), "public.fresh is missing")
 	w.admin.resolves(api.TableRemoved, object{"action": "accept"})
 	w.admin.resolves(api.TableRemoved, object{"to": "public.persons"})
@@ -86,10 +86,8 @@ func TestNoChangeAtTheSourceTakesAMaskAway(t *testing.T) {
 	w.admin.resolves(api.TableRemoved, object{"to": "c"})
 	w.admin.exportOf("a").has("fromClause", "public.c").has("masks/0/column", "email").has("state/held", nil)
 
-	agent.reports(table("c", columns), table("hr", columns, object{"kind": "view"})).has("exports/held", 1)
-	w.admin.delete(shopExports + "/Shop.public.hr").is(409)
-	w.admin.resolves(api.MaskLost, object{"action": "accept"})
-	w.admin.exportOf("hr").has("masks", nil).has("state/held", nil)
+	agent.reports(table("c", columns), table("hr", columns, object{"kind": "view"}))
+	w.admin.exportOf("hr").masking("email")
 	agent.reports(table("c", "email text"), table("hr", columns, object{"kind": "view"})).has("exports/held", 1) // its key is gone
 }
 

@@ -7,12 +7,15 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"example.com/ame/client"
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/server/settings"
 )
@@ -112,4 +115,44 @@ func TestGroupsMapToRolesAndAnAbsentProviderStopsNobodyElse(t *testing.T) {
 	member.get(tokens).is(403)
 	newUser(t, w.server.URL, absent.sign(nil)).get(tokens).is(503)
 	w.admin.get(tokens).is(200)
+}
+
+func TestPeopleAndJobsSignInSideBySide(t *testing.T) {
+	t.Parallel()
+	people, jobs := newProvider(t), newProvider(t)
+	const mainBranch = "repo:data/exports:ref:refs/heads/main"
+	_, env := outsideDatabase(t)
+	address := serve(t, append(env,
+		"AME_OIDC_ISSUER="+people.URL, "AME_OIDC_AUDIENCE=ame-api", "AME_OIDC_ROLES_CLAIM=groups",
+		"AME_OIDC_ROLE_MAP=staff=viewer,shop-team=editor:Shop,shop-team=editor:Erp",
+		"AME_OIDC_PROVIDERS="+jsonText([]object{{
+			"issuer": jobs.URL, "audience": "ame-ci", "rolesClaim": "sub", "roleMap": object{mainBranch: "editor", "repo:data/exports:*": "viewer"},
+		}}),
+	)...).url
+	connectionOf := func(system string) string { return "/api/v3/ingest/connection/for/" + system }
+	job := func(claims object) string {
+		return jobs.sign(with(object{"aud": "ame-ci", "preferred_username": nil}, claims))
+	}
+	newUser(t, address, job(object{"sub": mainBranch})).post(connectionOf("Hr"), dbConnection()).is(201)
+
+	person := newUser(t, address, people.sign(object{"groups": []string{"staff", "shop-team"}}))
+	person.post(connectionOf("Shop"), dbConnection()).is(201)
+	person.post(connectionOf("Erp"), dbConnection()).is(201)
+	person.post(connectionOf("Hr"), dbConnection()).is(403)
+	person.get(connectionOf("Hr")+"/history").has("items/0/actor", mainBranch)
+	equal(t, "the systems in sight", person.get("/api/v3/ingest/system").count("items"), 3)
+
+	// Neither issuer can use the other's map or audience.
+	newUser(t, address, people.sign(object{"sub": mainBranch})).get(connectionOf("Hr")).is(403)
+	newUser(t, address, job(object{"groups": []string{"staff"}})).get(connectionOf("Hr")).is(403)
+	newUser(t, address, job(object{"sub": mainBranch, "aud": "ame-api"})).get(connectionOf("Hr")).is(401)
+	newUser(t, address, job(object{"sub": "repo:data/exports-fork:pull_request"})).get(connectionOf("Hr")).is(403)
+
+	file := filepath.Join(t.TempDir(), "token")
+	check(t, os.WriteFile(file, []byte(job(object{"sub": "repo:data/exports:pull_request"})+"\n"), 0o600))
+	pod := must(client.NewWithTokenFile(address, file))
+	_, err := pod.SaveSystem(t.Context(), "Hr", "People")
+	equal(t, "the status with the first token", client.StatusOf(err), 403)
+	check(t, os.WriteFile(file, []byte(job(object{"sub": mainBranch})), 0o600))
+	must(pod.SaveSystem(t.Context(), "Hr", "People"))
 }

@@ -271,3 +271,25 @@ func TestMarkupStaysText(t *testing.T) {
 		clean(page != "/signin" && !strings.Contains(page, "Nothing"))
 	}
 }
+
+func TestThePagesAskBeforeAProtectedColumnLandsInClear(t *testing.T) {
+	t.Parallel()
+	w, agent := selecting(t, maskedByName, customers, table("leads", "id int, email text"))
+	w.admin.post(shopExports+"/Leads", dailyExport("leads")).is(201)
+	b := signedIn(t, w.admin)
+	b.open("/sourceexports/Shop/Leads")
+	b.fill(object{"fromClause": "public.customers"})
+	b.press("button[value=save]")
+	b.shows("Unmask " + emailColumn)
+	w.admin.get(shopExports+"/Leads").has("fromClause", "public.leads")
+	b.evaluate(`document.querySelector("input[name=unmask]").checked = true; ""`)
+	b.press("button[value=save]")
+	w.admin.get(shopExports+"/Leads").masking().has("fromClause", "public.customers")
+
+	agent.reports(table("customers", "id int, mail text, city text"), table("leads", "id int, email text"))
+	b.open("/tables/Shop")
+	b.press("button[value=accept]")
+	b.shows("Unmask " + emailColumn)
+	b.press("button[value=mask]")
+	w.admin.exportOf("customers").masking("mail")
+}

@@ -93,3 +93,20 @@ func TestThePrivateDatabaseRunsForAnOrdinaryUser(t *testing.T) {
 	overAPI := program("ame", []string{"AME_URL=" + ame.url, "AME_TOKEN=" + admin.token}, "token", "create", "--name", "v", "--role", string(api.RoleViewer))
 	newUser(t, ame.url, stdout(t, overAPI)).get(shopConnection).is(200)
 }
+
+func TestARestoreRevivesNoRevokedToken(t *testing.T) {
+	t.Parallel()
+	env := []string{"AME_DATA_DIR=" + t.TempDir()}
+	backup := filepath.Join(t.TempDir(), "before.dump")
+	ame := serve(t, env...)
+	admin := newUser(t, ame.url, stdout(t, program("ame", env, "token", "create", "--name", "a", "--role", "admin")))
+	leaked := must(admin.CreateToken(t.Context(), api.TokenRequest{Name: "leaked", Role: api.RoleViewer}))
+	stdout(t, program("ame", env, "backup", backup))
+	check(t, admin.RevokeToken(t.Context(), leaked.ID))
+	ame.end(syscall.SIGTERM)
+
+	stdout(t, program("ame", env, "restore", "--force", backup))
+	ame = serve(t, env...)
+	newUser(t, ame.url, leaked.Token).get("/api/v3/ingest/system").is(401)
+	newUser(t, ame.url, admin.token).get("/api/v3/ingest/system").is(200)
+}

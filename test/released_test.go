@@ -72,11 +72,25 @@ func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 			})
 			for path, body := range recorded.Answers {
 				want := (&answer{t: t, body: string(body)}).at("")
-				if diff := cmp.Diff(want, w.admin.get(path).is(200).at(""), changing); diff != "" {
+				if diff := cmp.Diff(want, w.admin.get(path).is(200).at(""), changing, protecting(release)); diff != "" {
 					t.Errorf("%s differs (-%s +now):\n%s", path, release, diff)
 				}
 			}
 		})
+	}
+}
+
+// protecting passes over what the upgrade to protected columns is meant to change, which
+// TestMasksOfAnEarlierReleaseProtectTheirColumns checks. Only 0.4.0's system Hr exposes one.
+func protecting(release string) cmp.Option {
+	return cmp.Options{
+		cmpopts.IgnoreMapEntries(func(key string, value any) bool {
+			return key == "keyed" && value == false || key == "totals" && release == "0.4.0"
+		}),
+		cmpopts.IgnoreSliceElements(func(item any) bool {
+			entry, _ := item.(object)
+			return entry["system"] == "Hr" && (entry["actor"] == "upgrade" || entry["state"] != nil)
+		}),
 	}
 }
 

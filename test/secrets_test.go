@@ -2,6 +2,7 @@ package test
 
 import (
 	"net/url"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -68,7 +69,6 @@ func TestWhatIsNotAPasswordIsNeverStoredAsOne(t *testing.T) {
 	w.admin.post(shopConnection, dbConnection(object{"DBUsr": envelope})).fails(422, "/DB/DBUsr", "not a secret")
 	w.admin.post(shopConnection, dbConnection(object{"DBAlias": "postgres://u:marker@h/d"})).fails(422, "/DB/DBAlias", "password")
 	equal(t, "the stored password", agent.password(), shopPassword)
-	w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": "gAAAAABlZXhhbXBsZWV4YW1wbGVleGFtcGxl"})).warns(passwordPointer, "ciphertext")
 }
 
 func TestAnEnvelopeReadBackStaysWithItsDestination(t *testing.T) {
@@ -169,13 +169,68 @@ func TestASecretReplacedBeforeTheRunIsStillRedacted(t *testing.T) {
 	w.holdsNo(shopPassword)
 }
 
-func TestLikelySlipsWithSecretsGetAWarning(t *testing.T) {
+func TestALikelySlipReplacesNoSecretUnlessItIsEncrypted(t *testing.T) {
 	t.Parallel()
-	w, _ := newShop(t)
-	for password, words := range map[string]string{"${DB_PASSWORD}": "variable", "$(db.password)": "variable", "{{ secrets.DB }}": "variable", "  ": "white space"} {
-		w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": password})).warns("/DB/DBUsrPwd", words)
+	w, agent := newShop(t)
+	slips := map[string]string{
+		"${DB_PASSWORD}": "variable", "$(db.password)": "variable", "{{ secrets.DB }}": "variable", "  ": "white space", "secret\r\n": "line break",
+		"@Microsoft.KeyVault(VaultName=v;SecretName=s)": "reference", "gAAAAABlZXhhbXBsZWV4YW1wbGVleGFtcGxl": "ciphertext",
+	}
+	for password, words := range slips {
+		w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": password})).fails(422, passwordPointer, words, "/api/v3/encrypt")
+	}
+	set := w.admin.command("secret", "set", "Shop", "DBUsrPwd")
+	set.Stdin = strings.NewReader("${DB_PASSWORD}\n")
+	refused(t, set, "variable")
+	equal(t, "the stored password", agent.password(), shopPassword)
+	for password := range slips {
+		w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": must(w.admin.Encrypt(t.Context(), "Shop", password))})).is(200)
+		equal(t, "the password that is meant", agent.password(), password)
+		w.admin.post(shopConnection, w.admin.get(shopConnection).body).has("result", "unchanged")
 	}
 	equal(t, "the warnings", w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": "$ecret{1}"})).count("warnings"), 0)
-	saved := w.admin.post(orders, dbExport(object{"metadata": object{"key": "a", "login": object{"password": "b"}}})).warns("/metadata/login/password", "in the clear")
-	equal(t, "the warnings", saved.count("warnings"), 1)
+}
+
+func TestAValueCanBeDeclaredNoSecret(t *testing.T) {
+	t.Parallel()
+	w, _ := newShop(t)
+	const pointer = "/metadata/login/password"
+	noted := dbExport(object{"metadata": object{"key": "a", "login": object{"password": "ask finance"}}})
+	equal(t, "the faults", w.admin.post(orders, noted).fails(422, pointer, "notSecret").count("errors"), 1)
+	w.admin.post(orders, with(noted, object{"notSecret": []string{pointer}})).is(200)
+	holds(t, "the audit entry", w.admin.get("/api/v3/audit?action=definition.notSecret").text("items/0/detail"), pointer)
+}
+
+func TestAFailureLosesTokensAndQuotedSecrets(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t, object{"maxAttempts": 1})
+	failure := func(password, text string) string {
+		w.admin.post(shopConnection, dbConnection(object{"DBUsrPwd": password})).is(200)
+		id := w.admin.runNow()
+		agent.report(agent.claim(), "fail", object{"error": text}).is(200)
+		return w.admin.finished(id).Attempts[0].Error
+	}
+	equal(t, "the failure", failure(`Zq7&k}9'w`, `PWD={Zq7&k}}9'w} or 'Zq7&k}9''w' as `+agent.token+` with Bearer marker-opaque`),
+		"PWD={[redacted]} or '[redacted]' as [redacted] with Bearer [redacted]")
+	equal(t, "the failure", failure("x", "the table does not exist"), "the table does not exist")
+	w.holdsNo(agent.token, "marker-opaque", "Zq7")
+}
+
+func TestAPurgeLeavesNothingOfACredential(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t, object{"whereClause": "WHERE unlock('marker-pasted')"})
+	w.admin.runNow()
+	agent.report(agent.claim(), "complete").is(200)
+	purge := func(revision string) *exec.Cmd {
+		return w.admin.command("purge", "Shop", "Shop.Orders", "--revision", revision)
+	}
+	refused(t, purge("1"), "in use")
+	w.admin.post(orders+"?watermark=keep", dbExport()).is(200)
+	refused(t, purge("9"), "9")
+	stdout(t, purge("1"))
+	w.holdsNo("marker-pasted")
+	history := w.admin.get(orders+"/history").has("items/1/purged", true).has("items/1/document", nil)
+	lacks(t, "the history", history.body, "marker-pasted")
+	w.admin.post(orders+"/rollback", object{"revision": 1}).fails(422, "/revision", "purged")
+	w.admin.get("/api/v3/audit?action=definition.purged").has("items/0/detail/revision", 1)
 }

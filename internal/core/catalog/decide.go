@@ -110,6 +110,9 @@ func (p *Planner) Take(decision api.Decision) error {
 		return nil
 	case decision.Mask != nil:
 		p.declare(t, *decision.Mask)
+		if column, exists := t.Column(decision.Mask.Column); exists && t.Reviewed != nil {
+			t.Reviewed = append(t.without(column.Name), column)
+		}
 		return nil
 	case decision.To == "":
 		return p.accept(t, decision)

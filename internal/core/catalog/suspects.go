@@ -131,8 +131,8 @@ func (p *Planner) suspectColumns(t *Table) {
 }
 
 // mayHaveReplaced gives the columns that may be what a column was, though its name is still there.
-// A renamed column keeps its place and a new one comes last, so those are the ones that it has fallen
-// behind. Where the order proves nothing, or a name is much like its own, the type decides.
+// A renamed column keeps its place and a new one comes last, so those are the new ones before it, and
+// any that has moved up to its place. Where the order proves nothing, or a name is much like its own, the type decides.
 func (t *Table) mayHaveReplaced(dialect *sqltext.Dialect, name string) (names []string) {
 	place := func(columns []api.Column, name string) int {
 		return slices.IndexFunc(columns, func(c api.Column) bool { return strings.EqualFold(c.Name, name) })
@@ -142,7 +142,7 @@ func (t *Table) mayHaveReplaced(dialect *sqltext.Dialect, name string) (names []
 	provesNothing := isSorted || dialect == sqltext.MySQL // there a column can be added anywhere
 	for i, column := range t.Columns {
 		earlier := place(t.before, column.Name)
-		hasOvertaken := i < is && (earlier < 0 || earlier > was)
+		hasOvertaken := i < is && (earlier < 0 || earlier > was && i <= was)
 		isAlike := provesNothing || strings.Contains(Folded(column.Name), Folded(name))
 		if hasOvertaken || earlier < 0 && isAlike && Widens(dialect, t.before[was].Type, column.Type) {
 			names = append(names, column.Name)

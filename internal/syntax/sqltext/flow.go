@@ -322,6 +322,10 @@ func (r *flowReader) readValue() {
 		flow.Qualifier = last
 		r.Flows = append(r.Flows, flow)
 		return
+	case strings.EqualFold(last, "row_to_json") && r.peek(0).Is("(") && isName(r.peek(1)) && r.peek(2).Is(")"):
+		// It takes nothing but a row, even if no table is known by that name.
+		r.Flows = append(r.Flows, Flow{Kind: WholeRow, Qualifier: unquoted(r.peek(1)), Start: flow.Start})
+		return
 	case r.peek(0).Is("(") && !isField:
 		parts = parts[:len(parts)-1] // a function, or a method of the column before it
 	case len(parts) > 1 && rowFunctions[strings.ToLower(last)]:
