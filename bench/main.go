@@ -29,6 +29,7 @@ var sections = []section{
 	{"cli", commandLine},
 	{"waiting", waiting},
 	{"catalogs", catalogs},
+	{"masks", masks},
 	{"scale", scale},
 	{"pressure", pressure},
 	{"upgrade", upgrade},

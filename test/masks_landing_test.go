@@ -79,6 +79,8 @@ func TestNoClearValueLandsFromACSVFile(t *testing.T) {
 	equal(t, "what has landed", landed(t, landing), "Email,note\n"+keyedHash("clear-1@example.test")+",\"a,\r\nb\"\n,empty\n")
 	holds(t, "the failure", deliver("renamed.csv", "mail,note\nclear-2@example.test,a\n").Attempts[0].Error, "not in the file's header")
 	holds(t, "the failure", deliver("shifted.csv", "email,note\nx,y,clear-3@example.test\n").Attempts[0].Error, "line 2")
+	w.admin.post(orders, with(export, object{"masks": []object{{"column": "email", "algorithm": "hash", "ifPresent": true}}})).is(200)
+	holds(t, "the failure", deliver("semicolons.csv", "note;email\na;clear-4@example.test\n").Attempts[0].Error, "csv_delimiter")
 	lacks(t, "what has landed", landed(t, landing), "clear-")
 	w.holdsNo("clear-")
 }

@@ -103,25 +103,25 @@ func TestASecondExportOfATableIsMaskedOrRefused(t *testing.T) {
 func TestANewMaskHoldsTheExportsThatExposeItsColumn(t *testing.T) {
 	t.Parallel()
 	w, agent := cataloged(t, customers)
-	clear := shopExports + "/Clear"
-	w.admin.post(clear, dailyExport("customers")).is(201)
+	exposing := shopExports + "/Clear"
+	w.admin.post(exposing, dailyExport("customers")).is(201)
 	w.admin.post(ingest+"/run/for/Shop/Clear", nil).is(201)
 	w.admin.post(shopExports+"/Masked?dryRun=true", dailyExport("customers", "email")).warns("", "Clear is held")
-	w.admin.get(clear).masking()
+	w.admin.get(exposing).masking()
 
 	w.admin.post(shopExports+"/Masked", dailyExport("customers", "email")).warns("", "Clear is held")
-	w.admin.on(w.replica()).get(clear).isHeld(emailColumn, "Mask it", unmaskEmail)
-	agent.get(clear).is(404)
+	w.admin.on(w.replica()).get(exposing).isHeld(emailColumn, "Mask it", unmaskEmail)
+	agent.get(exposing).is(404)
 	agent.claimsNothing()
 	viewer := w.as(api.RoleViewer)
 	viewer.get(shopMasks).has("items/0/name", emailColumn).has("items/0/algorithm", "redact").
 		has("items/0/exports", []object{{"alias": "Clear", "landing": "held"}, {"alias": "Masked", "landing": "masked"}})
 	holds(t, "the list", stdout(t, viewer.command("masks", "Shop")), emailColumn, "redact", "Clear (held), Masked")
 
-	w.admin.post(clear+unmaskEmail, dailyExport("customers")).is(200)
+	w.admin.post(exposing+unmaskEmail, dailyExport("customers")).is(200)
 	equal(t, "the run that waited", agent.claim().Alias, "Clear")
 	w.admin.get("/api/v3/audit?action=column.unmasked").has("items/0/alias", "Clear").has("items/0/detail/column", emailColumn)
-	w.admin.post(clear+"/rename", object{"to": "Renamed"}).is(200)
+	w.admin.post(exposing+"/rename", object{"to": "Renamed"}).is(200)
 	w.admin.post(shopExports+"/Renamed", with(dailyExport("customers"), object{"maxAttempts": 2})).is(200)
 	w.admin.post(shopExports+"/Third", dailyExport("customers")).is(409)
 }
@@ -169,6 +169,18 @@ func TestAProtectionOutlivesItsExportUntilItIsEnded(t *testing.T) {
 	refused(t, w.admin.command("unmask", "Shop", "public.customers.emial"), emailColumn)
 	holds(t, "the answer", stdout(t, w.admin.command("unmask", "Shop", emailColumn)), "no longer protected")
 	w.admin.post(shopExports+"/Clear", dailyExport("customers")).is(201)
+}
+
+func TestASystemsOwnDocumentProtectsAColumn(t *testing.T) {
+	t.Parallel()
+	w, _ := cataloged(t, customers)
+	protect := func(column string) *answer {
+		return w.admin.post("/api/v3/ingest/system/Shop", object{"masks": []object{{"tables": "public.customers", "column": column, "algorithm": "redact"}}}).is(200)
+	}
+	protect("emial").warns("/masks", "protects nothing", "email")
+	protect("email").has("warnings", "[]")
+	w.admin.post(shopSelection, `{"tables":["public.*"]}`).is(201)
+	w.admin.exportOf("customers").masking("email")
 }
 
 func TestAColumnThatMayBeAMaskedOneRenamedIsHeld(t *testing.T) {
@@ -346,4 +358,18 @@ func TestMasksOfAnEarlierReleaseProtectTheirColumns(t *testing.T) {
 	w.admin.post(ingest+"/selection/for/Hr", w.admin.get(ingest+"/selection/for/Hr").body).is(200)
 	w.admin.get(exports + "Hr.hr.people").masking("email")
 	w.admin.get(exports + "Hr.hr.p_named").masking("email")
+}
+
+func TestAFieldOfAQueueIsProtectedInEachExport(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	queue := object{"queue_type": "SQS", "queue_name": "events", "region": "eu-north-1"}
+	w.admin.post(shopConnection, object{"Type": "CUSTOM", "auth": "identity", "CUSTOM": object{"CustomConnectionProperties": queue}}).is(201)
+	draining := object{"suffix": "[__SCHEDULEDTIME__]", "scheduleCycle": "never", "outputFormat": "json"}
+	w.admin.post(orders, with(draining, object{"masks": redacted("customer.email")})).is(201)
+	holds(t, "the refusal", w.admin.post(shopExports+"/Again", draining).is(409).body, "?unmask=Shop.Orders.customer.email")
+	w.admin.runNow()
+	agent := w.as(api.RoleAgent)
+	agent.claimsNothing()
+	equal(t, "the masked field", agent.claim("masks").Instruction.Masks[0].Column, "customer.email")
 }

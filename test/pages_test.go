@@ -279,11 +279,11 @@ func TestThePagesAskBeforeAProtectedColumnLandsInClear(t *testing.T) {
 	b := signedIn(t, w.admin)
 	b.open("/sourceexports/Shop/Leads")
 	b.fill(object{"fromClause": "public.customers"})
-	b.press("button[value=save]")
+	b.press("#save")
 	b.shows("Unmask " + emailColumn)
 	w.admin.get(shopExports+"/Leads").has("fromClause", "public.leads")
 	b.evaluate(`document.querySelector("input[name=unmask]").checked = true; ""`)
-	b.press("button[value=save]")
+	b.press("#save")
 	w.admin.get(shopExports+"/Leads").masking().has("fromClause", "public.customers")
 
 	agent.reports(table("customers", "id int, mail text, city text"), table("leads", "id int, email text"))

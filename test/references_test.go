@@ -148,3 +148,23 @@ func TestAnAgentsOwnIdentityNeedsNoKey(t *testing.T) {
 	w.admin.post(shopConnection, object{"Type": "FILE", "auth": "identity", "FILE": bucket}).is(201).has("encrypted", "[]")
 	w.as(api.RoleAgent).get(shopConnection+"/decrypted").has("auth", "identity")
 }
+
+func TestAnEditorCannotSendAnExportsReferenceElsewhere(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	editor := w.as(api.RoleEditor)
+	const reference = api.ReferencePrefix + "env:SHOP_KEY"
+	referring := apiExport(object{"api_key": reference})
+	editor.post(shopConnection, apiConnection()).is(201)
+	editor.post(orders, referring).is(403)
+	w.admin.post(orders, referring).is(201)
+	editor.post(orders, with(referring, object{"maxAttempts": 2})).is(200)
+	editor.post(shopExports+"/Copy", referring).is(403)
+
+	moved := apiConnection(object{"APIUrl": "https://other.example.test"})
+	holds(t, "the refusal", editor.post(shopConnection+"?watermark=keep", moved).is(403).body, "allowCode")
+	editor.post(apply, object{"watermark": "keep", "systems": object{"Shop": object{"connection": moved, "definitions": object{"Shop.Orders": referring}}}}).is(403)
+	w.admin.post(shopConnection+"?watermark=keep", moved).is(200)
+	w.admin.runNow()
+	equal(t, "the parameter", w.as(api.RoleAgent).claim("references").Instruction.Parameters["api_key"], reference)
+}

@@ -77,8 +77,10 @@ def plan_columns(header, run):
     definition = run["definition"]
     masks = {mask["column"].casefold(): mask for mask in run["instruction"].get("masks", [])}
     names = [column.casefold() for column in header]
+    # With the wrong delimiter a column only seems to be missing.
+    unsplit = [part.strip(' "') for name in names for part in re.split(r"[,;|\t]", name)]
     for name, mask in masks.items():
-        if header and name not in names and not mask.get("ifPresent"):
+        if header and name not in names and (name in unsplit or not mask.get("ifPresent")):
             raise Unsupported(f"the masked column {mask['column']} is not in the file's header: check its name, and csv_delimiter")
     included = [name.casefold() for name in definition["inclColumns"]]
     excluded = [name.casefold() for name in definition["exclColumns"]]
@@ -90,7 +92,9 @@ def write_records(out, output_format, header, rows, columns, key):
     table = csv.writer(out, lineterminator="\n")
     if output_format == "csv" and header:
         table.writerow(names)
-    for row in filter(None, rows):
+    for row in rows:
+        if len(row) <= 1 and not "".join(row).strip():
+            continue
         # With a field too many or too few, a masked value could stand in another's place.
         if len(row) != len(header):
             raise Unsupported(f"line {rows.line_num} has {len(row)} fields, and the header {len(header)}")

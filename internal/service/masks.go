@@ -6,10 +6,13 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/core/operator"
+	"example.com/ame/internal/core/protection"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/field"
 )
 
 // Masks lists a system's protected columns, each with the exports that read it.
@@ -79,15 +82,34 @@ func (w *writer) protect(systemKey string, masks []api.Protection) (changes []ap
 	if err != nil {
 		return nil, err
 	}
-	for _, protection := range masks {
-		columns, added := g.Protect(protection)
+	for _, wanted := range masks {
+		columns, added := g.Protect(wanted)
 		g.NoteDeclared(columns)
 		for _, column := range added {
 			changes = append(changes, api.Change{Pointer: "/masks", Note: column.FullName() + " is protected"})
 			audit(w, "column.protected", systemTarget(w.tx.System(systemKey)), unmaskDetail{column.FullName()})
+			if err := w.warnIfUnknown(g, column); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return changes, nil
+}
+
+// warnIfUnknown is no refusal, since a column can be protected before the source has it.
+func (w *writer) warnIfUnknown(g *guard, column protection.Column) error {
+	if !g.HasCatalog {
+		return nil
+	}
+	candidates, err := w.tx.TablesNamed(g.systemKey, column.Table.String())
+	const unknown = "The catalog has no %s, so that mask protects nothing yet. %s"
+	switch t := catalog.Pick(column.Table.String(), candidates); {
+	case t == nil:
+		w.notices.Warn("/masks", api.CodeNotInCatalog, unknown, column.Table, "Check the table's name.")
+	case !t.Has(column.Name):
+		w.notices.Warn("/masks", api.CodeNotInCatalog, unknown, column.FullName(), field.Suggest(column.Name, t.ColumnNames()))
+	}
+	return err
 }
 
 // ProtectStoredMasks finishes an upgrade. It has the masks that an earlier release stored

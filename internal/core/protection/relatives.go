@@ -15,9 +15,9 @@ type Relation struct {
 	Reviewed []string `json:"reviewed,omitempty"`
 }
 
-func (r Relation) isZero() bool { return r.Parent == Name{} && len(r.DependsOn) == 0 }
+func (r Relation) isUnrelated() bool { return r.Parent == Name{} && len(r.DependsOn) == 0 }
 
-func (r Relation) equal(other Relation) bool {
+func (r Relation) sameRelation(other Relation) bool {
 	return r.Parent == other.Parent && slices.Equal(r.DependsOn, other.DependsOn) && slices.Equal(r.Reviewed, other.Reviewed)
 }
 
@@ -30,14 +30,14 @@ func (r *Registry) Relate(relations map[Name]Relation) {
 		wanted[name.key()] = t
 	}
 	for key, t := range r.tables {
-		if _, listed := wanted[key]; !listed && !t.Relation.isZero() {
+		if _, listed := wanted[key]; !listed && !t.isUnrelated() {
 			t.Relation = Relation{}
 			wanted[key] = t
 		}
 	}
 	version := r.Version()
 	for key, t := range wanted {
-		if !r.tables[key].Relation.equal(t.Relation) {
+		if !r.tables[key].sameRelation(t.Relation) {
 			r.putTable(t)
 			r.rejudge(t.Name)
 		}
@@ -74,7 +74,7 @@ func (r *Registry) Of(name Name) []Guarded {
 	key := name.key()
 	t := r.tables[key]
 	walk := relativeWalk{Registry: r}
-	if t.Relation.isZero() && len(r.children[key]) == 0 {
+	if t.isUnrelated() && len(r.children[key]) == 0 {
 		walk.collect(t, false)
 		return walk.found
 	}
@@ -170,7 +170,7 @@ func (r *Registry) Affected(columns []Column) (names []string, all bool) {
 
 // isRelatedTo reports whether a table may have the values of one with any of some keys.
 func (r *Registry) isRelatedTo(t table, keys map[string]bool) bool {
-	if t.Relation.isZero() && len(r.children[t.key()]) == 0 {
+	if t.isUnrelated() && len(r.children[t.key()]) == 0 {
 		return false
 	}
 	walk := relativeWalk{Registry: r, collected: map[string]bool{}, entered: map[string]bool{}}

@@ -105,18 +105,18 @@ func (r *Review) DeclareMasks(plan *instruction.Export, exists func(Column) (boo
 func (r *Review) Judge(plan *instruction.Export, isSaved bool) (hold export.Hold, refusal error) {
 	aliasKey := model.NameKey(plan.Alias)
 	var report model.Report
-	var clear []string
+	var inClear []string
 	told := map[string]bool{}
 	for _, use := range r.Uses(plan, r.HasCatalog) {
 		switch {
 		case use.Way == Masked:
 		case r.MayLandClear(aliasKey, use.Column):
-			clear = append(clear, use.Key())
+			inClear = append(inClear, use.Key())
 		case isSaved && r.Unmask.Names(use.Column):
-			if !slices.Contains(clear, use.Key()) {
+			if !slices.Contains(inClear, use.Key()) {
 				r.Unmasked = append(r.Unmasked, Unmasking{Column: use.FullName(), Alias: plan.Alias})
 			}
-			clear = append(clear, use.Key())
+			inClear = append(inClear, use.Key())
 		case isSaved && !use.IsDoubtful():
 			if !told[use.Key()] {
 				report.Fail(use.Pointer, api.CodeProtected, "%s", use.explain(plan, true))
@@ -129,8 +129,8 @@ func (r *Review) Judge(plan *instruction.Export, isSaved bool) (hold export.Hold
 	if err := report.ErrOf(model.Conflict); err != nil {
 		return hold, err
 	}
-	slices.Sort(clear)
-	r.setClear(aliasKey, slices.Compact(clear))
+	slices.Sort(inClear)
+	r.setClear(aliasKey, slices.Compact(inClear))
 	return hold, nil
 }
 

@@ -20,7 +20,7 @@ type stored struct {
 func (r *Registry) Encode() (string, error) {
 	all := stored{Clear: r.clear, Awaited: r.awaited}
 	for _, key := range slices.Sorted(maps.Keys(r.tables)) {
-		if t := r.tables[key]; len(t.Columns) > 0 || !t.Relation.isZero() {
+		if t := r.tables[key]; len(t.Columns) > 0 || !t.isUnrelated() {
 			all.Tables = append(all.Tables, t)
 		}
 	}

@@ -73,7 +73,8 @@ func (u Unmask) Unknown(columns []Column) (names []string) {
 		}
 	}
 	for _, name := range u.names {
-		if !found[unmaskKey(name)] && !(strings.Contains(name, "*") && slices.ContainsFunc(columns, ReadUnmask(name).Names)) {
+		isFittingPattern := strings.Contains(name, "*") && slices.ContainsFunc(columns, ReadUnmask(name).Names)
+		if !found[unmaskKey(name)] && !isFittingPattern {
 			names = append(names, name)
 		}
 	}
