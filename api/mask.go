@@ -61,6 +61,8 @@ type Protection struct {
 	Export string  `json:"export,omitzero"`
 	Places []Place `json:"places,omitzero"`
 	MayBe  string  `json:"mayBe,omitzero"`
+	// ReadThrough are views and child tables through which an export would have the column, for a server with no catalog yet.
+	ReadThrough []string `json:"readThrough,omitzero"`
 }
 
 // Place is where an export that reads no database finds its records.
@@ -73,7 +75,7 @@ type Place struct {
 // Masks are a system's protected columns.
 type Masks struct {
 	Items []ProtectedColumn `json:"items"`
-	// Undeclared has those that no definition or selection masks, as the system's own document takes them.
+	// Undeclared has what no definition or selection says of them, as the system's own document takes them.
 	Undeclared []Protection `json:"undeclared"`
 }
 

@@ -2596,6 +2596,7 @@ components:
           export: { type: string, description: "With places, it stands for tables in a source that has none." }
           places: { type: array, items: { type: object, properties: { path: { type: string }, files: { type: string } } } }
           mayBe: { type: string }
+          readThrough: { type: array, items: { type: string }, description: "Views and child tables whose exports are held until a catalog tells what they are." }
     Unmasked:
       type: object
       additionalProperties: false

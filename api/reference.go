@@ -42,8 +42,8 @@ func ParseReference(text string) (Reference, error) {
 	case strings.ContainsFunc(text, unicode.IsControl) || strings.TrimSpace(text) != text:
 		return ref, errors.New("a reference is one line, with no white space at its end")
 	// An agent allows references by how they start, so none may lead elsewhere from there.
-	case strings.ContainsAny(ref.Target, `\%?*`) || slices.ContainsFunc(strings.Split(ref.Target, "/"), isDots):
-		return ref, errors.New(`a reference names its secret directly, with no .., \, %, ? or *`)
+	case strings.ContainsAny(ref.Target, `\%?*{`) || slices.ContainsFunc(strings.Split(ref.Target, "/"), isDots):
+		return ref, errors.New(`a reference names its secret directly, with no .., \, %, ?, * or {variable}`)
 	}
 	err := ref.checkKnownScheme()
 	if ref.Scheme == "file" && strings.HasPrefix(ref.Target, "///") {

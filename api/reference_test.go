@@ -20,7 +20,7 @@ func TestReferences(t *testing.T) {
 	}
 	for _, uri := range []string{
 		"", "marker", "env:", "ENV:marker", "env:marker one", "env:marker#key", "env:marker\n", "file:marker", "file://host/marker", "file:/run/../marker",
-		`file:/run/..\marker`, "vault://secret/marker", "vault://marker#key", "vault://host:8200/marker#key", "vault://secret/%2e%2e/marker#key",
+		`file:/run/..\marker`, "vault://secret/marker", "vault://secret/${ENV}/marker#key", "vault://marker#key", "vault://host:8200/marker#key", "vault://secret/%2e%2e/marker#key",
 	} {
 		if _, err := ParseReference(ReferencePrefix + uri); err == nil || strings.Contains(err.Error(), "marker") {
 			t.Errorf("%q gave %v", uri, err)

@@ -106,6 +106,16 @@ func call[T any](ctx context.Context, c *Client, method, route string, body any,
 
 // send makes one request, and gives the answer's ETag. A []byte body is sent as it is, and any other as JSON.
 func (c *Client) send(ctx context.Context, method, route string, body, answer any, options []Option) (etag string, err error) {
+	token := c.token()
+	etag, err = c.sendAs(ctx, token, method, route, body, answer, options)
+	// A token in a file may have been replaced while the request waited.
+	if StatusOf(err) == http.StatusUnauthorized && c.token() != token {
+		return c.sendAs(ctx, c.token(), method, route, body, answer, options)
+	}
+	return etag, err
+}
+
+func (c *Client) sendAs(ctx context.Context, token, method, route string, body, answer any, options []Option) (etag string, err error) {
 	content, raw := body.([]byte)
 	if !raw && body != nil {
 		if content, err = json.Marshal(body); err != nil {
@@ -116,7 +126,7 @@ func (c *Client) send(ctx context.Context, method, route string, body, answer an
 	if err != nil {
 		return "", err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.token())
+	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
 	for _, option := range options {
 		option(request)

@@ -51,7 +51,7 @@ func TestNoHistoryExposesAMaskedColumn(t *testing.T) {
 				m.saveDefinition, m.saveDefinition, m.saveDefinition, m.saveSelection, m.saveSelection, m.rollBack, m.renameExport, m.deleteDocument,
 				m.alterSource, m.alterSource, m.alterSource, m.decideDrift, m.decideDrift, m.decideDrift, m.runAll, m.moveToNewServer,
 			}
-			for range 50 {
+			for range 70 {
 				oneOf(m.random, steps)()
 				m.checkPreviews()
 			}
@@ -177,7 +177,7 @@ func (m *maskTrial) reportCatalog() {
 // try sends an edit that AME may refuse. If it is refused for a protected column, it is now and then sent again with unmask.
 func (m *maskTrial) try(method, path string, body any) (isTaken bool) {
 	got := m.admin.send(method, path+"?watermark=reset", body)
-	if got.status == 400 {
+	if strings.Contains(got.body, "In the query") {
 		got = m.admin.send(method, path, body) // this route moves no watermark
 	}
 	m.t.Logf("%s %s %s: %d %.300s", method, path, jsonText(body), got.status, got.body)
@@ -210,6 +210,11 @@ func (m *maskTrial) someOf(names []string, oneIn int) []string {
 // someAlias is often one that the selection keeps, which a save takes over.
 func (m *maskTrial) someAlias() string {
 	return oneOf(m.random, []string{"A", "B", "C", "Shop.public." + oneOf(m.random, m.tables())})
+}
+
+// storedAlias is mostly that of an export, and else may be that of a deleted one.
+func (m *maskTrial) storedAlias() string {
+	return oneOf(m.random, append(aliasesIn(m.admin.get(shopExports)), m.someAlias()))
 }
 
 func (m *maskTrial) saveDefinition() {
@@ -256,15 +261,18 @@ func (m *maskTrial) saveSelection() {
 }
 
 func (m *maskTrial) rollBack() {
-	m.try("POST", shopExports+"/"+m.someAlias()+"/rollback", object{"revision": 1 + m.random.IntN(3)})
+	export := shopExports + "/" + m.storedAlias()
+	if history := m.admin.get(export + "/history"); history.count("items") > 0 {
+		m.try("POST", export+"/rollback", object{"revision": history.at(fmt.Sprint("items/", m.random.IntN(history.count("items")), "/revision"))})
+	}
 }
 
 func (m *maskTrial) renameExport() {
-	m.try("POST", shopExports+"/"+m.someAlias()+"/rename", object{"to": m.someAlias()})
+	m.try("POST", shopExports+"/"+m.storedAlias()+"/rename", object{"to": m.someAlias()})
 }
 
 func (m *maskTrial) deleteDocument() {
-	m.try("DELETE", oneOf(m.random, []string{shopSelection, shopExports + "/" + m.someAlias(), shopExports + "/" + m.someAlias()}), nil)
+	m.try("DELETE", oneOf(m.random, []string{shopSelection, shopExports + "/" + m.storedAlias()}), nil)
 }
 
 // decideDrift accepts or masks blindly. A mapping is a statement about the source, so it is made only if it is true.
@@ -322,26 +330,24 @@ func (m *maskTrial) moveToNewServer() {
 	m.reportCatalog()
 }
 
-// served gives the aliases of the exports that an agent is given.
-func (m *maskTrial) served() (aliases []string) {
-	list := m.agent.get(shopExports + "?supports=masks").is(200)
-	for i := range list.count("") {
-		aliases = append(aliases, list.text(fmt.Sprint(i, "/alias")))
+func aliasesIn(list *answer) (aliases []string) {
+	for _, definition := range list.is(200).at("").([]any) {
+		aliases = append(aliases, definition.(object)["alias"].(string))
 	}
 	return aliases
 }
 
+// checkPreviews is for the exports that an agent is given.
 func (m *maskTrial) checkPreviews() {
-	for _, alias := range m.served() {
+	for _, alias := range aliasesIn(m.agent.get(shopExports + "?supports=masks")) {
 		m.checkInstruction(alias, &must(m.admin.Preview(m.t.Context(), "Shop", alias)).Slots[0].Instruction)
 	}
 }
 
 // runAll also asks for runs of the exports that are held.
 func (m *maskTrial) runAll() {
-	list := m.admin.get(shopExports).is(200)
-	for i := range list.count("") {
-		m.admin.post(ingest+"/run/for/Shop/"+url.PathEscape(list.text(fmt.Sprint(i, "/alias"))), nil)
+	for _, alias := range aliasesIn(m.admin.get(shopExports)) {
+		m.admin.post(ingest+"/run/for/Shop/"+url.PathEscape(alias), nil)
 	}
 	for _, run := range must(m.agent.Claim(m.t.Context(), "Shop", api.Claim{Max: 50, Supports: []string{"masks"}})) {
 		m.checkInstruction(run.Alias, run.Instruction)

@@ -3,7 +3,6 @@ package test
 import (
 	"fmt"
 	"os/exec"
-	"strings"
 	"testing"
 
 	"example.com/ame/api"
@@ -55,18 +54,6 @@ func (a *answer) isHeld(words ...string) *answer {
 	return a
 }
 
-// driftPath gives where to resolve the first open drift of a kind.
-func (u *user) driftPath(kind api.DriftKind) string {
-	u.t.Helper()
-	for _, drift := range must(u.Drift(u.t.Context(), "Shop")).Items {
-		if drift.Kind == kind {
-			return ingest + "/drift/" + drift.ID + "/resolve"
-		}
-	}
-	u.t.Fatalf("no %s is open: %s", kind, u.get(shopDrift).body)
-	return ""
-}
-
 func TestANamedEntryInheritsTheMasksOfAWildcard(t *testing.T) {
 	t.Parallel()
 	const wildcard = `{"name":"public.*","masks":[{"column":"email","algorithm":"redact"}]}`
@@ -78,7 +65,10 @@ func TestANamedEntryInheritsTheMasksOfAWildcard(t *testing.T) {
 	leftOut := `{"tables":[` + wildcard + `,{"name":"public.customers","unmasked":["email"]}]}`
 	holds(t, "the refusal", w.admin.post(shopSelection, leftOut).is(409).body, unmaskEmail)
 	w.admin.post(shopSelection+unmaskEmail, leftOut).is(200)
+	w.admin.post(shopSelection, leftOut).has("result", "unchanged")
 	w.admin.exportOf("customers").masking()
+	w.admin.get(shopMasks).has("items/0/exports/0/landing", "clear")
+	w.admin.post(shopExports+"/Other", dailyExport("customers")).is(409)
 }
 
 func TestASecondExportOfATableIsMaskedOrRefused(t *testing.T) {
@@ -97,7 +87,9 @@ func TestASecondExportOfATableIsMaskedOrRefused(t *testing.T) {
 	} {
 		w.admin.post(shopExports+"/Second", with(dailyExport("customers"), changes)).fails(409, pointer, emailColumn, unmaskEmail)
 	}
-	w.admin.post(shopExports+"/Second", with(dailyExport("customers"), object{"inclColumns": []string{"id", "city"}})).is(201)
+	overriding := func(sql string) object { return with(dailyExport("orders"), object{"sqlOverride": sql}) }
+	w.admin.post(shopExports+"/Second", overriding("SELECT email FROM public.customers_2027")).fails(422, "/sqlOverride", "discover again")
+	w.admin.post(shopExports+"/Second", overriding("SELECT c.id, r.n FROM public.customers c, public.ranks(1) r, pg_catalog.pg_class")).is(201)
 }
 
 func TestANewMaskHoldsTheExportsThatExposeItsColumn(t *testing.T) {
@@ -183,91 +175,16 @@ func TestASystemsOwnDocumentProtectsAColumn(t *testing.T) {
 	w.admin.exportOf("customers").masking("email")
 }
 
-func TestAColumnThatMayBeAMaskedOneRenamedIsHeld(t *testing.T) {
+func TestAMaskForAColumnThatIsNotSelectedGoesAlongToANewServer(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct {
-		after   string
-		kind    api.DriftKind
-		suspect string
-	}{
-		"a new one takes its name": {"id int, email_old text, city text, email text", api.ColumnAdded, "email_old"},
-		"it has gone":              {"id int, email_address text, city text", api.ColumnRemoved, "email_address"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			held := func() (*world, string) {
-				w, agent := selecting(t, maskedByName, customers)
-				agent.reports(table("customers", c.after)).has("exports/held", 1)
-				return w, w.admin.driftPath(c.kind)
-			}
-			w, drift := held()
-			w.admin.post(drift, object{"action": "accept"}).fails(409, "/action", "public.customers."+c.suspect, "?unmask=")
-			w.admin.post(shopExports+"/Other", with(dailyExport("customers"), object{"inclColumns": []string{c.suspect}})).is(409)
-			w.admin.post(drift, object{"action": "mask"}).is(200).has("held", 0)
-			holds(t, "the masks", w.admin.exportOf("customers").has("state/held", nil).text("masks"), c.suspect)
-
-			w, drift = held()
-			w.admin.post(drift+"?unmask=public.customers."+c.suspect, object{"action": "accept"}).is(200).has("held", 0)
-			lacks(t, "the masks", w.admin.exportOf("customers").text("masks"), c.suspect)
-			w.admin.get("/api/v3/audit?action=column.unmasked").has("items/0/detail/column", "public.customers."+c.suspect)
-		})
-	}
-}
-
-func TestAColumnThatCannotBeAMaskedOneFlows(t *testing.T) {
-	t.Parallel()
-	w, agent := selecting(t, maskedByName, customers)
-	agent.reports(table("customers", "id int, email text, city text, country text"))
-	holds(t, "the columns", w.admin.exportOf("customers").masking("email").text("inclColumns"), "country")
-}
-
-func TestDecisionsOnDriftGoAlongToANewServer(t *testing.T) {
-	t.Parallel()
-	w, agent := selecting(t, maskedByName, table("customers", "id int, Email text"), table("pets", "id int"))
-	renamed := []object{table("customers", "id int, EmailAddress text"), table("animals", "id int")}
-	agent.reports(renamed...)
-	for _, drift := range must(w.admin.Drift(t.Context(), "Shop")).Items {
-		holds(t, "the list", stdout(t, w.admin.command("drift", "Shop")), drift.ID, drift.Message)
-		to := map[api.DriftKind]string{api.ColumnRemoved: "EmailAddress", api.TableRemoved: "animals"}[drift.Kind]
-		stdout(t, w.admin.command("drift", "map", "Shop", drift.ID, "--to", to))
-	}
-	directory := t.TempDir()
-	stdout(t, w.admin.command("export", directory))
-	holds(t, "the selection's file", readFile(t, directory, "Shop", "selection.json"), "EmailAddress", "public.animals")
-	stdout(t, w.admin.command("diff", directory))
-
-	rebuilt := newWorld(t, func(s *settings.Settings) { s.Keys = w.settings.Keys })
-	stdout(t, rebuilt.admin.command("apply", directory))
-	rebuilt.as(api.RoleAgent).reports(renamed...).has("exports/held", 0)
-	for _, server := range []*world{w, rebuilt} {
-		server.admin.exportOf("customers").masking("EmailAddress")
-		holds(t, "the table", server.admin.exportOf("pets").text("fromClause"), "animals")
-	}
-}
-
-func TestDriftIsResolvedInBulkAllOrNone(t *testing.T) {
-	t.Parallel()
-	const selection = `{"defaults":{"schemaPolicy":"lock"},"tables":["public.*",{"name":"public.customers","masks":[{"column":"email","algorithm":"redact"}]}]}`
-	w, agent := selecting(t, selection, customers, table("a", "id int"), table("b", "id int"))
-	agent.reports(table("customers", "id int, mail text, city text"), table("a", "id int, more text"), table("b", "id int, more text")).has("exports/held", 3)
-	refused(t, w.admin.command("drift", "accept", "Shop", "--all"), "--unmask")
-	w.admin.exportOf("a").isHeld("more")
-	holds(t, "the answer", stdout(t, w.admin.command("drift", "mask", "Shop", "--table", "public.cust*")), "2 still held")
-	holds(t, "the answer", stdout(t, w.admin.command("drift", "accept", "Shop", "--kind", "columnAdded")), "2 drifts", "0 still held")
-	w.admin.exportOf("customers").masking("mail")
-}
-
-func TestAViewOverAMaskedTableIsHeldUntilReviewed(t *testing.T) {
-	t.Parallel()
-	view := func(columns string) object {
-		return table("contacts", columns, object{"kind": "view", "dependsOn": []object{{"schema": "public", "name": "customers"}}})
-	}
-	selection := strings.Replace(maskedByName, `{"tables"`, `{"views":["public.*"],"tables"`, 1)
-	w, agent := selecting(t, selection, customers, view("id int, email text"))
-	w.admin.exportOf("contacts").isHeld(emailColumn)
-	w.admin.resolves(api.ViewOverMasks, object{"action": "accept"})
-	w.admin.exportOf("contacts").masking("email")
-	agent.reports(customers, view("id int, email text, address text"))
-	w.admin.exportOf("contacts").isHeld(emailColumn)
+	w, _ := cataloged(t, customers)
+	export := with(dailyExport("customers", "email"), object{"inclColumns": []string{"id"}})
+	w.admin.post(orders, export).is(201)
+	w.admin.post(orders, export).has("result", "unchanged")
+	w.admin.post(orders, w.admin.get(orders).body).has("result", "unchanged")
+	rebuilt, _ := newShop(t)
+	rebuilt.admin.post(orders, w.admin.get(orders).body).is(200)
+	rebuilt.admin.get(shopMasks).has("items/0/name", emailColumn)
 }
 
 func TestAMaskForManyTablesAppliesWhereItsColumnIs(t *testing.T) {
@@ -317,6 +234,8 @@ func TestAHashIsKeyedAndChangingThatNeedsAChoice(t *testing.T) {
 	agent.post(ingest+"/claim/for/Shop", object{"supports": []string{"masks"}}).has("runs", "[]")
 	equal(t, "keyed", agent.claim("masks", "keyedMasks").Instruction.Masks[0].IsKeyed(), true)
 
+	w.admin.post(shopConnection+"/rollback", object{"revision": 1}).is(200)
+	agent.get(shopConnection+"/decrypted").has("maskKey", shopMaskKey)
 	holds(t, "the refusal of no key", w.admin.post(shopConnection, dbConnection()).is(409).body, "maskKey")
 	holds(t, "the refusal of another", w.admin.post(shopConnection, with(dbConnection(), object{"maskKey": shopMaskKey + "2"})).is(409).body, "watermark=")
 	w.holdsNo(shopMaskKey)
@@ -334,30 +253,6 @@ func TestAFieldOfAnAPIIsProtectedAtItsRoute(t *testing.T) {
 	equal(t, "the masks", len(must(w.admin.Preview(t.Context(), "Shop", "Users")).Slots[0].Instruction.Masks), 1)
 	w.admin.post(shopExports+"/Again", reading("/users/?active=1")).fails(409, "/masks", "?unmask=Users.email")
 	w.admin.post(shopExports+"/Again", reading("/teams")).is(201)
-}
-
-func TestMasksOfAnEarlierReleaseProtectTheirColumns(t *testing.T) {
-	t.Parallel()
-	w, recorded := openRelease(t, "0.4.0", releasedSchemas["0.4.0"])
-	const exports = ingest + "/definition/for/Hr/"
-	for _, alias := range []string{"Clear", "Hr.hr.people"} {
-		w.admin.get(exports+alias).isHeld("hr.people.email", "?unmask=hr.people.email")
-	}
-	w.admin.get(exports + "Hr.hr.p_named").isHeld("hr.p_named.email")
-	w.admin.get(exports + "Hr.hr.p_mapped").masking("mail")
-	holds(t, "the selection", w.admin.get(ingest+"/selection/for/Hr").text("decisions"), "hr.p_mapped", "hr.p_new")
-
-	// A plain hash stays one, and an agent of that release is still given it.
-	w.admin.post(exports+"Masked", w.admin.get(exports+"Masked").masking("email").has("masks/0/keyed", false).body).has("result", "unchanged")
-	w.admin.post(ingest+"/run/for/Hr/Masked", nil).is(201)
-	runs := must(newUser(t, w.server.URL, recorded.Agent).Claim(t.Context(), "Hr", api.Claim{Supports: []string{"masks"}}))
-	equal(t, "the mask", runs[0].Instruction.Masks, []api.Mask{{Column: "email", Algorithm: "hash", Keyed: new(false)}})
-
-	w.admin.post(exports+"Clear?unmask=hr.people.email", w.admin.get(exports+"Clear").body).is(200)
-	w.admin.get(exports + "Clear").masking()
-	w.admin.post(ingest+"/selection/for/Hr", w.admin.get(ingest+"/selection/for/Hr").body).is(200)
-	w.admin.get(exports + "Hr.hr.people").masking("email")
-	w.admin.get(exports + "Hr.hr.p_named").masking("email")
 }
 
 func TestAFieldOfAQueueIsProtectedInEachExport(t *testing.T) {

@@ -147,6 +147,30 @@ func TestWorkGoesOnWhereAReleaseLeftIt(t *testing.T) {
 	}
 }
 
+func TestMasksOfAnEarlierReleaseProtectTheirColumns(t *testing.T) {
+	t.Parallel()
+	w, recorded := openRelease(t, "0.4.0", releasedSchemas["0.4.0"])
+	const exports = ingest + "/definition/for/Hr/"
+	for _, alias := range []string{"Clear", "Hr.hr.people"} {
+		w.admin.get(exports+alias).isHeld("hr.people.email", "?unmask=hr.people.email")
+	}
+	w.admin.get(exports + "Hr.hr.p_named").isHeld("hr.p_named.email")
+	w.admin.get(exports + "Hr.hr.p_mapped").masking("mail")
+	holds(t, "the selection", w.admin.get(ingest+"/selection/for/Hr").text("decisions"), "hr.p_mapped", "hr.p_new")
+
+	// A plain hash stays one, and an agent of that release is still given it.
+	w.admin.post(exports+"Masked", w.admin.get(exports+"Masked").masking("email").has("masks/0/keyed", false).body).has("result", "unchanged")
+	w.admin.post(ingest+"/run/for/Hr/Masked", nil).is(201)
+	runs := must(newUser(t, w.server.URL, recorded.Agent).Claim(t.Context(), "Hr", api.Claim{Supports: []string{"masks"}}))
+	equal(t, "the mask", runs[0].Instruction.Masks, []api.Mask{{Column: "email", Algorithm: "hash", Keyed: new(false)}})
+
+	w.admin.post(exports+"Clear?unmask=hr.people.email", w.admin.get(exports+"Clear").body).is(200)
+	w.admin.get(exports + "Clear").masking()
+	w.admin.post(ingest+"/selection/for/Hr", w.admin.get(ingest+"/selection/for/Hr").body).is(200)
+	w.admin.get(exports + "Hr.hr.people").masking("email")
+	w.admin.get(exports + "Hr.hr.p_named").masking("email")
+}
+
 func TestAStoredSelectionThatIsNowRefusedLosesNoFilter(t *testing.T) {
 	t.Parallel()
 	w, agent := selecting(t, `{"tables":["public.*"],"defaults":{"whereClause":"WHERE id IN (SELECT id FROM remote('PLACE'))"}}`, table("a", "id int"))

@@ -216,19 +216,45 @@ func TestAFailureLosesTokensAndQuotedSecrets(t *testing.T) {
 	w.holdsNo(agent.token, "marker-opaque", "Zq7")
 }
 
+func TestAValueThatIsNoSecretWithholdsNoFailure(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	agent := w.as(api.RoleAgent)
+	w.admin.post(shopConnection, apiConnection()).is(201)
+	export := with(apiExport(object{"key": "name", "token": "ETH", "start": "/page?api_key=marker"}), object{"maxAttempts": 1})
+	w.admin.post(orders, export).has("encrypted", "[/filterCondition/start /filterCondition/token]")
+	const text = "no such name: ETH"
+	failure := func() string {
+		id := w.admin.runNow()
+		agent.report(agent.claim(), "fail", object{"error": text}).is(200)
+		return w.admin.finished(id).Attempts[0].Error
+	}
+	holds(t, "the failure", failure(), "withheld", "notSecret")
+	w.admin.post(orders+"?watermark=keep", with(export, object{"notSecret": "/filterCondition/token"})).is(200)
+	equal(t, "the failure", failure(), text)
+}
+
 func TestAPurgeLeavesNothingOfACredential(t *testing.T) {
 	t.Parallel()
-	w, agent := newShop(t, object{"whereClause": "WHERE unlock('marker-pasted')"})
+	pasted := object{"whereClause": "WHERE unlock('marker-pasted')"}
+	w, agent := newShop(t, pasted)
 	w.admin.runNow()
 	agent.report(agent.claim(), "complete").is(200)
 	purge := func(revision string) *exec.Cmd {
 		return w.admin.command("purge", "Shop", "Shop.Orders", "--revision", revision)
 	}
 	refused(t, purge("1"), "in use")
+	w.admin.runNow()
+	live := agent.claim()
+	w.admin.post(orders, dbExport(pasted, object{"maxAttempts": 2})).is(200)
+	refused(t, purge("1"), live.ID)
+	agent.report(live, "complete").is(200)
 	w.admin.post(orders+"?watermark=keep", dbExport()).is(200)
+	stdout(t, purge("2"))
 	refused(t, purge("9"), "9")
 	stdout(t, purge("1"))
 	w.holdsNo("marker-pasted")
+	lacks(t, "the run", w.admin.get(ingest+"/run/"+live.ID).body, "marker-pasted")
 	history := w.admin.get(orders+"/history").has("items/1/purged", true).has("items/1/document", nil)
 	lacks(t, "the history", history.body, "marker-pasted")
 	w.admin.post(orders+"/rollback", object{"revision": 1}).fails(422, "/revision", "purged")

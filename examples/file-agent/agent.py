@@ -43,16 +43,18 @@ def token():
 def call(route, body=None):
     """Makes a request, and repeats it for as long as AME is away."""
     while True:
+        sent = token()
         request = urllib.request.Request(
             os.environ["AME_URL"].rstrip("/") + route,
             data=None if body is None else json.dumps(body).encode(),
-            headers={"Authorization": "Bearer " + token()},
+            headers={"Authorization": "Bearer " + sent},
         )
         try:
             with urllib.request.urlopen(request, timeout=WAIT_SECONDS + 15) as answer:
                 return json.load(answer)
         except urllib.error.HTTPError as error:
-            if error.code < 500 and error.code != 429:
+            was_replaced = error.code == 401 and token() != sent
+            if error.code < 500 and error.code != 429 and not was_replaced:
                 raise Refused(error.read().decode()) from None
         except (OSError, HTTPException) as error:
             print("AME does not answer:", error, file=sys.stderr)

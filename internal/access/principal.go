@@ -56,8 +56,11 @@ func (p *Principal) May(permission Permission) error {
 	for i, role := range permission.roles {
 		roles[i] = string(role)
 	}
-	return model.Errorf(model.Forbidden, api.CodeRole, "The %s role may not %s. Use a token with the role %s.",
-		p.Role, permission.action, strings.Join(roles, " or "))
+	wanted := strings.Join(roles, " or ")
+	if wanted == string(api.RoleAgent) && p.TokenID == "" {
+		wanted += " and no other, since beside another it does not count"
+	}
+	return model.Errorf(model.Forbidden, api.CodeRole, "The %s role may not %s. Use a token with the role %s.", p.Role, permission.action, wanted)
 }
 
 // MayIn checks the principal's role and that the system is in its reach.

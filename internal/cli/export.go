@@ -55,7 +55,7 @@ func exportCommand() *cobra.Command {
 			}
 			err = e.files.Write(args[0], func(path string, present []byte) error {
 				if !force && e.variables == nil && (bytes.Contains(present, []byte(`"fromEnv"`)) || bytes.Contains(present, []byte(`"fromFile"`))) {
-					return fmt.Errorf("%s has references, which an export would replace with values: add --force to do so", path)
+					return fmt.Errorf("%s has fromEnv or fromFile values, which an export would replace with values: add --force to do so", path)
 				}
 				return nil
 			})
@@ -72,8 +72,8 @@ func exportCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringSliceVar(&only, "system", nil, "export only this system; repeat for more")
-	flags.StringVar(&secrets, "secrets", "envelopes", "write secrets as envelopes, or as references to variables")
-	flags.BoolVar(&force, "force", false, "also replace files that have references, and write beside YAML files")
+	flags.StringVar(&secrets, "secrets", "envelopes", "write secrets as envelopes, or with references as fromEnv values")
+	flags.BoolVar(&force, "force", false, "also replace files that have fromEnv or fromFile values, and write beside YAML files")
 	completeFlag(command, "secrets", "envelopes", "references")
 	return command
 }

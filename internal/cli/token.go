@@ -46,7 +46,7 @@ func tokenCreateCommand() *cobra.Command {
 	flags.StringVar((*string)(&request.Role), "role", "", "viewer, editor, admin or agent")
 	// Not a comma-separated list, which would take --system "$UNSET" for no limit at all.
 	flags.StringArrayVar(&request.Systems, "system", nil, "limit it to this system; repeat for more")
-	flags.BoolVar(&request.AllowCode, "allow-code", false, "let an editor add transform substitutions")
+	flags.BoolVar(&request.AllowCode, "allow-code", false, "let an editor add transform substitutions and ame:ref: secrets")
 	flags.StringVar(&request.Expires, "expires", "", "a span such as 12h or 90d, or a date (default: never)")
 	requireFlags(command, "name", "role")
 	completeFlag(command, "role", "viewer", "editor", "admin", "agent")

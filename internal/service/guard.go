@@ -119,6 +119,11 @@ func (w *writer) judge(q *dispatch.Queue, stored store.Queue) error {
 			return err
 		}
 	}
+	if w.saved[q.Key] && !isSame && !q.Export.Selected() {
+		if err := w.checkTablesKnown(g, q.Export.Plan); err != nil {
+			return err
+		}
+	}
 	hold, err := g.Judge(q.Export.Plan, w.saved[q.Key])
 	g.judgedAt[q.AliasKey] = g.Version()
 	if err != nil || q.Export.Hold.Active() && q.Export.Hold.Reason != export.Exposing {
@@ -134,10 +139,22 @@ func (w *writer) judge(q *dispatch.Queue, stored store.Queue) error {
 
 func (w *writer) declareMasks(g *guard, plan *instruction.Export) error {
 	return g.DeclareMasks(plan, func(column protection.Column) (bool, error) {
-		candidates, err := w.tx.TablesNamed(g.systemKey, column.Table.String())
-		t := catalog.Pick(column.Table.String(), candidates)
+		t, err := w.tableNamed(g.systemKey, column.Table)
 		return t == nil || t.Has(column.Name), err
 	})
+}
+
+func (w *writer) checkTablesKnown(g *guard, plan *instruction.Export) error {
+	return g.CheckTablesKnown(plan, func(name protection.Name) (bool, error) {
+		t, err := w.tableNamed(g.systemKey, name)
+		return t != nil, err
+	})
+}
+
+// tableNamed gives nil if the catalog has no such table.
+func (w *writer) tableNamed(systemKey string, name protection.Name) (*catalog.Table, error) {
+	candidates, err := w.tx.TablesNamed(systemKey, name.String())
+	return catalog.Pick(name.String(), candidates), err
 }
 
 // errNeedsOwnTransaction has a write begin again, since it may take long after all.

@@ -6,7 +6,6 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
-	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/core/operator"
@@ -101,9 +100,9 @@ func (w *writer) warnIfUnknown(g *guard, column protection.Column) error {
 	if !g.HasCatalog {
 		return nil
 	}
-	candidates, err := w.tx.TablesNamed(g.systemKey, column.Table.String())
+	t, err := w.tableNamed(g.systemKey, column.Table)
 	const unknown = "The catalog has no %s, so that mask protects nothing yet. %s"
-	switch t := catalog.Pick(column.Table.String(), candidates); {
+	switch {
 	case t == nil:
 		w.notices.Warn("/masks", api.CodeNotInCatalog, unknown, column.Table, "Check the table's name.")
 	case !t.Has(column.Name):

@@ -6,6 +6,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/validate"
@@ -74,6 +75,12 @@ func (w *writer) purgeRuns(t target, revision, next store.Revision) error {
 	ids, forms, err := w.tx.RunsBetween(t.key(), revision.At, next.At)
 	if err != nil {
 		return err
+	}
+	// A live run needs its instruction until it ends.
+	open, _ := w.tx.OpenRuns(t.key())
+	if i := slices.IndexFunc(open, func(run dispatch.Run) bool { return run.Status == api.Running }); i >= 0 {
+		return model.ErrorAt(model.Conflict, "/revision", api.CodeRunLive,
+			"The run %s is under way, and its instruction may have what this revision has. Wait for it or cancel it, and then purge.", open[i].ID)
 	}
 	for some := range slices.Chunk(ids, queuesPerLoad) {
 		if _, err := w.tx.Queue(t.key()); err != nil {

@@ -158,7 +158,8 @@ func NameColumns(checked *CheckedDefinition, t *catalog.Table, report *model.Rep
 }
 
 // checkMasked refuses a mask or an exclusion that misses its column. t may be nil.
-func checkMasked(plan *instruction.Export, t *catalog.Table, report *model.Report) {
+func checkMasked(checked *CheckedDefinition, t *catalog.Table, report *model.Report) {
+	plan := checked.Export
 	if len(plan.Masks)+len(plan.ExclColumns) == 0 || report.Failed("/inclColumns") {
 		return
 	}
@@ -167,7 +168,13 @@ func checkMasked(plan *instruction.Export, t *catalog.Table, report *model.Repor
 		known[catalog.Folded(name)] = true
 	}
 	for i, m := range plan.Masks {
-		if !known[catalog.Folded(m.Column)] && !m.IsOptional() && (t == nil || !t.Has(m.Column)) {
+		switch {
+		case known[catalog.Folded(m.Column)], m.IsOptional():
+		case t != nil && t.Has(m.Column):
+			// It is no misspelling. The document says so, for a server that has no catalog yet.
+			plan.Masks[i].IfPresent = new(true)
+			checked.Document.Get("masks").Items[i].Set("/ifPresent", &document.Node{Kind: document.Bool, Text: "true"})
+		default:
 			report.Fail(document.Index("/masks", i)+"/column", api.CodeUnknown, "No such column is selected, so the one that is meant would leave unmasked. %s", field.Suggest(m.Column, plan.InclColumns))
 		}
 	}
@@ -183,6 +190,7 @@ var protectionFields = slices.Concat(operator.MaskFields[:operator.MaskFields.Fi
 	{Name: "tables", Kind: field.Expressions, Sparse: true, Tidy: fullTableName},
 	{Name: "export", Kind: field.Text, Sparse: true},
 	{Name: "places", Kind: field.Objects, Sparse: true, Fields: field.List{{Name: "path", Kind: field.Verbatim}, {Name: "files", Kind: field.Verbatim}}},
+	{Name: "readThrough", Kind: field.Expressions, Sparse: true, Tidy: fullTableName},
 	{Name: "mayBe", Kind: field.Verbatim, Sparse: true},
 })
 

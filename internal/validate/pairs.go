@@ -71,7 +71,9 @@ func ParameterSecrets(definition *document.Node) map[*document.Node]bool {
 	secrets := map[*document.Node]bool{}
 	declared := NotSecret(definition)
 	for _, parameter := range definition.Get("filterCondition").Children() {
-		looksSecret := operator.NamesCredential(parameter.Key) && !operator.IsTimeValue(parameter.Text) || holdsCredential(parameter.Text)
+		// A URL with a password is refused, as in any other field.
+		isURLWithKey := hasCredentialInQuery(parameter.Text) && inAnyText.find(parameter.Text) == nil
+		looksSecret := operator.IsSecretParameter(parameter.Key, parameter.Text) || holdsCredential(parameter.Text) || isURLWithKey
 		secrets[parameter] = standsForSecret(parameter.Text) || looksSecret && declared[parameter] == ""
 	}
 	return secrets
@@ -91,6 +93,9 @@ func namesCredentialInJSON(key string) bool {
 	return !strings.EqualFold(key, "key") && operator.NamesCredential(key)
 }
 
+// inNotes matches a credential within a sentence or a command: a password, a header's token, or a JWT.
+var inNotes = regexp.MustCompile(`(?i:\b(?:password|pwd)=[^\s;,'"<${])|(?i:\b(?:bearer|token|basic)) [\w.~+/-]*\d[\w.~+/-]{15}|\beyJ[\w-]{8,}\.[\w-]{8}`)
+
 // checkNotes refuses a credential among a user's own notes, which nothing seals.
 func checkNotes(stored *document.Node, report *model.Report) {
 	if stored.Get("metadata") == nil {
@@ -98,7 +103,10 @@ func checkNotes(stored *document.Node, report *model.Report) {
 	}
 	declared := NotSecret(stored)
 	check := func(pointer, name string, node *document.Node) {
-		if node.Kind != document.Null && declared[node] == "" && operator.IsCredential(name, node.Text) {
+		if node.Kind == document.Null || declared[node] != "" || report.Failed(pointer) {
+			return
+		}
+		if operator.IsCredential(name, node.Text) || hasCredentialInQuery(node.Text) || inNotes.MatchString(node.Text) {
 			report.Fail(pointer, api.CodeCredential, "This looks like a credential, and metadata is stored and shown in the clear. Remove it.%s", orNotSecret(pointer))
 		}
 	}

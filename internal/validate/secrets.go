@@ -2,6 +2,7 @@ package validate
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"example.com/ame/api"
@@ -47,6 +48,8 @@ func Doubt(text string) api.Fault {
 		return api.Fault{Code: api.CodeForeignReference, Message: "This looks like a reference to a secret elsewhere, which nothing would resolve. Enter the secret, or write ame:ref: before a URI that your agent resolves."}
 	case foreignCiphertext.MatchString(text):
 		return api.Fault{Code: api.CodeForeignCiphertext, Message: "This looks like another product's ciphertext, which nothing would open. Enter the real secret."}
+	case slices.Contains([]string{"Bearer ", "Basic ", "Token "}, text):
+		return api.Fault{Code: api.CodeBlank, Message: "Nothing follows the scheme, as if a variable was empty. Enter the token too."}
 	case strings.TrimSpace(text) == "":
 		return api.Fault{Code: api.CodeBlank, Message: `This secret is only white space. For no secret, write "".`}
 	case strings.IndexAny(text, "\r\n") == len(strings.TrimRight(text, "\r\n")):
@@ -144,7 +147,7 @@ func RefuseNewReferences(secrets []Secret, isApproved func(Secret) bool) error {
 
 // ReferenceNeedsRights is the refusal of RefuseNewReferences.
 const ReferenceNeedsRights = "A reference has the agent read a secret of its own and send it to the source. " +
-	"So adding or changing one, or where it is sent, needs an admin or a token made with allowCode."
+	"So adding or changing one, or where it is sent, needs an admin, a token made with allowCode (--allow-code), or with single sign-on the role code."
 
 // bind ties each secret to its field and destination, and refuses one that
 // was read back from another.

@@ -42,7 +42,7 @@ func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Re
 	}
 	if plan.Operator.Type == api.TypeDB {
 		NameColumns(checked, t, report)
-		checkMasked(plan, t, report)
+		checkMasked(checked, t, report)
 	}
 	if plan.SyncMode != "" && plan.Operator.Type == api.TypeDB {
 		var met bool

@@ -23,7 +23,7 @@ func (m *Import) replaceSecrets(system model.Name, d *Document) {
 			m.readPairs(d, pointer, node)
 		}
 		ref, isReference := referenceIn(node)
-		isReadable := node.Text == "" || api.IsReference(node.Text) || declared[node] != "" && !operator.SecretSomewhere(node.Key)
+		isReadable := node.Text == "" || api.IsReference(node.Text) || declared[node] != "" && (d.Kind != api.ConnectionDocument || !operator.SecretSomewhere(node.Key))
 		if !isReference && !isReadable && looksSecret(d.Kind, pointer, node, plain) {
 			ref, isReference = reference{source: fromEnv, name: m.Secrets.Refer(node, system.Text, d.Alias.Text), node: node}, true
 		}
@@ -43,7 +43,11 @@ func looksSecret(kind api.DocumentKind, pointer string, node, plainKeys *documen
 		return true
 	case kind == api.DefinitionDocument:
 		// An item of a list is judged by the list's name.
-		return slices.ContainsFunc(strings.Split(pointer, "/"), operator.NamesCredential) || key == "" && strings.HasPrefix(strings.ToLower(pointer), "/filtercondition")
+		isSecretUnder := func(name string) bool { return operator.IsSecretParameter(name, node.Text) }
+		if strings.HasPrefix(strings.ToLower(pointer), "/metadata/") {
+			isSecretUnder = func(name string) bool { return operator.IsCredential(name, node.Text) }
+		}
+		return slices.ContainsFunc(strings.Split(pointer, "/"), isSecretUnder) || key == "" && strings.HasPrefix(strings.ToLower(pointer), "/filtercondition")
 	case operator.SecretSomewhere(key):
 		return true
 	case operator.Known(key) || key == "$schema" || strings.HasPrefix(strings.ToLower(pointer), "/plainkeys"):

@@ -79,6 +79,10 @@ func (p *Planner) masking(t *Table, drift api.Drift) (decisions []api.Decision, 
 	for _, suspect := range p.suspectsOf(t, drift.Kind, drift.Column) {
 		decisions = append(decisions, api.Decision{Table: suspect.Table.String(), Mask: new(suspect.Mask())})
 	}
+	if drift.Kind == api.ViewOverMasks {
+		return nil, model.ErrorAt(model.Invalid, "/action", api.CodeConflict,
+			"AME cannot tell which of a view's columns are made from a protected one. Mask those in its entry or its definition, and then accept.")
+	}
 	if len(decisions) == 0 {
 		return nil, model.ErrorAt(model.Invalid, "/action", api.CodeConflict,
 			"This drift is about nothing that may be a protected column. Accept it, and add any mask in the selection.")
@@ -169,7 +173,7 @@ func (p *Planner) checkAcceptable(t *Table, decision api.Decision) error {
 			named = origin
 		}
 		return model.ErrorAt(model.Conflict, "/action", api.CodeProtected,
-			`%s may be the protected column %s under a new name, and would land in clear. Map the old name to it, keep it masked with the action "mask", or accept with ?unmask=%s.`,
+			`%s may be the protected column %s under a new name, and would land in clear. Keep it masked with the action "mask", map a missing name to it if that is what it is, or accept with ?unmask=%s.`,
 			suspect.FullName(), origin, named)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"maps"
 	"slices"
 
 	"example.com/ame/api"
@@ -131,27 +130,4 @@ func (p *Planner) followNames(t *Table, names []string, named map[string]bool, p
 			t.rename(decision.Column, decision.To)
 		}
 	}
-}
-
-// Inherited prepares the tables of a release that kept decisions with them and looked for no suspects.
-// It gives those decisions, for the selection to keep.
-func (p *Planner) Inherited() (decisions []api.Decision) {
-	for _, t := range p.Tables {
-		if t.Gone() && t.Alias == "" {
-			continue
-		}
-		if t.Former != "" {
-			decisions = append(decisions, api.Decision{Table: t.Former, To: t.FullName()})
-		}
-		for _, old := range slices.Sorted(maps.Keys(t.Renamed)) {
-			decision := api.Decision{Table: t.FullName(), Column: old, To: t.Renamed[old]}
-			if decision.To == "" {
-				decision.Accept = api.ColumnRemoved
-			}
-			decisions = append(decisions, decision)
-		}
-		t.arrived = t.Suspect
-		t.before = t.Reviewed
-	}
-	return decisions
 }

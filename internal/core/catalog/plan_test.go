@@ -403,6 +403,37 @@ func TestAPostedDefinitionIsHeldWhenItsMasksLoseTheirColumn(t *testing.T) {
 	}
 }
 
+func TestAnUpgradeSuspectsWhatAPostedDefinitionHasLost(t *testing.T) {
+	posted := api.Definition{
+		FromClause: "public.people", Suffix: "[__SCHEDULEDTIME__]", InclColumns: []string{"id", "email"},
+		Masks: []api.Mask{{Column: "email", Algorithm: "redact"}},
+	}
+	const pets = "pets: id int, email text"
+	for after, want := range map[string][]string{
+		people:                         nil,
+		"people: id int, contact text": {"public.people.contact"},
+		"staff: id int, email text":    {"public.staff.email"},
+	} {
+		// With no column protected, these are the steps of an earlier release.
+		s := newSystem(t, `{"tables":["other.*"]}`, people, pets)
+		s.exports["mine"] = new(export.Export)
+		if _, err := s.exports["mine"].Apply(coretest.EditOf(t, "mine", posted, coretest.Noon), new(model.Report)); err != nil {
+			t.Fatal(err)
+		}
+		s.discover(after, pets)
+
+		planner := s.planner(catalog.Routine)
+		planner.Protected.Declare(protection.Declared(s.exports["mine"].Plan)[0])
+		planner.Inherited()
+		planner.Survey()
+		var suspects []string
+		for _, column := range planner.Protected.Where(protection.Column.IsSuspect) {
+			suspects = append(suspects, column.FullName())
+		}
+		equal(t, "the suspects after "+after, suspects, want)
+	}
+}
+
 func TestARefusedDefinitionIsAnEditorsMistakeOrElseAHold(t *testing.T) {
 	refusal := model.Errorf(model.Invalid, api.CodeInvalid, "No.")
 	for cause, want := range map[catalog.Cause]string{catalog.SelectionEdited: api.CodeTable, catalog.Routine: string(export.Unfit)} {

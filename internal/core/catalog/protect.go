@@ -36,6 +36,9 @@ func (p *Planner) protect(entries []*Entry) {
 func (p *Planner) relate() {
 	relations := map[protection.Name]protection.Relation{}
 	for _, t := range p.Tables {
+		if p.hasLeftParent(t) {
+			p.Protected.Detach(t.name())
+		}
 		if t.Gone() || t.Parent == (api.TableName{}) && len(t.DependsOn) == 0 {
 			continue
 		}
@@ -52,6 +55,15 @@ func (p *Planner) relate() {
 		relations[t.name()] = relation
 	}
 	p.Protected.Relate(relations)
+}
+
+// hasLeftParent tells a detached partition from one whose parent has only been renamed.
+func (p *Planner) hasLeftParent(t *Table) bool {
+	former := p.Protected.Parent(t.name())
+	if former == (protection.Name{}) || former == (protection.Name{Schema: t.Parent.Schema, Table: t.Parent.Name}) || t.Gone() {
+		return false
+	}
+	return t.Parent == (api.TableName{}) || Pick(former.String(), p.named(former.String())) != nil
 }
 
 // await has the masks that may or may not find their column stand guard, until a catalog tells.
@@ -111,6 +123,9 @@ func (p *Planner) declareAll(entries []*Entry) map[string]bool {
 func (t *Table) masksUnder(entry *Entry) (masks []api.Mask) {
 	if entry != nil {
 		for _, m := range entry.Masks {
+			masks = append(masks, m.Mask)
+		}
+		for _, m := range entry.declined {
 			masks = append(masks, m.Mask)
 		}
 	}

@@ -56,6 +56,8 @@ type Entry struct {
 	Masks []EntryMask
 	// Unmasked are the columns for which it inherits no mask.
 	Unmasked []string
+	// declined are the masks that it would inherit but for Unmasked. They still protect their columns from other exports.
+	declined []EntryMask
 	// FilterColumns make a table incremental by the first of them that it has.
 	FilterColumns []string
 	// NeedsFilter is set where a table that has none of them is a mistake.
@@ -90,7 +92,11 @@ type EntryMask struct {
 // Inherit adds the masks for each column that the entry has none for, and does not list as unmasked.
 func (e *Entry) Inherit(masks []EntryMask) {
 	for _, m := range masks {
-		if !e.masks(m.Column) && !e.leavesUnmasked(m.Column) {
+		switch {
+		case e.masks(m.Column):
+		case e.leavesUnmasked(m.Column):
+			e.declined = append(e.declined, m)
+		default:
 			e.Masks = append(slices.Clip(e.Masks), m)
 		}
 	}

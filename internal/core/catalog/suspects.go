@@ -155,23 +155,23 @@ func (t *Table) mayHaveReplaced(dialect *sqltext.Dialect, name string) (names []
 type traces struct {
 	// missing has the columns of the tables that have gone, by their name and by their place.
 	missing map[string][]protection.Column
-	// twins has the tables that are still there, by the names of all their columns.
-	twins map[string][]*Table
+	// twins has those of the tables that are still there, by the names of all their columns. It has one for each name.
+	twins map[string][]protection.Column
 }
 
 func (p *Planner) traces() traces {
-	found := traces{missing: map[string][]protection.Column{}, twins: map[string][]*Table{}}
+	found := traces{missing: map[string][]protection.Column{}, twins: map[string][]protection.Column{}}
 	for _, t := range p.Tables {
 		if !p.isLookedFor(t) || t.arrived {
 			continue
 		}
 		if !t.Gone() {
-			found.twins[shapeOf(t.columnsBefore())] = append(found.twins[shapeOf(t.columnsBefore())], t)
+			found.addTwin(shapeOf(t.columnsBefore()), p.Protected.Own(t.name()))
 			continue
 		}
 		for i, column := range t.Columns {
 			if origin, protected := p.Protected.Find(t.name(), column.Name); protected && !origin.Gone {
-				for _, sign := range []string{Folded(column.Name), t.signOfPlace(i)} {
+				for _, sign := range []string{t.signOfMove(i), Folded(column.Name), t.signOfPlace(i)} {
 					found.missing[sign] = append(found.missing[sign], origin)
 				}
 			}
@@ -179,6 +179,17 @@ func (p *Planner) traces() traces {
 	}
 	return found
 }
+
+func (found traces) addTwin(shape string, columns []protection.Column) {
+	for _, column := range columns {
+		if !slices.ContainsFunc(found.twins[shape], func(other protection.Column) bool { return strings.EqualFold(other.Name, column.Name) }) {
+			found.twins[shape] = append(found.twins[shape], column)
+		}
+	}
+}
+
+// signOfMove is the same for a column whose table has moved to another schema.
+func (t *Table) signOfMove(i int) string { return Folded(t.Name + "\n" + t.Columns[i].Name) }
 
 func (t *Table) columnsBefore() []api.Column {
 	if t.before == nil {
@@ -201,7 +212,7 @@ func (t *Table) signOfPlace(i int) string {
 }
 
 // suspectTable finds the columns of a new table that may be those of a protected one: of one that has
-// gone, or of one that has the same columns and part of its name, as people has of people_old.
+// gone, or of one that has the same columns, since that may have been made anew in its place.
 func (p *Planner) suspectTable(t *Table, found traces) {
 	if len(t.DependsOn) > 0 || len(found.missing)+len(found.twins) == 0 {
 		return
@@ -214,23 +225,22 @@ func (p *Planner) suspectTable(t *Table, found traces) {
 		}
 	}
 	for i, column := range t.Columns {
-		origins := found.missing[Folded(column.Name)]
+		moved, named := found.missing[t.signOfMove(i)], found.missing[Folded(column.Name)]
+		origins := slices.Concat(moved[:min(len(moved), 1)], named[:min(len(named), 2)]) // the likeliest first
 		if len(origins) == 0 {
 			origins = found.missing[t.signOfPlace(i)]
 		}
-		// Two are enough to know that there are several.
-		for _, origin := range origins[:min(len(origins), 2)] {
+		// A few are enough to know that there are several.
+		for _, origin := range origins[:min(len(origins), 3)] {
 			if t.Has(origin.Name) == strings.EqualFold(origin.Name, column.Name) {
 				suspect(column.Name, origin)
 			}
 		}
 	}
 	twins := found.twins[shapeOf(t.Columns)]
-	if i := slices.IndexFunc(twins, func(twin *Table) bool { return strings.Contains(Folded(t.Name), Folded(twin.Name)) }); i >= 0 {
-		for _, origin := range p.Protected.Own(twins[i].name()) {
-			if column, has := t.Column(origin.Name); has {
-				suspect(column.Name, origin)
-			}
+	for _, origin := range twins {
+		if column, has := t.Column(origin.Name); has {
+			suspect(column.Name, origin)
 		}
 	}
 }

@@ -36,7 +36,7 @@ func NamesCredential(key string) bool {
 
 var (
 	// These names are as often a column's, a choice's or a cursor's, or say something about a credential.
-	doubtfulName = regexp.MustCompile(`^ (key|auth|session|pass) $| (key|auth|session) (\w+ )+$|` +
+	doubtfulName = regexp.MustCompile(`^ (key|auth|session) $| (key|auth|session) (\w+ )+$|` +
 		` (id|name|type|kind|owner|policy|method|mode|format|version|count|length|header|field|column|url|path|location|store|rotation|expiry|expires|at|days) $`)
 	pageToken = regexp.MustCompile(` (page|next|sync|skip|delta|resume|cursor) token $|^ (page|skip|delta)token $`)
 	// randomLooking matches a run of 16 characters or more, and mixed one in which no word could stand.
@@ -58,6 +58,14 @@ func IsCredential(name, value string) bool {
 	default:
 		return true
 	}
+}
+
+var plainWord = regexp.MustCompile(`^(?:[A-Za-z]?[a-z_]{0,24}|[A-Z]{1,8})$`)
+
+// IsSecretParameter reports whether a parameter is to be sealed. Sealing refuses nobody, so a
+// doubtful name is enough, unless the value is a word, as in key=name.
+func IsSecretParameter(name, value string) bool {
+	return IsCredential(name, value) || NamesCredential(name) && !IsTimeValue(value) && !plainWord.MatchString(value)
 }
 
 // IsTimeValue reports whether a text is one time value, such as an API's cursor, and nothing else.

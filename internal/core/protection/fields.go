@@ -54,12 +54,14 @@ func reaches(place api.Place, other string) bool {
 }
 
 var (
-	globPart  = regexp.MustCompile(`\[[^\]]*\]|\{[^}]*\}|[*?]+`)
-	extension = regexp.MustCompile(`\.[a-z]\w{0,7}$`)
+	globPart = regexp.MustCompile(`\[[^\]]*\]|\{[^}]*\}|[*?]+`)
+	// startsWithWord matches a name that says what its files are, as users does and _2.csv does not.
+	startsWithWord = regexp.MustCompile(`^\pL`)
+	extension      = regexp.MustCompile(`\.[a-z]\w{0,7}$`)
 )
 
-// sameFiles reports whether two names or patterns are likely to pick some of the same files: they have no
-// different extensions, and what one has besides is nothing or is found in the other.
+// sameFiles reports whether two names or patterns are likely to pick some of the same files: they have no different
+// extensions, and one leaves the start of the name open, or what it has besides is found in the other.
 func sameFiles(a, b string) bool {
 	if a == b {
 		return true
@@ -67,6 +69,9 @@ func sameFiles(a, b string) bool {
 	endA, endB := extension.FindString(a), extension.FindString(b)
 	if endA != "" && endB != "" && !strings.HasPrefix(endA, endB) && !strings.HasPrefix(endB, endA) {
 		return false
+	}
+	if !startsWithWord.MatchString(path.Base(a)) || !startsWithWord.MatchString(path.Base(b)) {
+		return true
 	}
 	stem := func(name, end string) string {
 		name = strings.TrimSuffix(name[strings.LastIndexByte(name, '/')+1:], end)

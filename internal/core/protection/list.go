@@ -2,6 +2,7 @@ package protection
 
 import (
 	"iter"
+	"slices"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/instruction"
@@ -16,8 +17,15 @@ func (r *Registry) List(plans iter.Seq[*instruction.Export], hasCatalog bool) (m
 	}
 	readers := map[string][]api.ColumnReader{}
 	declared := map[string]bool{}
+	readThrough := map[string][]string{}
 	for plan := range plans {
-		for key, landing := range r.landings(plan, hasCatalog) {
+		uses := r.Uses(plan, hasCatalog)
+		for _, use := range uses {
+			if use.Way != Masked && use.Through.key() != use.Table.key() && !plan.Resolution.Selected {
+				readThrough[use.Key()] = append(readThrough[use.Key()], use.Through.String())
+			}
+		}
+		for key, landing := range r.landings(plan, uses) {
 			readers[key] = append(readers[key], api.ColumnReader{Alias: plan.Alias, Landing: landing})
 		}
 		if plan.Resolution.Selected {
@@ -28,6 +36,7 @@ func (r *Registry) List(plans iter.Seq[*instruction.Export], hasCatalog bool) (m
 		}
 	}
 	var undeclared []Column
+	var indirect []api.Protection
 	for _, column := range columns {
 		item := api.ProtectedColumn{
 			Name: column.FullName(), Table: column.Table.String(), Mask: column.Mask(), MayBe: column.MayBe, Gone: column.Gone,
@@ -37,15 +46,20 @@ func (r *Registry) List(plans iter.Seq[*instruction.Export], hasCatalog bool) (m
 		if !item.Declared && !item.Gone {
 			undeclared = append(undeclared, column)
 		}
+		if through := readThrough[column.Key()]; through != nil {
+			protection := r.Protections([]Column{column})[0]
+			protection.ReadThrough = slices.Compact(slices.Sorted(slices.Values(through)))
+			indirect = append(indirect, protection)
+		}
 	}
-	masks.Undeclared = r.Protections(undeclared)
+	masks.Undeclared = append(r.Protections(undeclared), indirect...)
 	return masks
 }
 
 // landings says what becomes of each protected column that an export reads, by the column's key.
-func (r *Registry) landings(plan *instruction.Export, hasCatalog bool) map[string]api.Landing {
+func (r *Registry) landings(plan *instruction.Export, uses []Use) map[string]api.Landing {
 	landings := map[string]api.Landing{}
-	for _, use := range r.Uses(plan, hasCatalog) {
+	for _, use := range uses {
 		switch {
 		case use.Way != Masked && r.MayLandClear(model.NameKey(plan.Alias), use.Column):
 			landings[use.Key()] = api.LandsClear

@@ -84,6 +84,22 @@ func TestWhichExportsExposeAColumn(t *testing.T) {
 	}
 }
 
+func TestAWildcardsMaskStandsGuardUntilACatalogComes(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT email FROM crm.people": "held",
+		"SELECT email FROM people":     "held",
+		"SELECT id FROM crm.people":    "runs",
+		"SELECT email FROM hr.people":  "runs",
+		"SELECT email FROM staff":      "runs",
+	} {
+		review := protection.NewReview(new(protection.Registry), protection.Unmask{}, false)
+		review.Await([]protection.Wildcard{{Prefix: "crm.p", Column: "email"}})
+		if got := verdict(review, planOf(t, "A", api.Definition{SQLOverride: sql})); got != want {
+			t.Errorf("%s is %s, want %s", sql, got, want)
+		}
+	}
+}
+
 func TestUnmaskIsForTheExportThatItCameWith(t *testing.T) {
 	shared, all := registry(t), planOf(t, "A", api.Definition{})
 	first := protection.NewReview(shared, protection.ReadUnmask(email.FullName()), true)

@@ -196,6 +196,16 @@ func (r *Registry) tableNamed(name Name) table {
 	return t
 }
 
+// guardsSchema reports whether a table in a schema has a protected column.
+func (r *Registry) guardsSchema(schema string) bool {
+	for _, t := range r.tables {
+		if len(t.Columns) > 0 && strings.EqualFold(t.Schema, schema) {
+			return true
+		}
+	}
+	return false
+}
+
 // Own gives the protected columns of a table itself.
 func (r *Registry) Own(name Name) []Column { return r.tables[name.key()].Columns }
 

@@ -52,6 +52,44 @@ func (r *Registry) Relate(relations map[Name]Relation) {
 	}
 }
 
+// Parent gives the parent that a table is known to have, if any.
+func (r *Registry) Parent(name Name) Name { return r.tables[name.key()].Parent }
+
+// Detach makes a child's own the columns that it has from its parent, since it takes their values along.
+func (r *Registry) Detach(child Name) {
+	for _, guarded := range r.Of(r.Parent(child)) {
+		if _, isOwn := r.Find(child, guarded.Name); isOwn || !r.isAncestor(guarded.Table, child) {
+			continue
+		}
+		column := guarded.Column
+		column.Table = child
+		column.BySelection = false
+		column.By = ""
+		r.Put(column)
+	}
+}
+
+func (r *Registry) isAncestor(ancestor, child Name) bool {
+	// A catalog may have parents in a circle.
+	for range len(r.tables) {
+		if child = r.Parent(child); child.key() == ancestor.key() || child == (Name{}) {
+			break
+		}
+	}
+	return child.key() == ancestor.key()
+}
+
+// DoubtReader has a table or view count as an unreviewed view over another, until a catalog tells what it is.
+func (r *Registry) DoubtReader(reader, base Name) {
+	t := r.tableNamed(reader)
+	if slices.Contains(t.DependsOn, base) {
+		return
+	}
+	t.DependsOn = append(slices.Clip(t.DependsOn), base)
+	r.putTable(t)
+	r.rejudge(reader)
+}
+
 func (r *Registry) indexChild(t table) {
 	if t.Parent == (Name{}) {
 		return

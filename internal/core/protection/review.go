@@ -100,6 +100,32 @@ func (r *Review) DeclareMasks(plan *instruction.Export, exists func(Column) (boo
 	return nil
 }
 
+// CheckTablesKnown refuses SQL that reads a table which the catalog lacks, in a schema with
+// protected columns: it may be a new partition or view of theirs. fromClause is checked elsewhere.
+func (r *Review) CheckTablesKnown(plan *instruction.Export, isKnown func(Name) (bool, error)) error {
+	if !r.HasCatalog || plan.Operator.Type != api.TypeDB || plan.SQLOverride+plan.WhereClause == "" {
+		return nil
+	}
+	reading, pointer := plan.Read(), "/whereClause"
+	if plan.SQLOverride != "" {
+		pointer = "/sqlOverride"
+	}
+	for _, ref := range reading.Tables {
+		name := Name{ref.Schema, ref.Name}
+		if ref == reading.Main() || ref.IsElsewhere || ref.Schema == "" || !r.guardsSchema(ref.Schema) {
+			continue
+		}
+		switch known, err := isKnown(name); {
+		case err != nil:
+			return err
+		case !known:
+			return model.ErrorAt(model.Invalid, pointer, api.CodeNotInCatalog,
+				"The catalog has no %s, so AME cannot tell whether it has a protected column. Check the name. If it is new, discover again first.", name)
+		}
+	}
+	return nil
+}
+
 // Judge gives the hold that an export needs, which is zero if it exposes nothing. If an editor
 // is saving it, what it exposes is refused instead, unless the editor has named the column.
 func (r *Review) Judge(plan *instruction.Export, isSaved bool) (hold export.Hold, refusal error) {
@@ -207,7 +233,7 @@ func (u Use) explain(plan *instruction.Export, isSaved bool) string {
 	orUnmask := "save it with ?unmask=" + u.FullName()
 	switch {
 	case u.Way == InUnreviewedView:
-		return fmt.Sprintf("%s, and the view %s may have it under another name. Review the view among the system's drifts, or %s.", u.subject(), u.Through, orUnmask)
+		return fmt.Sprintf("%s, and the view %s may have it under another name. Review the view among the system's drifts, which a discovery brings up to date, or %s.", u.subject(), u.Through, orUnmask)
 	case u.Way == BeforeCatalog:
 		return fmt.Sprintf("The selection masks %s if there is such a column, and no catalog says yet. Have an agent report one, mask or leave out the column, or %s.", u.FullName(), orUnmask)
 	case plan.Resolution.Selected && isSaved:
@@ -229,7 +255,7 @@ func (u Use) FaultAndFix() (fault, fix string) {
 	case u.Pointer == "/outputFormat":
 		return "in clear, since binary copies records unread", "Set outputFormat to json or csv and mask it"
 	case u.Pointer == "/sqlOverride":
-		return "in clear", "List the other columns in sqlOverride, or use inclColumns and mask it"
+		return "in clear, as far as AME can tell", "Select it nowhere in sqlOverride, not in a subquery or with * either, or use inclColumns and mask it"
 	case u.Way == InFilter:
 		return "in clear as its watermark", "Filter on another column"
 	case u.Way == InSubstitution:

@@ -79,7 +79,7 @@ func (r *Registry) Protections(columns []Column) []api.Protection {
 }
 
 // Protect takes one of those in. It gives its columns, and of these the ones that are new.
-func (r *Registry) Protect(protection api.Protection) (columns, added []Column) {
+func (r *Review) Protect(protection api.Protection) (columns, added []Column) {
 	var names []Name
 	for _, full := range protection.Tables {
 		names = append(names, NameOf(full))
@@ -90,6 +90,9 @@ func (r *Registry) Protect(protection api.Protection) (columns, added []Column) 
 	for _, name := range names {
 		for _, place := range protection.Places {
 			r.place(name, place)
+		}
+		for i := 0; i < len(protection.ReadThrough) && !r.HasCatalog; i++ {
+			r.DoubtReader(NameOf(protection.ReadThrough[i]), name)
 		}
 		column := ColumnOf(name, protection.Mask)
 		column.MayBe = protection.MayBe

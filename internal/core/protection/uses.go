@@ -134,10 +134,13 @@ func (q *queryCheck) guard(ref sqltext.TableRef, through Name, columns []Guarded
 
 // await guards the columns that a wildcard masks if the table turns out to have them.
 func (q *queryCheck) await(ref sqltext.TableRef, r *Registry) {
-	name := Name{ref.Schema, ref.Name}
 	for _, wildcard := range r.awaited {
+		name := fullNameOf(ref, q.reading)
+		if schema, _, isWhole := strings.Cut(wildcard.Prefix, "."); ref.Schema == "" && (isWhole || name.Schema == "") {
+			name.Schema = schema // with none, it can be in any
+		}
 		_, protected := r.Find(name, wildcard.Column)
-		if ref.Schema != "" && !protected && strings.HasPrefix(name.key(), wildcard.Prefix) {
+		if ref.Name != "" && !protected && strings.HasPrefix(name.key(), wildcard.Prefix) {
 			q.guards = append(q.guards, guard{Guarded: Guarded{Column: Column{Table: name, Name: wildcard.Column}}, ref: ref, through: name, awaited: true})
 		}
 	}

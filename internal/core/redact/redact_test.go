@@ -38,12 +38,13 @@ func TestASecretIsFoundAsAnotherLanguageQuotesIt(t *testing.T) {
 
 func TestATokenIsKnownByItsShape(t *testing.T) {
 	for text, want := range map[string]string{
-		"sent Authorization: Bearer 00Dx!AQ.k-9_z, got 401":    "sent Authorization: Bearer [redacted], got 401",
-		`{"authorization":"bearer abc"}`:                       `{"authorization":"bearer [redacted]"}`,
-		"header=Bearer%20opaque123":                            "header=Bearer%20[redacted]",
-		"with eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln.":      "with [redacted].",
-		"?access_token=ya29.a0AfH6SMB&page=2":                  "?access_token=[redacted]&page=2",
-		`The bearer token is missing: Bearer realm="api" said`: `The bearer token is missing: Bearer realm="api" said`,
+		"sent Authorization: Bearer 00Dx!AQ.k-9_z, got 401":                    "sent Authorization: Bearer [redacted], got 401",
+		`{"authorization":"bearer abc"}`:                                       `{"authorization":"bearer [redacted]"}`,
+		"Authorization: Token abc123456789 and hvs.CAESIJ0123456789abcdefghij": "Authorization: Token [redacted] and [redacted]",
+		"header=Bearer%20opaque123":                                            "header=Bearer%20[redacted]",
+		"with eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln.":                      "with [redacted].",
+		"?access_token=ya29.a0AfH6SMB&page=2":                                  "?access_token=[redacted]&page=2",
+		`The bearer token is missing: Bearer realm="api" said`:                 `The bearer token is missing: Bearer realm="api" said`,
 	} {
 		if got := Text(text, nil); got != want {
 			t.Errorf("%s gave %s", text, got)

@@ -13,7 +13,7 @@ import (
 
 // Withheld stands for a text that a short secret could not be taken out of.
 const Withheld = "The agent's message is withheld, because it has a word that is also one of the system's secrets, and a hole would show which. " +
-	"Use a longer secret, or if it is a header or a property that is none, list it in plainKeys."
+	"Use a longer secret, or if a header, a property or a parameter is none, put its pointer in notSecret."
 
 var (
 	ordinaryWord = regexp.MustCompile(`^(?:(?s:.){1,3}|\pL{1,12}|\d{1,7})$`)

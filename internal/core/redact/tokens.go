@@ -13,7 +13,9 @@ var knownShapes = []*regexp.Regexp{
 	// A JWT, which each of AME's tokens is, also one that is cut short.
 	regexp.MustCompile(`(eyJ[\w-]{8,}\.[\w-]*(?:\.[\w-]*)?)`),
 	regexp.MustCompile(`(?i)(?:access|refresh|id|session|vault)[_-]?token['"]?\s*[:=]\s*['"]?([^\s'"&,;]{8,})`),
-	regexp.MustCompile(`(amekey1_[\w-]+)`),
+	regexp.MustCompile(`(?i)authorization['"]?\s*[:=]\s*['"]?(?:token|api-?key|ssws) ([^\s'",;]{8,})`),
+	// One of AME's keys, and a token of Vault's.
+	regexp.MustCompile(`(amekey1_[\w-]+|\bhv[sbr]\.[\w-]{20,})`),
 }
 
 var (

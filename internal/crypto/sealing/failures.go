@@ -8,6 +8,7 @@ import (
 
 	"example.com/ame/internal/core/redact"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
 )
 
 // keptFormerSecrets is how many replaced secrets a system remembers.
@@ -19,12 +20,30 @@ func (s Sealer) Remember(former, before, after string) string {
 	if before == after || !strings.Contains(before, model.EnvelopePrefix) {
 		return former
 	}
-	replaced := slices.DeleteFunc(s.openable(former+before), func(envelope string) bool { return strings.Contains(after, envelope) })
+	readable := s.nowReadable(before, after)
+	replaced := slices.DeleteFunc(s.openable(former+before), func(envelope string) bool { return readable[envelope] || strings.Contains(after, envelope) })
 	var kept strings.Builder
 	for _, envelope := range replaced[max(0, len(replaced)-keptFormerSecrets):] {
 		kept.WriteString(strconv.Quote(envelope))
 	}
 	return kept.String()
+}
+
+// nowReadable gives the envelopes whose value a save keeps in its place as no secret.
+func (s Sealer) nowReadable(before, after string) map[string]bool {
+	readable := map[string]bool{}
+	was, _ := ParseStored(before) // what cannot be read stays a secret
+	is, _ := ParseStored(after)
+	if was == nil || is == nil {
+		return nil
+	}
+	was.Strings("", func(pointer string, node *document.Node) {
+		if now, exact := is.Nearest(pointer); exact && model.HoldsEnvelope(node.Text) && !model.HoldsEnvelope(now.Text) {
+			secret, err := s.Open(node.Text)
+			readable[node.Text] = err == nil && secret.Value == now.Text
+		}
+	})
+	return readable
 }
 
 // openable leaves out the envelopes whose key is gone, which would withhold every message for good.

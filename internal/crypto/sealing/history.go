@@ -17,6 +17,8 @@ func Changes(before, after *document.Node, changedSecrets []string) []api.Change
 	for _, difference := range document.Diff(before, after) {
 		change := api.Change{Pointer: difference.Pointer}
 		switch {
+		case difference.To.Value() == model.Mask && api.IsReference(difference.From.Value()):
+			change.Note = "a stored secret replaces " + difference.From.Text
 		case difference.To.Value() == model.Mask:
 			change.Note = "secret added"
 		case difference.From.Value() == model.Mask && api.IsReference(difference.To.Value()):
@@ -50,6 +52,10 @@ func Restore(revision, present string, given map[string]string) (*document.Node,
 	current, err := ParseStored(present)
 	if err := cmp.Or(revisionErr, err); err != nil {
 		return nil, err
+	}
+	// Hashes depend on the key, whatever revision of the connection they are made under.
+	if key := current.Get("maskKey"); key != nil && typed.Get("maskKey") == nil {
+		typed.Put("/maskKey", cmp.Or(given["/maskKey"], key.Text))
 	}
 	envelopes := maskEnvelopes(current, present)
 	var report model.Report

@@ -22,6 +22,8 @@ type TableRef struct {
 	Schema, Name, Alias string
 	// Query numbers the SELECT that reads it.
 	Query int
+	// IsElsewhere is set for what no catalog of tables has: a function, or a table of another database.
+	IsElsewhere bool
 }
 
 // FlowKind says how much of a row a Flow has.
@@ -273,6 +275,7 @@ func (r *flowReader) readTable() {
 	if len(parts) > 1 {
 		table.Schema = parts[len(parts)-2]
 	}
+	table.IsElsewhere = len(parts) > 2 || r.peek(0).Is("(") || strings.Contains(table.Name, "@")
 	r.level().clause = afterTable
 	if r.dialect == Oracle {
 		table.Name, _, _ = strings.Cut(table.Name, "@") // a database link
