@@ -49,6 +49,24 @@ var tableFields = field.List{
 	{Name: "dependsOn", Kind: field.Objects, Sparse: true, Fields: tableNameFields},
 }
 
+// readTable takes the columns as they are, since they are most of a catalog and decoding goes by way of JSON.
+func readTable(typed *document.Node, report *model.Report) (t api.Table) {
+	stored := tableFields.Read(typed, report)
+	columns := stored.Get("columns").Children()
+	stored.Remove("columns")
+	decode(stored, &t, report)
+	t.Columns = make([]api.Column, len(columns))
+	for i, column := range columns {
+		t.Columns[i] = api.Column{
+			// The copies let go of the request's body.
+			Name:     strings.Clone(column.Get("name").Value()),
+			Type:     strings.Clone(column.Get("type").Value()),
+			Nullable: column.Get("nullable").Value() == "true",
+		}
+	}
+	return t
+}
+
 // Catalog reads an agent's report of a source's tables.
 func Catalog(body []byte) (tables []api.Table, err error) {
 	var report model.Report
@@ -62,8 +80,8 @@ func Catalog(body []byte) (tables []api.Table, err error) {
 	}
 	seen := map[string]bool{}
 	err = list.each(&report, func(typed *document.Node, report *model.Report) {
-		var t api.Table
-		if decode(tableFields.Read(typed, report), &t, report); len(report.Errors) > 0 {
+		t := readTable(typed, report)
+		if len(report.Errors) > 0 {
 			return
 		}
 		if seen[catalog.Key(t)] {

@@ -28,6 +28,9 @@ type Item struct {
 	start int
 }
 
+// spareFlows is room for those of a filter and a table, so that the list need not grow.
+const spareFlows = 4
+
 // Read examines the query of a database export.
 func (e *Export) Read() Reading {
 	dialect := e.Operator.Dialect
@@ -39,20 +42,28 @@ func (e *Export) Read() Reading {
 	var sql strings.Builder
 	sql.WriteString("SELECT ")
 	reading.Items = make([]Item, 0, len(e.InclColumns)+2)
-	add := func(item Item, ending string) {
+	names := make([]sqltext.Flow, 0, len(e.InclColumns)+spareFlows)
+	add := func(item Item, text string) {
 		item.start = sql.Len()
 		reading.Items = append(reading.Items, item)
-		sql.WriteString(item.SQL)
-		sql.WriteString(ending)
+		sql.WriteString(text)
 	}
 	for _, text := range e.InclColumns {
 		column, _ := dialect.ReadColumn(text) // validation reports one that cannot be read
-		add(Item{Column: column, Masked: e.masksItem(column)}, "\n,")
+		item := Item{Column: column, Masked: e.masksItem(column)}
+		if column.Source.Name == "" || column.SQL != column.Source.SQL {
+			add(item, item.SQL+"\n,")
+			continue
+		}
+		// Most items are a name alone, and a wide table has many.
+		names = append(names, sqltext.Flow{Column: column.Source.Name, Query: 1, Start: sql.Len()})
+		add(item, " ")
 	}
-	add(Item{Column: sqltext.Column{SQL: e.Filter().SQL}}, "\n")
+	filter := e.Filter().SQL
+	add(Item{Column: sqltext.Column{SQL: filter}}, filter+"\n")
 	add(Item{}, "FROM ")
 	path, _ := dialect.ReadPath(e.FromClause) // the same
-	reading.Reading = dialect.ReadFlows(sql.String() + path.SQL() + " " + e.WhereClause)
+	reading.Reading = dialect.ReadFlows(sql.String() + path.SQL() + " " + e.WhereClause, names...)
 	return reading
 }
 
@@ -78,19 +89,30 @@ func (e *Export) MaskOf(column string) (api.Mask, bool) {
 	return e.Masks[i], true
 }
 
-// ItemOf gives the item that a flow is part of, and the pointer of its field.
-// The item is zero for a flow outside the select list.
-func (r Reading) ItemOf(flow sqltext.Flow) (item Item, pointer string) {
-	i := sort.Search(len(r.Items), func(i int) bool { return r.Items[i].start > flow.Start }) - 1
-	switch selected := len(r.export.InclColumns); {
+// placeOf gives the index of the item that a flow is part of, which is -1 with sqlOverride.
+func (r Reading) placeOf(flow sqltext.Flow) int {
+	return sort.Search(len(r.Items), func(i int) bool { return r.Items[i].start > flow.Start }) - 1
+}
+
+// ItemOf gives the item that a flow is part of. It is zero for a flow outside the select list.
+func (r Reading) ItemOf(flow sqltext.Flow) Item {
+	if i := r.placeOf(flow); i >= 0 && i < len(r.export.InclColumns) {
+		return r.Items[i]
+	}
+	return Item{}
+}
+
+// PointerOf gives the field of the definition that a flow is part of.
+func (r Reading) PointerOf(flow sqltext.Flow) string {
+	switch i, selected := r.placeOf(flow), len(r.export.InclColumns); {
 	case i < 0:
-		return Item{}, "/sqlOverride"
+		return "/sqlOverride"
 	case i < selected:
-		return r.Items[i], document.Index("/inclColumns", i)
+		return document.Index("/inclColumns", i)
 	case i == selected:
-		return Item{}, "/filterColumn"
+		return "/filterColumn"
 	default:
-		return Item{}, "/whereClause"
+		return "/whereClause"
 	}
 }
 

@@ -179,7 +179,7 @@ func (q *queryCheck) uses() []Use {
 
 // follow notes what becomes of a protected column that a flow has.
 func (q *queryCheck) follow(flow sqltext.Flow, g guard) {
-	item, pointer := q.reading.ItemOf(flow)
+	item, pointer := q.reading.ItemOf(flow), q.reading.PointerOf(flow)
 	switch {
 	case flow.Kind == sqltext.WholeRow && q.namesAreColumns && g.ref.Alias == "" && (item.Source.Name != "" || pointer == "/filterColumn"):
 	case flow.Kind == sqltext.AllColumns && (item.Star || item.SQL == ""):
@@ -245,7 +245,7 @@ func declaredIn(plan *instruction.Export, reading instruction.Reading) (columns 
 	}
 	selected := map[string]bool{}
 	for _, flow := range reading.Flows {
-		item, _ := reading.ItemOf(flow)
+		item := reading.ItemOf(flow)
 		// An expression with a name of its own is not its columns: a masked full name leaves the first name free.
 		if !item.Masked || flow.Kind != sqltext.OneColumn || !strings.EqualFold(flow.Column, cmp.Or(item.Source.Name, item.Output)) {
 			continue

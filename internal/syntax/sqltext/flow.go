@@ -59,9 +59,10 @@ func (r Reading) Draws(flow Flow, table TableRef) bool {
 	}
 }
 
-// ReadFlows examines a query.
-func (d *Dialect) ReadFlows(sql string) Reading {
+// ReadFlows examines a query. known are flows of its first SELECT that are left out of the text, to spare reading them.
+func (d *Dialect) ReadFlows(sql string, known ...Flow) Reading {
 	r := flowReader{dialect: d}
+	r.Flows = known
 	r.read(sql)
 	r.handles = make(map[string]bool, len(r.Tables))
 	for _, table := range r.Tables {
