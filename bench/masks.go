@@ -35,8 +35,9 @@ func masks(l *lab) {
 			request("POST", posted, definition(""), `"created"`),
 			request("POST", posted, definition(`,"masks":[{"column":"column_4","algorithm":"redact"}]`), "is held"),
 		}
-		c.call("POST", ingest+"/catalog/for/"+system, agent, strings.ReplaceAll(catalog, `"column_1"`, `"renamed"`), fmt.Sprintf(`"held":%d`, tables))
-		row(append(cells, command("renamed", "drift", system), command(fmt.Sprintf("Resolved %d drifts", tables), "drift", "mask", system, "--all"))...)
+		drifts := min(tables, 1000) // a selection of 1 MiB has no room for 10,000 decisions
+		c.call("POST", ingest+"/catalog/for/"+system, agent, strings.Replace(catalog, `"column_1"`, `"renamed"`, drifts), fmt.Sprintf(`"held":%d`, drifts))
+		row(append(cells, command("renamed", "drift", system), command(fmt.Sprintf("Resolved %d drifts", drifts), "drift", "mask", system, "--all"))...)
 		c.Close()
 		stop(a.process)
 	}
