@@ -63,7 +63,7 @@ func (e *Export) Read() Reading {
 	add(Item{Column: sqltext.Column{SQL: filter}}, filter+"\n")
 	add(Item{}, "FROM ")
 	path, _ := dialect.ReadPath(e.FromClause) // the same
-	reading.Reading = dialect.ReadFlows(sql.String() + path.SQL() + " " + e.WhereClause, names...)
+	reading.Reading = dialect.ReadFlows(sql.String()+path.SQL()+" "+e.WhereClause, names...)
 	return reading
 }
 
