@@ -140,3 +140,13 @@ func TestAnExportOfAViewIsHeldOnANewServerToo(t *testing.T) {
 	rebuilt.as(api.RoleAgent).reports(tables...)
 	rebuilt.admin.get(shopExports + "/View").isHeld(emailColumn)
 }
+
+func TestUnmaskDoesNotCoverAMaskedColumnThatTakesTheName(t *testing.T) {
+	t.Parallel()
+	w, agent := cataloged(t, customers)
+	w.admin.post(shopExports+"/Masked", dailyExport("customers", "email", "city")).is(201)
+	w.admin.post(shopExports+"/City?unmask=public.customers.city", with(dailyExport("customers"), object{"inclColumns": []string{"city"}})).is(201)
+	agent.reports(table("customers", "id int, email text"))
+	agent.reports(table("customers", "id int, city text"))
+	w.admin.get(shopExports + "/City").isHeld("public.customers.city")
+}

@@ -32,7 +32,7 @@ type maskTrial struct {
 	source *pgx.Conn
 	// values counts the columns that have been made.
 	values int
-	// masked has the values of the columns that a save has masked, and named those that unmask has named.
+	// masked has the values of the columns that a save has masked. named has the names in unmask, and their values.
 	masked, named map[string]bool
 	// bearers has, by schema.table.column, the value of each column that has ever had this name.
 	bearers map[string][]string
@@ -131,6 +131,8 @@ func (m *maskTrial) createTable(name string) {
 func (m *maskTrial) addColumn(table, name string) {
 	m.values++
 	m.alter("ALTER TABLE %s ADD %s text DEFAULT '<value %d>'", table, name, m.values)
+	// unmask goes by the name, so it covers a column that is made under it.
+	m.named[m.valueOf(table, name)] = m.named["public."+table+"."+name]
 }
 
 func (m *maskTrial) unused(names, used []string) string {
@@ -189,6 +191,7 @@ func (m *maskTrial) try(method, path string, body any) (isTaken bool) {
 		return got.status < 300
 	}
 	name := strings.TrimSuffix(after[:strings.IndexAny(after, `" `)], ".")
+	m.named[name] = true
 	for _, value := range m.bearers[name] {
 		m.named[value] = true
 	}

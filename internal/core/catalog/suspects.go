@@ -106,6 +106,8 @@ func (p *Planner) suspect(t *Table, name string, origin protection.Column, withT
 		column.WithTable = withTable
 	case column.IsSuspect() && column.MayBe != origin.FullName():
 		column.Several = true
+	case !column.IsSuspect():
+		p.Protected.WithdrawUnmask(column) // that was given for the column which had this name before
 	}
 	p.Protected.Put(column)
 }

@@ -246,8 +246,14 @@ func (r *Registry) Remove(column Column) {
 	t.Columns = slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return strings.EqualFold(c.Name, column.Name) })
 	r.putTable(t)
 	r.rejudge(t.Name)
+	r.WithdrawUnmask(column)
+}
+
+// WithdrawUnmask ends the leave that any export has to land a column in clear.
+func (r *Registry) WithdrawUnmask(column Column) {
 	for aliasKey, keys := range r.clear {
 		if slices.Contains(keys, column.Key()) {
+			r.rejudge(column.Table)
 			r.setClear(aliasKey, slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return key == column.Key() }))
 		}
 	}
