@@ -49,7 +49,7 @@ $(CONDA)/%:
 	micromamba create -y -q -p $@ -c conda-forge $*
 
 demo:
-	go build -o bin/postgres-agent ./examples/postgres-agent
+	go build -o bin/ ./examples/postgres-agent ./examples/postgres-loader
 	go run ./examples/demo
 
 docs:

@@ -68,6 +68,8 @@ type Resolution struct {
 	BinaryFilter bool `json:"binaryFilter,omitzero"`
 	// OffsetColumns are those that a time value is compared with, and that need it to have its UTC offset.
 	OffsetColumns []string `json:"offsetColumns,omitempty"`
+	// TargetPolicy has those of extend and clone that the selection's schemaPolicy names.
+	TargetPolicy []string `json:"targetPolicy,omitempty"`
 }
 
 // Expansion counts what a catalog or a selection did to the exports.

@@ -46,10 +46,12 @@ const (
 const (
 	CodeBackwards       = "backwards"
 	CodeBreaksExport    = "breaks_export"
+	CodeCursorExpired   = "cursor_expired"
 	CodeDeleted         = "deleted"
 	CodeEnded           = "ended"
 	CodeEnvironment     = "environment"
 	CodeExists          = "exists"
+	CodeHasDependents   = "has_dependents"
 	CodeHasExports      = "has_exports"
 	CodeLeaseLost       = "lease_lost"
 	CodeNoBackfill      = "no_backfill"
@@ -84,6 +86,7 @@ const (
 const (
 	CodeCheck         = "check"
 	CodeConflict      = "conflict"
+	CodeCycle         = "cycle"
 	CodeDuplicate     = "duplicate"
 	CodeFuture        = "future"
 	CodeInvalid       = "invalid"
@@ -151,6 +154,7 @@ const (
 	CodeStopped       = "stopped"
 	CodeSystemPaused  = "system_paused"
 	CodeTakenOver     = "taken_over"
+	CodeWaits         = "waits"
 	CodeUnselected    = "unselected"
 )
 

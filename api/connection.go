@@ -27,6 +27,9 @@ type Connection struct {
 	MaskKey string `json:"maskKey,omitzero"`
 	// Auth is AuthIdentity if the agent signs in as itself, with no stored key.
 	Auth string `json:"auth,omitzero"`
+	// MaxConcurrentRuns holds across all agents and replicas; 0 is no limit.
+	MaxConcurrentRuns int64      `json:"maxConcurrentRuns,omitzero"`
+	Blackouts         []Blackout `json:"blackouts,omitempty"`
 
 	DB     *DBConnection     `json:"DB,omitzero"`
 	API    *HTTPConnection   `json:"API,omitzero"`

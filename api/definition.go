@@ -42,6 +42,7 @@ type Definition struct {
 	EnableCDC      int            `json:"enableCDC,omitzero"`
 
 	ScheduleCycle      string `json:"scheduleCycle,omitzero"`
+	ScheduleCron       string `json:"scheduleCron,omitzero"`
 	ScheduleInterval   int    `json:"scheduleCycleInterval,omitzero"`
 	ScheduleStartTime  string `json:"scheduleDoNotStartBeforeTime,omitzero"`
 	ScheduleDayOfMonth int    `json:"scheduleDayOfMonth,omitzero"`
@@ -52,6 +53,16 @@ type Definition struct {
 	OnSourceChange     string `json:"onSourceChange,omitzero"`
 	MaxAttempts        int    `json:"maxAttempts,omitzero"`
 	RetryDelaySeconds  *int   `json:"retryDelaySeconds,omitzero"`
+
+	MaxRunSeconds int `json:"maxRunSeconds,omitzero"`
+	Priority      int `json:"priority,omitzero"`
+	// After names exports as an alias, or as System/alias.
+	After  []string    `json:"after,omitempty"`
+	Groups []string    `json:"groups,omitempty"`
+	Expect Expectation `json:"expect,omitzero"`
+
+	RefreshType RefreshType `json:"refreshType,omitzero"`
+	Load        Load        `json:"load,omitzero"`
 
 	Metadata json.RawMessage `json:"metadata,omitzero"`
 	// NotSecret points to values that look like credentials and are none.
@@ -78,6 +89,8 @@ const SubstitutionTransform = "transform"
 func (d *Definition) DescribeSchedule() string {
 	unit := map[string]string{"minute": "minute", "hourly": "hour", "daily": "day", "monthly": "month"}[d.ScheduleCycle]
 	switch {
+	case d.ScheduleCycle == "cron":
+		return "cron " + d.ScheduleCron
 	case unit == "":
 		return "when asked"
 	case d.ScheduleInterval > 1:

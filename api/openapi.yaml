@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: AME
-  version: 0.5.0
+  version: 0.6.0
   description: |
     The Active Metadata Engine stores source connections and exports, and serves
     them, with their watermarks, to agents.
@@ -26,6 +26,8 @@ tags:
   - { name: Masks, description: The columns that no export may land in clear. }
   - { name: Agents, description: "Claim, do, complete." }
   - { name: Runs, description: "What ran, and stepping in." }
+  - { name: Events, description: "What has happened, for loaders and for people." }
+  - { name: Notifiers, description: "Events to a webhook, Slack or Teams." }
   - { name: Systems, description: The sources that connections and exports belong to. }
   - { name: Operators, description: What each kind of source needs. }
   - { name: Access, description: Tokens and the audit log. }
@@ -557,6 +559,7 @@ paths:
                 rows: { type: integer, format: int64 }
                 bytes: { type: integer, format: int64 }
                 files: { type: integer, format: int64 }
+                outputs: { $ref: "#/components/schemas/Outputs" }
                 pointerExpired: { type: boolean, description: "Alone, it has the next run read everything." }
                 scheduledTime: { type: string }
                 error: { type: string }
@@ -983,17 +986,44 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                lease: { type: string }
-                lastFilterValue: { type: string }
-                rows: { type: integer, format: int64 }
-                bytes: { type: integer, format: int64 }
-                files: { type: integer, format: int64 }
+            schema: { $ref: "#/components/schemas/Completion" }
             example: { lease: from-the-claim, lastFilterValue: "4711", rows: 120, bytes: 48000, files: 1 }
       responses:
         "200": { $ref: "#/components/responses/Run" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/complete/for/{system}:
+    parameters:
+      - $ref: "#/components/parameters/system"
+    post:
+      tags: [Agents]
+      operationId: completeRuns
+      summary: Report several runs in one commit
+      description: Each run gets the status that it would get alone, and one that is refused fails no other.
+      x-roles: [agent]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [runs]
+              properties:
+                runs:
+                  type: array
+                  maxItems: 1000
+                  items:
+                    allOf:
+                      - $ref: "#/components/schemas/Completion"
+                      - { type: object, required: [id], properties: { id: { type: string } } }
+            example: { runs: [{ id: from-the-claim, lease: from-the-claim, lastFilterValue: "4711", rows: 120 }] }
+      responses:
+        "200":
+          description: What became of each run, in the order in which they were sent.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CompletionResults" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1035,7 +1065,8 @@ paths:
         With `from` and `to`, one run for each past slot of that period, up to 10,000.
         With `full`, a run that reads as a first run does. With `fromFilterValue` and `toFilterValue`,
         a run that reads the rows above the one, up to and with the other, and moves no state.
-      x-roles: [editor, admin]
+        An agent may ask only for a run now, and its request joins one that is queued.
+      x-roles: [editor, admin, agent]
       parameters:
         - $ref: "#/components/parameters/dryRun"
       requestBody:
@@ -1268,6 +1299,128 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Gap" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/event:
+    get:
+      tags: [Events]
+      operationId: listEvents
+      summary: Read the feed, oldest first
+      description: |
+        A reader that follows `next` sees every event exactly once, on any replica.
+        A cursor whose next events have been pruned is 410.
+      x-roles: [viewer, editor, admin]
+      parameters:
+        - { name: after, in: query, description: "A page's `next`, an event's `cursor`, or `now`. Left out, the feed starts at its oldest event.", schema: { type: string } }
+        - { name: since, in: query, description: "A time to start at, in place of `after`.", schema: { type: string } }
+        - { name: type, in: query, description: "Only these types, with commas between.", schema: { type: string } }
+        - $ref: "#/components/parameters/systemFilter"
+        - $ref: "#/components/parameters/limit"
+        - { name: wait, in: query, description: Seconds to wait while there is no event., schema: { type: integer, minimum: 0, maximum: 300 } }
+      responses:
+        "200":
+          description: A page of the feed.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Events" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3.1/ingest/group/{name}:
+    parameters:
+      - { name: name, in: path, required: true, description: A name in some definition's `groups`., schema: { type: string }, example: nightly }
+    get:
+      tags: [Events]
+      operationId: getGroup
+      summary: Say whom a group waits for
+      x-roles: [viewer, editor, admin]
+      responses:
+        "200":
+          description: The group since it last completed.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Group" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/notifier:
+    get:
+      tags: [Notifiers]
+      operationId: listNotifiers
+      summary: List the notifiers
+      x-roles: [admin]
+      responses:
+        "200":
+          description: All of them, with their secrets in envelopes.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Notifiers" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/notifier/{name}:
+    parameters:
+      - $ref: "#/components/parameters/notifier"
+    post:
+      tags: [Notifiers]
+      operationId: saveNotifier
+      summary: Create or replace a notifier
+      description: A new one starts at the end of the feed. A webhook with no `secret` keeps the one that it has, or gets one in the answer.
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Notifier" }
+            example: { type: webhook, url: "https://hooks.example.test/ame", events: [run.failed, group.completed] }
+      responses:
+        "200": { $ref: "#/components/responses/Saved" }
+        "201": { $ref: "#/components/responses/Saved" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      tags: [Notifiers]
+      operationId: getNotifier
+      summary: Read a notifier, with its last error
+      x-roles: [admin]
+      responses:
+        "200":
+          description: The notifier, with its secrets in envelopes. It can be posted back.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Notifier" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      tags: [Notifiers]
+      operationId: deleteNotifier
+      summary: Delete a notifier, and what it has not sent
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+      responses:
+        "204": { $ref: "#/components/responses/Done" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /api/v3/notifier/{name}/test:
+    parameters:
+      - $ref: "#/components/parameters/notifier"
+    post:
+      tags: [Notifiers]
+      operationId: testNotifier
+      summary: Send a test message now
+      description: A webhook gets an event of the type `notifier.test`, or its fixed `body`.
+      x-roles: [admin]
+      responses:
+        "200":
+          description: What became of the message, also if the receiver did not take it.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/NotifierTrial" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1593,6 +1746,8 @@ components:
       example: Shop.Orders
     id:
       { name: id, in: path, required: true, description: An id from the answer that created or listed it., schema: { type: string } }
+    notifier:
+      { name: name, in: path, required: true, description: The notifier's name. Letter case does not matter., schema: { type: string }, example: on-call }
     dryRun:
       { name: dryRun, in: query, description: Check everything and store nothing., schema: { type: boolean } }
     watermark:
@@ -1634,7 +1789,7 @@ components:
     Refused:
       description: |
         400 unreadable, 401 no valid token, 403 not allowed, 404 not found, 409
-        conflicts with state, 412 stale If-Match, 413 over a limit, 422 breaks a
+        conflicts with state, 410 pruned, 412 stale If-Match, 413 over a limit, 422 breaks a
         contract, 429 busy (with Retry-After). Every fault is listed, with its fix.
       content:
         application/problem+json:
@@ -1775,7 +1930,9 @@ components:
         - ended
         - environment
         - exists
+        - has_dependents
         - has_exports
+        - cursor_expired
         - lease_lost
         - no_backfill
         - no_connection
@@ -1803,6 +1960,7 @@ components:
         # A value is wrong.
         - check
         - conflict
+        - cycle
         - duplicate
         - future
         - invalid
@@ -1862,6 +2020,7 @@ components:
         - system_paused
         - taken_over
         - unselected
+        - waits
         # The command line has found something in a directory.
         - passed_over
         - plaintext
@@ -1886,6 +2045,7 @@ components:
         timeValues: { $ref: "#/components/schemas/TimeValues" }
         operator: { type: string }
         operatorSource: { type: string, enum: [named, port, url, default] }
+        secret: { type: string, description: "A webhook's signing secret, if AME has made it. It is shown only here." }
     Changes:
       type: array
       items:
@@ -1940,6 +2100,17 @@ components:
         notSecret: { $ref: "#/components/schemas/NotSecret" }
         maskKey: { type: string, description: The secret key of hash masks. }
         auth: { type: string, enum: [identity], description: "The agent signs in to S3, SQS, ADLS or Service Bus as itself, with no stored key." }
+        maxConcurrentRuns: { type: integer, minimum: 1, description: "The most runs at one time, across all agents." }
+        blackouts:
+          type: array
+          description: Times of the week at which no run starts, in the connection's zone.
+          items:
+            type: object
+            additionalProperties: false
+            properties:
+              days: { type: array, items: { type: string, enum: [mon, tue, wed, thu, fri, sat, sun] } }
+              from: { type: string, example: "08:00" }
+              to: { type: string, example: "17:00" }
         DB:
           type: object
           additionalProperties: false
@@ -2043,7 +2214,8 @@ components:
               replace: { type: string }
               alias: { type: string }
         enableCDC: { type: integer, enum: [0, 1] }
-        scheduleCycle: { type: string, enum: [never, minute, hourly, daily, monthly] }
+        scheduleCycle: { type: string, enum: [never, minute, hourly, daily, monthly, cron] }
+        scheduleCron: { type: string, description: "Minute, hour, day of month, month and weekday, in the export's zone." }
         scheduleCycleInterval: { type: integer, minimum: 1 }
         scheduleDoNotStartBeforeTime: { type: string, pattern: '^\d\d:\d\d:\d\d$' }
         scheduleDayOfMonth: { type: integer, minimum: 1, maximum: 31 }
@@ -2054,6 +2226,18 @@ components:
         onSourceChange: { type: string, enum: [keep, reset], description: The answer for a save that would need `watermark`. }
         maxAttempts: { type: integer, minimum: 1 }
         retryDelaySeconds: { type: integer, minimum: 0 }
+        maxRunSeconds: { type: integer, minimum: 1, description: An attempt that takes longer is ended as failed. }
+        priority: { type: integer, minimum: -1000, maximum: 1000, description: Higher is claimed first. }
+        after: { type: array, items: { type: string }, description: "Exports, as an alias or System/alias, that a scheduled run waits for." }
+        groups: { $ref: "#/components/schemas/Strings" }
+        expect:
+          type: object
+          additionalProperties: false
+          properties:
+            minRows: { type: integer, format: int64, minimum: 0 }
+            newRowsWithin: { type: string, example: 2d }
+        refreshType: { type: string, enum: [full, key, timestamp, sequence, none, custom] }
+        load: { $ref: "#/components/schemas/Load" }
         metadata: { type: object, additionalProperties: true }
         notSecret: { $ref: "#/components/schemas/NotSecret" }
         lastFilterValue: { type: string, description: "The watermark. Posted, it only seeds a new export." }
@@ -2076,6 +2260,7 @@ components:
             readFrom: { type: string, description: "Set if the next run must read from this value on, which is below the watermark." }
             filterType: { type: string, description: "What the catalog says that filterColumn holds." }
             binaryFilter: { type: boolean, description: "It holds bytes, as a rowversion does." }
+            targetPolicy: { type: array, items: { type: string, enum: [extend, clone] } }
             offsetColumns: { type: array, items: { type: string }, description: "Columns that must be compared with a time that has its UTC offset." }
             primaryKey: { type: array, items: { type: string } }
     ServedDefinition:
@@ -2253,12 +2438,12 @@ components:
 
     Features:
       type: array
-      description: Any of probe, discover, masks, timestamp, opaque, overlap, ct, cdc, files, glob, cursor, keyedMasks and references.
+      description: Any of probe, discover, masks, timestamp, opaque, overlap, ct, cdc, files, glob, cursor, keyedMasks and references; and for an agent with its own clock cron, after, blackouts and maxConcurrentRuns.
       items: { type: string }
     RunKind: { type: string, enum: [export, probe, discover] }
     Trigger: { type: string, enum: [schedule, manual, full, backfill, reported, fill] }
     RunStatus: { type: string, enum: [queued, running, succeeded, failed, cancelled] }
-    Health: { type: string, enum: [missed, failed, held, gap, late, paused, onTime, unscheduled] }
+    Health: { type: string, enum: [missed, failed, held, gap, stalled, retrying, late, paused, onTime, unscheduled] }
     Claimed:
       type: object
       additionalProperties: false
@@ -2313,6 +2498,7 @@ components:
         rows: { type: integer, format: int64 }
         bytes: { type: integer, format: int64 }
         files: { type: integer, format: int64 }
+        outputs: { $ref: "#/components/schemas/Outputs" }
         attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
         instruction: { $ref: "#/components/schemas/Instruction" }
     Attempt:
@@ -2369,7 +2555,7 @@ components:
         system: { type: string }
         alias: { type: string }
         state: { $ref: "#/components/schemas/Health" }
-        reason: { type: string, description: "Why it is held, its oldest gap, or the first of its faults." }
+        reason: { type: string, description: "What is wrong with it, why it waits, and what would release it." }
         gaps: { type: array, items: { $ref: "#/components/schemas/Gap" } }
         faults: { $ref: "#/components/schemas/Faults" }
         waitingFor: { $ref: "#/components/schemas/Features" }
@@ -2673,3 +2859,189 @@ components:
       properties:
         items: { type: array, items: { $ref: "#/components/schemas/Drift" } }
         next: { type: string }
+
+    Completion:
+      type: object
+      properties:
+        lease: { type: string }
+        lastFilterValue: { type: string }
+        rows: { type: integer, format: int64 }
+        bytes: { type: integer, format: int64 }
+        files: { type: integer, format: int64 }
+        outputs: { $ref: "#/components/schemas/Outputs" }
+    CompletionResults:
+      type: object
+      additionalProperties: false
+      required: [results]
+      properties:
+        results:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [id, status]
+            properties:
+              id: { type: string }
+              status: { type: integer, description: The HTTP status that the run would have got alone. }
+              problem: { $ref: "#/components/schemas/Problem" }
+    Outputs:
+      type: array
+      description: The files that landed. Left out of a completion, the one output is `outputFileName`.
+      items:
+        type: object
+        additionalProperties: false
+        required: [name]
+        properties:
+          name: { type: string }
+          rows: { type: integer, format: int64 }
+          bytes: { type: integer, format: int64 }
+          sha256: { type: string, pattern: "^[0-9a-fA-F]{64}$" }
+    Load:
+      type: object
+      additionalProperties: false
+      properties:
+        strategy: { type: string, enum: [replace, append, merge, deleteInsert] }
+        key: { $ref: "#/components/schemas/Strings" }
+        deletes: { type: string, enum: [physical, logical] }
+        window: { type: string, description: The column by whose values deleteInsert deletes. }
+        partitionColumns: { $ref: "#/components/schemas/Strings" }
+    TargetSchema:
+      type: object
+      additionalProperties: false
+      required: [version, columns]
+      properties:
+        version: { type: integer, format: int64 }
+        columns:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, type, nullable]
+            properties:
+              name: { type: string }
+              type: { type: string, description: "In the source's words, and empty for an expression." }
+              nullable: { type: boolean }
+              source: { type: string, description: "The field of the landed rows that fills it, if any still does." }
+
+    EventType:
+      type: string
+      enum:
+        [run.succeeded, run.failed, export.missed, export.held, export.stalled, export.gap, export.recovered,
+         schema.changed, agent.silent, group.completed, group.failed]
+    Events:
+      type: object
+      additionalProperties: false
+      required: [items, next]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Event" } }
+        next: { type: string, description: The cursor to read on from. }
+    Event:
+      type: object
+      description: A CloudEvent 1.0, with system, alias and cursor as extensions.
+      additionalProperties: false
+      required: [specversion, id, source, type, time, datacontenttype, cursor, data]
+      properties:
+        specversion: { type: string, enum: ["1.0"] }
+        id: { type: string }
+        source: { type: string }
+        type: { $ref: "#/components/schemas/EventType" }
+        subject: { type: string, description: The alias or the group. }
+        time: { $ref: "#/components/schemas/Time" }
+        datacontenttype: { type: string, enum: [application/json] }
+        system: { type: string }
+        alias: { type: string }
+        cursor: { type: string, description: Where to read on from once this event is dealt with. }
+        data: { $ref: "#/components/schemas/EventData" }
+    EventData:
+      type: object
+      additionalProperties: false
+      properties:
+        run: { type: string, description: The run's id. }
+        trigger: { $ref: "#/components/schemas/Trigger" }
+        scheduledTime: { $ref: "#/components/schemas/Time" }
+        rows: { type: integer, format: int64 }
+        outputs: { $ref: "#/components/schemas/Outputs" }
+        format: { type: string, description: That of the outputs. }
+        range:
+          type: object
+          description: "What was read: a period, the rows above one filter value up to and with another, or both."
+          additionalProperties: false
+          properties:
+            from: { $ref: "#/components/schemas/Time" }
+            to: { $ref: "#/components/schemas/Time" }
+            fromFilterValue: { type: string }
+            toFilterValue: { type: string }
+        schema: { $ref: "#/components/schemas/TargetSchema" }
+        load: { $ref: "#/components/schemas/Load" }
+        message: { type: string, description: "What has happened, in words. For a failed run, its last error." }
+        attempts: { type: integer }
+        gaps: { type: array, items: { $ref: "#/components/schemas/Gap" } }
+        changes: { $ref: "#/components/schemas/Strings" }
+        agent: { type: string }
+        lastSeen: { $ref: "#/components/schemas/Time" }
+        groups: { type: array, items: { type: string }, description: Those of the export. }
+        group: { type: string }
+        failed: { type: array, items: { type: string }, description: "The group's failed members, each as System/alias." }
+    Group:
+      type: object
+      additionalProperties: false
+      required: [name, failed, members, waitingFor]
+      properties:
+        name: { type: string }
+        completedAt: { $ref: "#/components/schemas/Time" }
+        failed: { type: boolean, description: It waits for a member whose run has failed. }
+        waitingFor: { type: array, items: { type: string }, description: "The members that must still deliver, each as System/alias." }
+        members:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [system, alias, state, awaited, delivered, failed]
+            properties:
+              system: { type: string }
+              alias: { type: string }
+              state: { $ref: "#/components/schemas/Health" }
+              awaited: { type: boolean, description: The group does not complete without it. }
+              delivered: { type: boolean }
+              failed: { type: boolean }
+
+    Notifier:
+      type: object
+      additionalProperties: false
+      required: [type, url]
+      properties:
+        name: { type: string }
+        type: { type: string, enum: [webhook, slack, teams] }
+        url: { type: string }
+        secret: { type: string, description: "Signs a webhook: whsec_ and base64." }
+        headers: { $ref: "#/components/schemas/Pairs" }
+        body: { description: JSON that a webhook posts in place of the event. A string is posted as its text. }
+        events: { type: array, items: { $ref: "#/components/schemas/EventType" }, description: "Left out, all; for a chat, all but run.succeeded." }
+        systems: { $ref: "#/components/schemas/Strings" }
+        groups: { $ref: "#/components/schemas/Strings" }
+        state:
+          type: object
+          description: Passed over when posted.
+          additionalProperties: false
+          required: [failures, rejected]
+          properties:
+            lastDeliveredAt: { $ref: "#/components/schemas/Time" }
+            lastError: { type: string }
+            lastErrorAt: { $ref: "#/components/schemas/Time" }
+            failures: { type: integer, description: The attempts that have failed in a row. }
+            retryAt: { $ref: "#/components/schemas/Time" }
+            rejected: { type: integer, description: "Events that the receiver has refused, and that are offered again each hour." }
+    Notifiers:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Notifier" } }
+    NotifierTrial:
+      type: object
+      additionalProperties: false
+      required: [delivered]
+      properties:
+        delivered: { type: boolean }
+        status: { type: integer, description: "The receiver's HTTP status, if it answered." }
+        error: { type: string }

@@ -77,6 +77,8 @@ type Landed struct {
 	Rows  *int64 `json:"rows,omitzero"`
 	Bytes *int64 `json:"bytes,omitzero"`
 	Files *int64 `json:"files,omitzero"`
+	// Outputs are the files. Left out, the one output is the instruction's OutputFileName.
+	Outputs []Output `json:"outputs,omitzero"`
 }
 
 // Completion reports a run whose data has landed.
@@ -85,6 +87,25 @@ type Completion struct {
 	// LastFilterValue is the highest value that was read; empty keeps the watermark.
 	LastFilterValue string `json:"lastFilterValue,omitzero"`
 	Landed
+}
+
+// RunCompletion is one of several Completions that are sent together.
+type RunCompletion struct {
+	ID string `json:"id"`
+	Completion
+}
+
+// CompletionResult is what became of a RunCompletion.
+type CompletionResult struct {
+	ID string `json:"id"`
+	// Status is the HTTP status that it would have got alone, and Problem is set with a refusal.
+	Status  int      `json:"status"`
+	Problem *Problem `json:"problem,omitzero"`
+}
+
+// CompletionResults are in the order of the runs that were sent.
+type CompletionResults struct {
+	Results []CompletionResult `json:"results"`
 }
 
 // Failure reports an attempt that did not land its data.

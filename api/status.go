@@ -12,13 +12,15 @@ const (
 	HealthMissed      Health = "missed"
 	HealthFailed      Health = "failed"
 	HealthGap         Health = "gap"
+	HealthRetrying    Health = "retrying"
+	HealthStalled     Health = "stalled"
 	HealthPaused      Health = "paused"
 	HealthHeld        Health = "held"
 	HealthUnscheduled Health = "unscheduled"
 )
 
 // Healths lists the states of health, the worst first.
-var Healths = []Health{HealthMissed, HealthFailed, HealthHeld, HealthGap, HealthLate, HealthPaused, HealthOnTime, HealthUnscheduled}
+var Healths = []Health{HealthMissed, HealthFailed, HealthHeld, HealthGap, HealthStalled, HealthRetrying, HealthLate, HealthPaused, HealthOnTime, HealthUnscheduled}
 
 // Status compares what should have run with what did.
 type Status struct {
@@ -36,7 +38,7 @@ type ExportStatus struct {
 	System string `json:"system"`
 	Alias  string `json:"alias"`
 	State  Health `json:"state"`
-	// Reason says why the export is held, or what its oldest gap is.
+	// Reason says what is wrong with the export, why it waits, and what would release it.
 	Reason string `json:"reason,omitzero"`
 	// Gaps are the periods that no run has read.
 	Gaps []Gap `json:"gaps,omitzero"`

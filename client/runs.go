@@ -39,6 +39,12 @@ func (c *Client) Complete(ctx context.Context, id string, completion api.Complet
 	return call[api.Run](ctx, c, http.MethodPost, path(runRoute, id, "complete"), completion)
 }
 
+// CompleteAll reports several runs of a system in one commit, and gives what became of each. It is safe to repeat.
+func (c *Client) CompleteAll(ctx context.Context, system string, runs []api.RunCompletion) ([]api.CompletionResult, error) {
+	answer, err := call[api.CompletionResults](ctx, c, http.MethodPost, path(ingestRoute+"/complete/for", system), map[string][]api.RunCompletion{"runs": runs})
+	return answer.Results, err
+}
+
 // Fail reports an attempt that failed. It is safe to repeat.
 func (c *Client) Fail(ctx context.Context, id string, failure api.Failure) (api.Run, error) {
 	failure.Error = c.References.Clean(failure.Error)

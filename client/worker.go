@@ -61,7 +61,7 @@ func (w Worker) Run(ctx context.Context) error {
 	}
 	for {
 		var runs []api.ClaimedRun
-		err := w.persist(ctx, claimWait+callTimeout, func(ctx context.Context) (err error) {
+		err := persist(ctx, w.Log, claimWait+callTimeout, func(ctx context.Context) (err error) {
 			runs, err = w.Client.Claim(ctx, w.System, claim)
 			return err
 		})
@@ -78,7 +78,7 @@ func (w Worker) Run(ctx context.Context) error {
 }
 
 // persist repeats a call until AME has answered it, or ctx ends.
-func (w Worker) persist(ctx context.Context, timeout time.Duration, call func(context.Context) error) error {
+func persist(ctx context.Context, log *slog.Logger, timeout time.Duration, call func(context.Context) error) error {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		attempt, cancel := context.WithTimeout(ctx, timeout)
 		err := call(attempt)
@@ -86,7 +86,7 @@ func (w Worker) persist(ctx context.Context, timeout time.Duration, call func(co
 		if err == nil || refused(err) || ctx.Err() != nil {
 			return err
 		}
-		w.Log.Warn("AME does not answer; trying again", "error", err)
+		log.Warn("AME does not answer; trying again", "error", err)
 		select {
 		case <-ctx.Done():
 			return err
@@ -113,7 +113,7 @@ func (w Worker) work(ctx context.Context, run api.ClaimedRun) {
 	completion, err := w.handle(working, run)
 	if err == nil {
 		completion.Lease = run.Lease
-		err = w.persist(leased, callTimeout, func(ctx context.Context) error {
+		err = persist(leased, w.Log, callTimeout, func(ctx context.Context) error {
 			_, err := w.Client.Complete(ctx, run.ID, completion)
 			return err
 		})
@@ -124,7 +124,7 @@ func (w Worker) work(ctx context.Context, run api.ClaimedRun) {
 	// The cause goes to AME, which takes secrets out of it, and not to this log.
 	_, permanent := errors.AsType[permanentError](err)
 	failure := api.Failure{Lease: run.Lease, Error: err.Error(), Retryable: new(!permanent), PointerExpired: errors.Is(err, ErrPointerExpired)}
-	err = w.persist(leased, callTimeout, func(ctx context.Context) error {
+	err = persist(leased, w.Log, callTimeout, func(ctx context.Context) error {
 		record, err := w.Client.Fail(ctx, run.ID, failure)
 		if err == nil {
 			log.Warn("the run failed", "error", record.Attempts[len(record.Attempts)-1].Error)

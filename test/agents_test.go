@@ -153,8 +153,9 @@ func TestThePythonAgentCopiesNewFiles(t *testing.T) {
 	equal(t, "what landed", slices.Sorted(strings.FieldsSeq(landed(t, landing))), []string{"first.csv", "second.csv"})
 }
 
-func TestTheDemoShowsBothLoads(t *testing.T) {
+func TestTheDemoShowsTheTargetFollowTheSource(t *testing.T) {
 	t.Parallel()
-	holds(t, "the demo", stdout(t, program("demo", []string{"HOME=" + t.TempDir()}, "-agent", filepath.Join(binDir, "postgres-agent"))),
-		`{"id":3,"total":58.50}`, "id > 3 ", "The watermark is now 5.")
+	output := stdout(t, program("demo", []string{"HOME=" + t.TempDir()}, "-agent", filepath.Join(binDir, "postgres-agent"), "-loader", filepath.Join(binDir, "postgres-loader")))
+	holds(t, "the demo", output, `{"id":3,"total":58.50,"version":3}`, "version > 3 ", "The watermark is now 6.", "loader to merge", "loader to replace")
+	equal(t, "the comparisons", strings.Count(output, "The target equals the source."), 4)
 }

@@ -56,7 +56,7 @@ func openRelease(t *testing.T, release string, schema int64) (*world, recording)
 	return w, recorded
 }
 
-var releasedSchemas = map[string]int64{"0.1.0": 3, "0.2.0": 4, "0.3.0": 5, "0.4.0": 6}
+var releasedSchemas = map[string]int64{"0.1.0": 3, "0.2.0": 4, "0.3.0": 5, "0.4.0": 6, "0.5.0": 7}
 
 func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 	t.Parallel()
@@ -72,7 +72,7 @@ func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 			})
 			for path, body := range recorded.Answers {
 				want := (&answer{t: t, body: string(body)}).at("")
-				if diff := cmp.Diff(want, w.admin.get(path).is(200).at(""), changing, protecting(release)); diff != "" {
+				if diff := cmp.Diff(want, w.admin.get(path).is(200).at(""), changing, protecting(release), explaining); diff != "" {
 					t.Errorf("%s differs (-%s +now):\n%s", path, release, diff)
 				}
 			}
@@ -80,9 +80,15 @@ func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 	}
 }
 
+// explaining passes over the reason that status now gives for a pause.
+var explaining = cmpopts.IgnoreMapEntries(func(key string, value any) bool { return key == "reason" && value == "It is paused. Resume it for it to run." })
+
 // protecting passes over what the upgrade to protected columns is meant to change, which
 // TestMasksOfAnEarlierReleaseProtectTheirColumns checks. Only 0.4.0's system Hr exposes one.
 func protecting(release string) cmp.Option {
+	if release >= "0.5.0" {
+		return cmp.Options{}
+	}
 	return cmp.Options{
 		cmpopts.IgnoreMapEntries(func(key string, value any) bool {
 			return key == "keyed" && value == false || key == "totals" && release == "0.4.0"

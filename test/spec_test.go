@@ -187,6 +187,10 @@ func exampleWorld(t *testing.T, route *routers.Route) (w *world, path string, bo
 		w.admin.post(orders, with(w.admin.get(orders).at("").(object), object{"maxAttempts": 9})).is(200)
 	case route.Operation.OperationID == "unmask":
 		w.admin.post("/api/v3/ingest/system/Shop", `{"masks":[{"column":"email","algorithm":"redact","tables":["public.customers"]}]}`).is(200)
+	case route.Operation.OperationID == "getGroup":
+		w.admin.post(orders, with(w.admin.get(orders).at("").(object), object{"groups": "nightly"})).is(200)
+	case strings.Contains(path, "/notifier/") && route.Operation.OperationID != "saveNotifier":
+		w.admin.post(onCall, object{"type": "webhook", "url": newHook(t).URL}).is(201)
 	case route.Operation.OperationID == "dismissGap":
 		path = strings.Replace(path, "{id}", w.makeGap().ID, 1)
 	case strings.Contains(path, "{id}"):

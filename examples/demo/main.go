@@ -1,5 +1,5 @@
-// Command demo starts AME, a sample source database and the example agent in a
-// scratch directory, and shows a full load and then an incremental one.
+// Command demo starts AME, a source and a target database, the example agent and the example
+// loader in a scratch directory. It changes the source, and shows the target follow.
 package main
 
 import (
@@ -28,20 +28,27 @@ import (
 const system, alias = "Shop", "Shop.Orders"
 
 type demo struct {
-	ame     *client.Client
-	source  *pgx.Conn
-	landing string
+	ame            *client.Client
+	source, target *pgx.Conn
+	landing        string
+
+	loaderProgram string
+	loaderEnv     []string
+	loader        *exec.Cmd
 }
+
+var onlyDeliveries = client.Query("type", string(api.RunSucceeded))
 
 func main() {
 	agent := flag.String("agent", "bin/postgres-agent", "the built example agent")
+	loader := flag.String("loader", "bin/postgres-loader", "the built example loader")
 	flag.Parse()
-	if err := run(*agent); err != nil {
+	if err := run(*agent, *loader); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(agentProgram string) error {
+func run(agentProgram, loaderProgram string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
@@ -52,7 +59,7 @@ func run(agentProgram string) error {
 	}
 	defer os.RemoveAll(scratch)
 
-	fmt.Println("Starting AME and a sample source database.")
+	fmt.Println("Starting AME, a source and a target database, an agent and a loader.")
 	config, err := settings.Defaults()
 	if err != nil {
 		return err
@@ -72,7 +79,7 @@ func run(agentProgram string) error {
 	if err != nil {
 		return err
 	}
-	d := demo{ame: client.New(url, token), landing: filepath.Join(scratch, "landing")}
+	d := &demo{ame: client.New(url, token), landing: filepath.Join(scratch, "landing"), loaderProgram: loaderProgram}
 	if d.source, err = pgx.Connect(ctx, source.URL); err != nil {
 		return err
 	}
@@ -87,44 +94,58 @@ func run(agentProgram string) error {
 		return err
 	}
 	defer func() { cancel(); _ = agent.Wait() }()
-	if err := d.load(ctx, "The source has three orders. The first run reads them all.", 3); err != nil {
+
+	target, err := localdb.Start(ctx, localdb.Options{DataDir: filepath.Join(scratch, "target"), Log: zerolog.Nop()})
+	if err != nil {
 		return err
 	}
-	return d.load(ctx, "Two more arrive. The next run reads only those.", 2)
+	defer target.Close()
+	if err := d.startLoading(ctx, url, target.URL); err != nil {
+		return err
+	}
+	defer func() { cancel(); _ = d.loader.Wait() }()
+	for _, a := range acts {
+		if err := d.play(ctx, a); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // configure describes the source to AME, and gives a token for its agent.
-func (d demo) configure(ctx context.Context) (string, error) {
+func (d *demo) configure(ctx context.Context) (string, error) {
 	from := d.source.Config()
-	_, tableErr := d.source.Exec(ctx, `CREATE TABLE orders (id serial PRIMARY KEY, total numeric(8, 2))`)
+	_, tableErr := d.source.Exec(ctx, `CREATE TABLE orders (id serial PRIMARY KEY, total numeric(8, 2), version bigserial UNIQUE)`)
 	_, connectionErr := d.ame.SaveConnection(ctx, system, api.Connection{Type: api.TypeDB, DB: &api.DBConnection{
 		Database: from.Database, Host: from.Host, Port: "5432", User: from.User, Password: "sealed by AME", Encrypted: "no",
 	}})
 	_, exportErr := d.ame.SaveDefinition(ctx, system, alias, api.Definition{
-		FromClause: "public.orders", FilterColumn: "id", Suffix: "[__EXECUTIONTIME_AS_EPOCHMS__]", ScheduleCycle: "never",
+		FromClause: "public.orders", FilterColumn: "version", Suffix: "[__EXECUTIONTIME_AS_EPOCHMS__]", ScheduleCycle: "never",
 	})
 	token, tokenErr := d.ame.CreateToken(ctx, api.TokenRequest{Name: "demo-agent", Role: api.RoleAgent, Systems: []string{system}})
 	return token.Token, errors.Join(tableErr, connectionErr, exportErr, tokenErr)
 }
 
-// load adds orders to the source, has the export run, and shows what landed.
-func (d demo) load(ctx context.Context, story string, orders int) error {
-	fmt.Println("\n" + story)
-	if _, err := d.source.Exec(ctx, `INSERT INTO orders (total) SELECT 19.5 * n FROM generate_series(1, $1::int) n`, orders); err != nil {
+func (d *demo) startLoading(ctx context.Context, ameURL, targetURL string) (err error) {
+	if d.target, err = pgx.Connect(ctx, targetURL); err != nil {
 		return err
 	}
-	queued, err := d.ame.Trigger(ctx, system, alias, api.RunRequest{})
-	var run api.Run
-	for err == nil && run.Status != api.Succeeded {
-		time.Sleep(20 * time.Millisecond)
-		if run, err = d.ame.Run(ctx, queued.ID); len(run.Attempts) > 0 && run.Attempts[0].Error != "" {
-			err = errors.New(run.Attempts[0].Error)
-		}
-	}
-	if err != nil {
+	token, err := d.ame.CreateToken(ctx, api.TokenRequest{Name: "demo-loader", Role: api.RoleViewer})
+	if err := errors.Join(err, os.MkdirAll(d.landing, 0o750)); err != nil {
 		return err
 	}
-	landed, err := os.ReadFile(filepath.Join(d.landing, run.Instruction.OutputFileName))
-	fmt.Printf("AME hands the agent:  %s\nThe agent lands %s:\n%sThe watermark is now %s.\n", run.Instruction.SQL, run.Instruction.OutputFileName, landed, run.LastFilterValue)
-	return err
+	d.loaderEnv = []string{"AME_URL=" + ameURL, "AME_TOKEN=" + token.Token, "TARGET_URL=" + targetURL}
+	return d.restartLoader(ctx)
+}
+
+// restartLoader kills the loader, if there is one, and starts another.
+func (d *demo) restartLoader(ctx context.Context) error {
+	if d.loader != nil {
+		_ = d.loader.Process.Kill() // it may have died by itself, which the comparison shows
+		_ = d.loader.Wait()
+	}
+	d.loader = exec.CommandContext(ctx, d.loaderProgram, "-landing", d.landing)
+	d.loader.Env = d.loaderEnv
+	d.loader.Stderr = os.Stderr
+	return d.loader.Start()
 }

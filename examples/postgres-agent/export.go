@@ -3,6 +3,8 @@ package main
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -50,8 +52,9 @@ func (a agent) export(ctx context.Context, conn *pgx.Conn, run api.ClaimedRun, m
 		return completion, client.Permanent(err)
 	}
 	var rows int64
+	digest := sha256.New()
 	size, err := land(filepath.Join(a.landing, instruction.OutputFileName), func(out io.Writer) error {
-		write := newRowWriter(out, instruction.OutputFormat, query.Fields)
+		write := newRowWriter(io.MultiWriter(out, digest), instruction.OutputFormat, query.Fields)
 		result := conn.PgConn().ExecParams(ctx, sql, nil, nil, nil, nil)
 		for ; result.NextRow(); rows++ {
 			values := result.Values()
@@ -66,7 +69,7 @@ func (a agent) export(ctx context.Context, conn *pgx.Conn, run api.ClaimedRun, m
 		_, err := result.Close()
 		return err
 	})
-	completion.Landed = api.Landed{Rows: &rows, Bytes: &size, Files: new(int64(1))}
+	completion.Outputs = []api.Output{{Name: instruction.OutputFileName, Rows: &rows, Bytes: &size, SHA256: hex.EncodeToString(digest.Sum(nil))}}
 	return completion, err
 }
 

@@ -46,3 +46,11 @@ func (p *Principal) MayManageKeys() error {
 	}
 	return nil
 }
+
+// MayManageNotifiers checks the right to see and change where events are sent.
+func (p *Principal) MayManageNotifiers() error {
+	if p.May(Administer) != nil || !p.Covers(nil) {
+		return model.Errorf(model.Forbidden, api.CodeRole, "A notifier can be sent the events of every system, so this needs an admin of all systems.")
+	}
+	return nil
+}

@@ -21,6 +21,7 @@ var (
 	View        = Permission{"read this", []api.Role{api.RoleViewer, api.RoleEditor, api.RoleAdmin}}
 	ReadExports = Permission{"read exports", []api.Role{api.RoleViewer, api.RoleEditor, api.RoleAdmin, api.RoleAgent}}
 	Edit        = Permission{"change configuration or state", []api.Role{api.RoleEditor, api.RoleAdmin}}
+	AskForRun   = Permission{"ask for a run", []api.Role{api.RoleEditor, api.RoleAdmin, api.RoleAgent}}
 	Administer  = Permission{"manage tokens or read the audit log", []api.Role{api.RoleAdmin}}
 	Purge       = Permission{"purge a revision", []api.Role{api.RoleAdmin}}
 	Execute     = Permission{"read secrets or report work", []api.Role{api.RoleAgent}}

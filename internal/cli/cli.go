@@ -28,6 +28,7 @@ const (
 	exitConflict    = 4
 	exitUnreachable = 5
 	exitDifferent   = 6
+	exitTimedOut    = 7
 )
 
 // exitError ends the command with a code of its own choosing.
@@ -101,6 +102,7 @@ server that 'ame serve' runs on this machine.`,
 	section("Configuration on the server", getCommand(), previewCommand(), historyCommand(), rollbackCommand(), purgeCommand(), renameCommand(), secretCommand())
 	section("Masks and drift", masksCommand(), unmaskCommand(), driftCommand())
 	section("Runs", statusCommand(), coverageCommand(), dismissCommand(), runsCommand(), runCommand(), retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), watermarkCommand())
+	section("Events", eventsCommand(), groupCommand(), waitCommand(), notifierCommand())
 	section("The server", serveCommand(), readyCommand(), tokenCommand(), auditCommand(), keygenCommand(), keyCommand(), backupCommand(), restoreCommand())
 	root.AddCommand(versionCommand())
 	return root

@@ -46,6 +46,10 @@ func show[T any](command *cobra.Command, result T, human func()) error {
 		human()
 		return nil
 	}
+	return printJSON(command, result)
+}
+
+func printJSON[T any](command *cobra.Command, result T) error {
 	encoded, err := json.Marshal(result, json.Deterministic(true))
 	if err == nil {
 		_, err = command.OutOrStdout().Write(document.Indent(encoded))

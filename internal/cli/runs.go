@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -69,8 +68,8 @@ func runCommand() *cobra.Command {
 					return runCells(run)
 				})
 			})
-			if wait && slices.ContainsFunc(queued.Runs, func(run api.Run) bool { return run.Status != api.Succeeded }) {
-				return errReported
+			if wait && err == nil {
+				return unlessAllSucceeded(queued.Runs)
 			}
 			return err
 		}),
@@ -88,17 +87,6 @@ func runCommand() *cobra.Command {
 	command.MarkFlagsRequiredTogether("from-value", "to-value")
 	command.MarkFlagsMutuallyExclusive("dry-run", "wait")
 	return command
-}
-
-func awaitRuns(command *cobra.Command, ame *client.Client, runs []api.Run) (err error) {
-	defer working(command, "Waiting for an agent")()
-	for i := range runs {
-		for pause := time.Duration(0); runs[i].FinishedAt.IsZero() && err == nil; pause = 250 * time.Millisecond {
-			time.Sleep(pause)
-			runs[i], err = ame.Run(command.Context(), runs[i].ID)
-		}
-	}
-	return err
 }
 
 func runsCommand() *cobra.Command {

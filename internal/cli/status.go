@@ -44,8 +44,8 @@ const (
 
 func printStatus(command *cobra.Command, status api.Status) {
 	table(command, status.Exports, "SYSTEM ALIAS STATE EXPECTED ON-TIME LATE MISSED FAILED NEXT NOTE", func(e api.ExportStatus) []string {
-		if len(e.WaitingFor) > 0 && e.Reason == "" {
-			e.Reason = "needs an agent that supports " + strings.Join(e.WaitingFor, ", ")
+		if len(e.WaitingFor) > 0 {
+			e.Reason = strings.TrimSpace(e.Reason + " It needs an agent that supports " + strings.Join(e.WaitingFor, ", ") + ".")
 		}
 		return append(strings.Split(fmt.Sprintf("%s/%s/%s/%d/%d/%d/%d/%d", e.System, e.Alias, e.State, e.Expected, e.OnTime, e.Late, e.Missed, e.Failed), "/"), when(e.NextSlot), e.Reason)
 	})

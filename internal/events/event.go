@@ -1,134 +1,73 @@
-// Package events writes OpenLineage events for runs, and sends them.
+// Package events makes what the outbox holds into the feed, OpenLineage events and
+// notifiers' messages, and sends the last two.
 package events
 
 import (
-	"net"
 	"net/url"
-	"path"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/core/instruction"
 )
 
-const (
-	producer  = "urn:ame"
-	namespace = "ame"
-	specs     = "https://openlineage.io/spec/"
-)
-
-type event struct {
-	EventType string    `json:"eventType"`
-	EventTime time.Time `json:"eventTime"`
-	Producer  string    `json:"producer"`
-	SchemaURL string    `json:"schemaURL"`
-	Run       struct {
-		RunID  string           `json:"runId"`
-		Facets map[string]facet `json:"facets"`
-	} `json:"run"`
-	Job     dataset   `json:"job"`
-	Inputs  []dataset `json:"inputs"`
-	Outputs []dataset `json:"outputs"`
+// New makes an event about an export, or with no alias about a system, or with neither about data.Group.
+func New(kind api.EventType, system, alias string, data api.EventData, at time.Time) api.Event {
+	event := api.Event{
+		SpecVersion:     "1.0",
+		ID:              uuid.NewString(),
+		Source:          "/ame",
+		Type:            kind,
+		Time:            at,
+		DataContentType: "application/json",
+		System:          system,
+		Alias:           alias,
+		Subject:         alias,
+		Data:            data,
+	}
+	switch {
+	case system != "":
+		event.Source += "/system/" + url.PathEscape(system)
+	case data.Group != "":
+		event.Source += "/group/" + url.PathEscape(data.Group)
+		event.Subject = data.Group
+	}
+	return event
 }
 
-// dataset also serves for the job, which is named in the same way.
-type dataset struct {
-	Namespace    string           `json:"namespace"`
-	Name         string           `json:"name"`
-	OutputFacets map[string]facet `json:"outputFacets,omitzero"`
+// Cursor is the place of an event in the feed. Positions repeat once a database is put back
+// to a backup, so it has the event's time too. At is zero for the start of the feed.
+type Cursor struct {
+	Position int64
+	At       time.Time
 }
 
-// facet has the fields of all three that AME sends.
-type facet struct {
-	Producer  string `json:"_producer"`
-	SchemaURL string `json:"_schemaURL"`
-
-	NominalStartTime    time.Time `json:"nominalStartTime,omitzero"`
-	Message             string    `json:"message,omitzero"`
-	ProgrammingLanguage string    `json:"programmingLanguage,omitzero"`
-	RowCount            *int64    `json:"rowCount,omitzero"`
-	Size                *int64    `json:"size,omitzero"`
-	FileCount           *int64    `json:"fileCount,omitzero"`
+// Placed is an event of the feed.
+type Placed struct {
+	api.Event
+	Place Cursor
 }
 
-func (f facet) of(version, name string) facet {
-	f.Producer = producer
-	f.SchemaURL = specs + "facets/" + version + "/" + name + ".json#/$defs/" + name
-	return f
+const cursorBase = 36
+
+func (c Cursor) String() string {
+	var micros int64
+	if !c.At.IsZero() {
+		micros = c.At.UnixMicro()
+	}
+	return strconv.FormatInt(c.Position, cursorBase) + "-" + strconv.FormatInt(micros, cursorBase)
 }
 
-var eventTypes = map[api.RunStatus]string{
-	api.Running: "START", api.Succeeded: "COMPLETE", api.Failed: "FAIL", api.Expired: "FAIL", api.Cancelled: "ABORT", api.Undelivered: "ABORT",
-}
-
-// Event tells of the start or the end of a run's last attempt. OpenLineage
-// allows one of each for a run id, so each attempt has its own: the first the
-// run's, and later ones an id derived from it.
-func Event(run api.Run, export *instruction.Export) ([]byte, error) {
-	attempt := run.Attempts[len(run.Attempts)-1]
-	e := event{
-		EventType: eventTypes[attempt.Status], EventTime: attempt.FinishedAt, Producer: producer,
-		SchemaURL: specs + "2-0-2/OpenLineage.json#/$defs/RunEvent",
-		Job:       dataset{Namespace: namespace, Name: run.System + "/" + run.Alias},
-		Inputs:    inputs(run, export),
-		Outputs:   []dataset{{Namespace: namespace + "://" + run.System, Name: run.Alias}},
+// ReadCursor undoes Cursor.String.
+func ReadCursor(text string) (cursor Cursor, ok bool) {
+	position, at, _ := strings.Cut(text, "-")
+	number, positionErr := strconv.ParseUint(position, cursorBase, 48)
+	micros, err := strconv.ParseUint(at, cursorBase, 57)
+	cursor.Position = int64(number)
+	if micros > 0 {
+		cursor.At = time.UnixMicro(int64(micros)).UTC()
 	}
-	e.Run.RunID = run.ID
-	if attempt.Attempt > 1 {
-		e.Run.RunID = uuid.NewSHA1(uuid.MustParse(run.ID), []byte(strconv.Itoa(attempt.Attempt))).String()
-	}
-	e.Run.Facets = map[string]facet{"nominalTime": facet{NominalStartTime: run.ScheduledTime}.of("1-0-1", "NominalTimeRunFacet")}
-	switch e.EventType {
-	case "START":
-		e.EventTime = attempt.StartedAt
-	case "FAIL":
-		e.Run.Facets["errorMessage"] = facet{Message: attempt.Error, ProgrammingLanguage: "unknown"}.of("1-0-1", "ErrorMessageRunFacet")
-	case "COMPLETE":
-		statistics := facet{RowCount: run.Rows, Size: run.Bytes, FileCount: run.Files}.of("1-0-2", "OutputStatisticsOutputDatasetFacet")
-		e.Outputs[0].OutputFacets = map[string]facet{"outputStatistics": statistics}
-	}
-	return json.Marshal(e, json.Deterministic(true))
-}
-
-var databaseSchemes = map[string]string{"postgresql": "postgres", "sqlserver": "mssql", "oracle": "oracle", "mysql": "mysql"}
-
-// inputs names what a run reads, where OpenLineage has a convention for it.
-func inputs(run api.Run, export *instruction.Export) []dataset {
-	connection, id := export.Source.Connection, export.Operator.ID
-	if scheme := databaseSchemes[id]; scheme != "" {
-		server := scheme + "://" + net.JoinHostPort(strings.Trim(connection.DB.Host, "[]"), connection.DB.Port)
-		return []dataset{{Namespace: server, Name: tableName(export)}}
-	}
-	if connection.File == nil || run.Instruction == nil {
-		return nil
-	}
-	switch store, directory := connection.File, run.Instruction.FullPath; id {
-	case "s3":
-		return []dataset{{Namespace: "s3://" + store.Name, Name: path.Clean("/" + directory)[min(1, len(directory)):]}}
-	case "adls":
-		container, below, _ := strings.Cut(directory, "/")
-		address := url.URL{Scheme: "abfss", User: url.User(container), Host: store.Name + ".dfs.core.windows.net"}
-		return []dataset{{Namespace: address.String(), Name: path.Clean("/" + below)[min(1, len(below)):]}}
-	case "sftp":
-		return []dataset{{Namespace: "file://" + store.Host, Name: path.Clean(directory)}}
-	default:
-		return []dataset{{Namespace: "file", Name: directory}}
-	}
-}
-
-func tableName(export *instruction.Export) string {
-	table, _ := export.Operator.Dialect.ReadPath(export.FromClause) // checked when it was saved
-	var parts []string
-	if export.Operator.ID != "mysql" && len(table.Parts) == 2 {
-		parts = append(parts, export.Source.Connection.DB.Database)
-	}
-	for _, part := range table.Parts {
-		parts = append(parts, part.Name)
-	}
-	return strings.Join(parts, ".")
+	return cursor, positionErr == nil && err == nil && cursor.String() == text
 }

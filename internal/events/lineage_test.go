@@ -58,7 +58,7 @@ func ordersExport() *instruction.Export {
 
 func eventAs[T any](t *testing.T, run api.Run, export *instruction.Export) T {
 	t.Helper()
-	encoded, err := Event(run, export)
+	encoded, err := Lineage(run, export)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,6 +18,7 @@ type handler = func(*call) (reply, error)
 
 func bySystem(c *call) string { return c.system() }
 func byID(c *call) string     { return c.path("id") }
+func byName(c *call) string   { return c.path("name") }
 func byExport(c *call) service.ExportRef {
 	return service.ExportRef{System: c.system(), Alias: c.path("alias")}
 }
@@ -72,14 +73,20 @@ func saved[S, R any](subject func(*call) S, read func([]byte) (R, error),
 		}
 		result, err := use(c.ctx, c.caller, subject(c), request, options)
 		answer, err := encoded(result, err)
-		if !options.DryRun {
-			answer.etag = `"` + strconv.FormatInt(result.Revision, 10) + `"`
-			if result.Result == api.Created {
-				answer.status = http.StatusCreated
-			}
-		}
-		return answer, err
+		return answer.ofSave(result), err
 	}
+}
+
+// ofSave gives the answer to a save its status and its tag.
+func (a reply) ofSave(result api.SaveResult) reply {
+	if result.DryRun {
+		return a
+	}
+	a.etag = `"` + strconv.FormatInt(result.Revision, 10) + `"`
+	if result.Result == api.Created {
+		a.status = http.StatusCreated
+	}
+	return a
 }
 
 func deleted[S any](subject func(*call) S, use func(context.Context, *access.Caller, S, service.WriteOptions) error) handler {
@@ -100,10 +107,14 @@ func writeOptions(c *call) (service.WriteOptions, error) {
 }
 
 // editOf reads an editor's request with its options.
-func editOf[R any](c *call, read func([]byte) (R, error)) (options service.WriteOptions, request R, err error) {
+func editOf[R any](c *call, read func([]byte) (R, error)) (service.WriteOptions, R, error) {
+	return writeOf(c, access.Edit, read)
+}
+
+func writeOf[R any](c *call, permission access.Permission, read func([]byte) (R, error)) (options service.WriteOptions, request R, err error) {
 	if options, err = writeOptions(c); err != nil {
 		return options, request, err
 	}
-	request, err = requestOf(c, access.Edit, read)
+	request, err = requestOf(c, permission, read)
 	return options, request, err
 }

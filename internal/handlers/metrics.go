@@ -66,6 +66,10 @@ func statusRegistry(figures service.Figures) *prometheus.Registry {
 	for _, agent := range figures.Agents {
 		seen.WithLabelValues(agent.System, agent.Name).Set(float64(agent.LastSeen.Unix()))
 	}
+	failures := gauge("ame_notifier_failures", "The attempts of each notifier that have failed in a row.", "notifier")
+	for _, notifier := range figures.Notifiers {
+		failures.WithLabelValues(notifier.Name).Set(float64(notifier.Failures))
+	}
 	gauge("ame_lineage_undelivered_events", "OpenLineage events that wait in the outbox.").WithLabelValues().Set(float64(figures.UndeliveredEvents))
 	gauge("ame_waiting_requests", "Claims and polls that this replica holds.").WithLabelValues().Set(float64(figures.Waiting))
 	return registry

@@ -26,8 +26,10 @@ var (
 	period     = texts("from", "to")
 	auditing   = slices.Concat(paging, period, texts("system", "alias", "actor", "action"))
 
-	polling      = append(texts("supports"), field.Field{Name: "wait", Kind: field.Integer, Max: validate.MaxWaitSeconds})
+	waiting      = field.Field{Name: "wait", Kind: field.Integer, Max: validate.MaxWaitSeconds}
+	polling      = append(texts("supports"), waiting)
 	listingRuns  = slices.Concat(paging, period, texts("system", "alias", "backfill", "since"), choice("status", api.Queued, api.Running, api.Succeeded, api.Failed, api.Cancelled))
+	following    = append(texts("after", "since", "type", "system"), paging[0], waiting)
 	askingStatus = slices.Concat(paging, period, texts("system", "alias", "search"), choice("state", api.Healths...))
 )
 
@@ -65,6 +67,8 @@ func (h *handlers) routes() []route {
 		masks       = ingest + "/mask/for/{system}"
 		pause       = ingest + "/pause/for/{system}"
 		tokens      = "/api/v3/auth/token"
+		notifiers   = "/api/v3/notifier"
+		notifier    = notifiers + "/{name}"
 	)
 	s := h.service
 	readRollback := fieldsOf[api.Rollback](validate.RollbackFields)
@@ -124,14 +128,15 @@ func (h *handlers) routes() []route {
 		{post, run + "/heartbeat", nil, posted(byID, access.Execute, validate.Heartbeat, s.Heartbeat)},
 		{post, run + "/files", nil, h.newFiles},
 		{post, run + "/complete", nil, posted(byID, access.Execute, validate.Completion, s.Complete)},
+		{post, ingest + "/complete/for/{system}", nil, h.completeAll},
 		{post, run + "/fail", nil, posted(byID, access.Execute, fieldsOf[api.Failure](validate.FailureFields), s.Fail)},
 
 		{get, runs, listingRuns, listed(s.Runs)},
 		{get, run, nil, done(byID, s.Run)},
 		{post, run + "/retry", nil, done(byID, s.Retry)},
 		{post, run + "/cancel", nil, done(byID, s.Cancel)},
-		{post, runs + "/for/{system}", dryRun, triggered(bySystem, validate.SystemRunKind, s.TriggerSystem)},
-		{post, runs + "/for/{system}/{alias}", dryRun, triggered(byExport, validate.RunRequest, s.Trigger)},
+		{post, runs + "/for/{system}", dryRun, triggered(bySystem, access.Edit, validate.SystemRunKind, s.TriggerSystem)},
+		{post, runs + "/for/{system}/{alias}", dryRun, triggered(byExport, access.AskForRun, validate.RunRequest, s.Trigger)},
 		{post, pause, nil, queried(byExport, s.Pause)},
 		{remove, pause, field.List{{Name: "all", Kind: field.Bool}}, queried(byExport, s.Resume)},
 		{post, pause + "/{alias}", nil, queried(byExport, s.Pause)},
@@ -139,6 +144,14 @@ func (h *handlers) routes() []route {
 		{get, ingest + "/status", askingStatus, listed(s.Status)},
 		{get, ingest + "/coverage/for/{system}/{alias}", nil, done(byExport, s.Coverage)},
 		{post, ingest + "/gap/{id}/dismiss", nil, posted(byID, access.Edit, fieldsOf[api.Dismissal](validate.DismissalFields), s.DismissGap)},
+		{get, ingest + "/group/{name}", nil, done(byName, s.Group)},
+		{get, ingest + "/event", following, h.events},
+
+		{get, notifiers, nil, listed(s.Notifiers)},
+		{get, notifier, nil, done(byName, s.Notifier)},
+		{post, notifier, dryRun, h.saveNotifier},
+		{remove, notifier, dryRun, deleted(byName, s.DeleteNotifier)},
+		{post, notifier + "/test", nil, done(byName, s.TestNotifier)},
 
 		{get, tokens, paging, listed(s.Tokens)},
 		{post, tokens, nil, h.createToken},

@@ -35,6 +35,27 @@ func (h *handlers) claim(c *call) (reply, error) {
 	return answer, err
 }
 
+func (h *handlers) completeAll(c *call) (reply, error) {
+	completions, err := requestOf(c, access.Execute, validate.Completions)
+	if err != nil {
+		return reply{}, err
+	}
+	refusals, err := h.service.CompleteAll(c.ctx, c.caller, c.system(), completions)
+	if err != nil {
+		return reply{}, err
+	}
+	var answer api.CompletionResults
+	for i, refusal := range refusals {
+		result := api.CompletionResult{ID: completions[i].ID, Status: http.StatusOK}
+		if refusal != nil {
+			result.Problem = new(middleware.Describe(c.w, refusal))
+			result.Status = result.Problem.Status
+		}
+		answer.Results = append(answer.Results, result)
+	}
+	return encoded(answer, nil)
+}
+
 func (h *handlers) definitions(c *call) (reply, error) {
 	query, err := queryOf[service.ReadQuery](c)
 	if err != nil {
@@ -55,11 +76,11 @@ func (h *handlers) definition(c *call) (reply, error) {
 	return tagged(h.service.Definition(c.ctx, c.caller, byExport(c), query))
 }
 
-func triggered[S, R any](subject func(*call) S, read func([]byte) (R, error),
+func triggered[S, R any](subject func(*call) S, permission access.Permission, read func([]byte) (R, error),
 	use func(context.Context, *access.Caller, S, R, service.WriteOptions) (api.Runs, error),
 ) handler {
 	return func(c *call) (reply, error) {
-		options, request, err := editOf(c, read)
+		options, request, err := writeOf(c, permission, read)
 		if err != nil {
 			return reply{}, err
 		}

@@ -22,6 +22,7 @@ const (
 	NotFound
 	WrongMethod
 	Conflict
+	Gone
 	StaleRevision
 	TooLarge
 	Invalid

@@ -24,9 +24,21 @@ const (
 	Cursor
 	KeyedMasks
 	References
+
+	// Only an agent with its own clock needs these. For one that claims, AME sees to them.
+	Cron
+	After
+	Blackouts
+	MaxConcurrentRuns
 )
 
-var featureNames = []string{"probe", "discover", "masks", "timestamp", "opaque", "overlap", "ct", "cdc", "files", "glob", "cursor", "keyedMasks", "references"}
+// Claims marks the visit of an agent that claims. It has no name, so no agent can say it.
+const Claims Features = 1 << 30
+
+var featureNames = []string{
+	"probe", "discover", "masks", "timestamp", "opaque", "overlap", "ct", "cdc", "files", "glob", "cursor", "keyedMasks", "references",
+	"cron", "after", "blackouts", "maxConcurrentRuns",
+}
 
 // FeaturesNamed reads names, which may be joined by commas. It passes over
 // those that it does not know, since an agent may be newer than AME.

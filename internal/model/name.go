@@ -67,3 +67,42 @@ func NameKey(text string) string {
 	}
 	return norm.NFC.String(cases.Fold().String(norm.NFD.String(text)))
 }
+
+// ExportName names an export of any system.
+type ExportName struct{ System, Alias Name }
+
+// ReadExportName reads System/alias, or an alias alone, which is then of the system own.
+func ReadExportName(text string, own Name) (name ExportName, ok bool) {
+	name.System = own
+	var systemErr, aliasErr error
+	if system, alias, hasSystem := strings.Cut(text, "/"); hasSystem {
+		name.System, systemErr = SystemName(system)
+		text = alias
+	}
+	name.Alias, aliasErr = AliasName(text)
+	return name, systemErr == nil && aliasErr == nil
+}
+
+// String gives System/alias, or the alias alone if the system is not known.
+func (n ExportName) String() string { return strings.TrimPrefix(n.System.Text+"/"+n.Alias.Text, "/") }
+
+// Key is the same for every spelling.
+func (n ExportName) Key() string { return n.System.Key + "/" + n.Alias.Key }
+
+// GroupName checks the name of a group.
+func GroupName(text string) (Name, error) { return labelName(text, "group") }
+
+// NotifierName checks the name of a notifier.
+func NotifierName(text string) (Name, error) { return labelName(text, "notifier") }
+
+func labelName(text, of string) (Name, error) {
+	name := newName(text)
+	foreign := func(r rune) bool {
+		return !strings.ContainsRune("_-. ", r) && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+	}
+	if strings.Trim(name.Text, ".") == "" || len(name.Text) > maxSystemBytes || strings.ContainsFunc(name.Text, foreign) {
+		return Name{}, Errorf(Invalid, api.CodeInvalidName,
+			"The name of a %s is letters, digits, spaces, _, - and dots, at most %d bytes long, such as nightly.", of, maxSystemBytes)
+	}
+	return name, nil
+}

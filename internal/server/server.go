@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,6 +61,7 @@ func Start(ctx context.Context, config settings.Settings, log zerolog.Logger) (*
 		return nil, fmt.Errorf("%w: set AME_LISTEN to a free address", err)
 	}
 	s := &Server{Backend: backend, URL: localURL(listener, tlsConfig), Router: handlers.New(backend.Service, log), failed: make(chan error, 1)}
+	s.Service.SiteURL = cmp.Or(config.PublicURL, s.URL)
 	web.Mount(s.Router, backend.Service, config.BehindProxy)
 	if err := s.announce(ctx, config, log); err != nil {
 		listener.Close()
@@ -86,9 +88,10 @@ func (s *Server) startBackground(config settings.Settings, log zerolog.Logger) {
 	var loops sync.WaitGroup
 	loops.Go(func() { s.Store.Relay(ctx, s.Service.Keys.IDs()) })
 	loops.Go(func() { s.Service.KeepUp(ctx, log) })
+	loops.Go(func() { s.Service.Notify(ctx, log) })
 	if config.OpenLineageURL != "" {
 		loops.Go(func() {
-			events.Sender{URL: config.OpenLineageURL, APIKey: config.OpenLineageAPIKey, Outbox: s.Store, Log: log}.Run(ctx)
+			events.LineageSender{URL: config.OpenLineageURL, APIKey: config.OpenLineageAPIKey, Outbox: s.Store, Log: log}.Run(ctx)
 		})
 	}
 	s.stopBackground = func() {

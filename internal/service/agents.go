@@ -3,12 +3,14 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/events"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
@@ -18,6 +20,9 @@ const (
 	visitPrecision  = 30 * time.Second
 	maxKnownAgents  = 100_000
 	maxListedAgents = 1000
+	// agentSilence is three times the longest that a claim waits. After a start, agents have agentsReturn to find AME again.
+	agentSilence = 15 * time.Minute
+	agentsReturn = 45 * time.Second
 )
 
 // Agents lists a system's agents, the most lately seen first.
@@ -40,6 +45,30 @@ func (s *Service) agents(ctx context.Context, systemKeys []string, limit int) (a
 
 func (s *Service) storeVisits(ctx context.Context) error {
 	return s.store.RecordAgentVisits(ctx, s.visits.takeUnstored(s.Now()))
+}
+
+// watchingAgents makes the chore that tells of each system to which no agent comes any more.
+func (s *Service) watchingAgents() func(context.Context) error {
+	started := s.Now()
+	return func(ctx context.Context) error {
+		if s.Now().Sub(started) < agentsReturn {
+			return nil // it may be AME that was away
+		}
+		silent, err := s.store.SilentAgents(ctx, s.Now().Add(-agentSilence))
+		for _, visit := range silent {
+			err = errors.Join(err, s.write(ctx, upkeepCaller(), store.Scope{OwnTransaction: true}, func(w *writer) error { return w.tellOfSilence(visit) }))
+		}
+		return err
+	}
+}
+
+func (w *writer) tellOfSilence(visit store.AgentVisit) error {
+	if isNews, err := w.tx.MarkSilent(visit); !isNews {
+		return err
+	}
+	message := "No agent has asked for work since " + visit.LastSeen.Format(time.RFC3339) + ". Check that one is running, and can reach AME."
+	data := api.EventData{Agent: visit.Name, LastSeen: visit.LastSeen, Message: message}
+	return w.tx.AddEvent(events.New(api.AgentSilent, visit.System, "", data, w.tx.Now), store.EventScope{SystemKey: visit.SystemKey})
 }
 
 // hasAgents reports whether any agent has been seen in a system.

@@ -53,6 +53,9 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, body []byte,
 		for i, system := range systems {
 			a.applySystem(system, exports[firstExports[i]:])
 		}
+		if a.faults.err() == nil {
+			a.faults.add("", a.settleLinks(a.linkRefuser(systems)))
+		}
 		plan, err = a.finish()
 		return err
 	})
@@ -182,6 +185,25 @@ func (a *applier) settleMasks(system model.Name) error {
 		a.record(step, "")
 	}
 	return err
+}
+
+// linkRefuser gives each fault in an after its document, and goes on to the next.
+func (a *applier) linkRefuser(systems []validate.BundledSystem) refuser {
+	return func(export model.ExportName, refusal error) error {
+		i := slices.IndexFunc(systems, func(system validate.BundledSystem) bool { return system.Name.Key == export.System.Key })
+		if i < 0 {
+			return refusal
+		}
+		system := systems[i]
+		pointer := document.BundlePointer(system.Name.Text, api.SelectionDocument, "")
+		for _, d := range system.Documents {
+			if d.Alias.Key == export.Alias.Key {
+				pointer = document.BundlePointer(system.Name.Text, d.Kind, d.Alias.Text)
+			}
+		}
+		a.faults.add(pointer, a.refuseLink(export, refusal))
+		return nil
+	}
 }
 
 // recordChoice tells of a watermark that a change to its connection has needed a choice for.

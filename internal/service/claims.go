@@ -37,10 +37,17 @@ type grant struct {
 // claimRound is what one look at a system's due queues has found.
 type claimRound struct {
 	grants []*grant
-	// anyDue is set if there were due queues, even if they had nothing to hand out.
+	// anyDue is set if there were due queues that the system let start, even if they had nothing to hand out.
 	anyDue bool
 	// nextDue is the time until another falls due, or 0.
 	nextDue time.Duration
+}
+
+// waitAtMost has a waiting claim look again after some time, unless that is 0.
+func (r *claimRound) waitAtMost(span time.Duration) {
+	if span > 0 {
+		r.nextDue = min(cmp.Or(r.nextDue, span), span)
+	}
 }
 
 // Claim leases the runs that are due, and waits for some if it is asked to.
@@ -67,7 +74,7 @@ func (s *Service) Claim(ctx context.Context, caller *access.Caller, system strin
 				return false, 0, err
 			}
 		}
-		s.visits.note(t.system.Key, claimant.Agent, &claimant.Supports, s.Now())
+		s.visits.note(t.system.Key, claimant.Agent, new(claimant.Supports|model.Claims), s.Now())
 		return len(round.grants) > 0, round.nextDue, nil
 	})
 	if err != nil {
@@ -85,7 +92,6 @@ func (w *writer) claimDue(t target, due store.Due, claimant dispatch.Claimant) (
 		return round, t.notFound()
 	}
 	keys, next := w.tx.Due(due)
-	round.anyDue = len(keys) > 0
 	if !next.IsZero() {
 		round.nextDue = max(next.Sub(w.tx.Now), time.Millisecond)
 	}
@@ -93,11 +99,23 @@ func (w *writer) claimDue(t target, due store.Due, claimant dispatch.Claimant) (
 		if len(round.grants) == due.Limit {
 			break
 		}
-		// An earlier write of the same commit may have taken it.
-		if stored, _ := w.tx.Queue(key); stored.DueAt.IsZero() || stored.DueAt.After(w.tx.Now) {
+		rules, err := w.rulesOf(w.tx.System(t.system.Key))
+		if err != nil {
+			return round, err
+		}
+		stored, _ := w.tx.Queue(key) // it is loaded
+		// One whose lease has ended must be settled in any case, which may make room for another.
+		hasExpired := stored.Live && !stored.DueAt.After(w.tx.Now)
+		if !hasExpired && !rules.Admits(key.Kind, w.tx.Now) {
+			round.waitAtMost(rules.Blackouts.OpenFrom(w.tx.Now).Sub(w.tx.Now))
 			continue
 		}
-		err := w.onQueue(key, func(q *dispatch.Queue) error {
+		round.anyDue = true
+		// An earlier write of the same commit may have taken it.
+		if stored.DueAt.IsZero() || stored.DueAt.After(w.tx.Now) {
+			continue
+		}
+		err = w.onQueue(key, func(q *dispatch.Queue) error {
 			g, err := w.lease(q, claimant)
 			if g != nil {
 				round.grants = append(round.grants, g)

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/crypto/sealing"
 	"example.com/ame/internal/model"
@@ -125,12 +128,38 @@ func (w *writer) putConnection(name model.Name, typed *document.Node, options Wr
 	system.ConnectionRevision = result.Revision
 	system.Operator = checked.Operator.ID
 	system.Connection = sealed.Stored
-	w.tx.PutSystem(system)
+	err = cmp.Or(err, w.putWithLimit(system, &report))
 
 	result.Operator = checked.Operator.ID
 	result.OperatorSource = checked.OperatorSource
 	result.Warnings = report.Warnings
 	return result, err
+}
+
+// putWithLimit puts a system that has a new connection, with that one's limit on runs.
+func (w *writer) putWithLimit(system store.System, report *model.Report) error {
+	source, err := w.sources.of(system)
+	if err != nil {
+		return err
+	}
+	hadLimit := system.MaxRuns > 0
+	system.MaxRuns = source.Connection.MaxConcurrentRuns
+	w.tx.PutSystem(system)
+	if system.MaxRuns > 0 && !hadLimit {
+		if err := w.tx.RecountLiveRuns(system.Key); err != nil {
+			return err
+		}
+	}
+	needs := instruction.OwnClockNeeds(source)
+	if needs == 0 {
+		return nil
+	}
+	agent, found, err := w.tx.OwnClockAgentLacking(system.Key, needs, w.tx.Now.Add(-24*time.Hour))
+	if found {
+		report.Warn("", api.CodeClaimsOnly, "The agent %s keeps its own clock, so AME cannot hold its runs back. It is shown no export until it reads with ?supports=%s.",
+			agent, strings.Join(needs.Names(), ","))
+	}
+	return err
 }
 
 // checkReferences lets only some tokens decide which secrets of its own an agent sends where.
@@ -192,6 +221,7 @@ func (w *writer) deleteConnection(system store.System) error {
 	system.ConnectionRevision++
 	system.CatalogRevision = 0
 	system.RefreshSeconds = 0
+	system.MaxRuns = 0
 	w.tx.PutSystem(system)
 	w.tx.DropCatalog(system.Key)
 	g, err := w.guardOf(system.Key)

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"example.com/ame/api"
@@ -48,11 +49,13 @@ func (w *writer) followConnection(before store.System, choice export.Choice, cho
 	losesKey := old.Connection.MaskKey != "" && source.Connection.MaskKey == ""
 	change.rekeys = !losesKey && !w.sealer(before.Key).Same(old.Connection.MaskKey, source.Connection.MaskKey)
 	change.mayBreak = old.Operator != source.Operator || old.Connection.Timezone != source.Connection.Timezone || change.redirects || losesKey
+	// When each export is late depends on the blackouts.
+	movesBlackouts := !reflect.DeepEqual(old.Connection.Blackouts, source.Connection.Blackouts)
 	if needsOf(before) != needsOf(after) {
 		if err := w.onSystemQueues(after.Key, settleOnly); err != nil {
 			return err
 		}
-	} else if !change.mayBreak && !change.rekeys && change.place == "" {
+	} else if !change.mayBreak && !change.rekeys && !movesBlackouts && change.place == "" {
 		return nil
 	}
 	return cmp.Or(w.onEveryExport(after.Key, change.follow), change.report.ErrOf(model.Conflict))

@@ -52,7 +52,7 @@ func (s *Service) loadDefinition(t target, audience export.Audience) (_ *Answer,
 	if err != nil {
 		return nil, stamps, err
 	}
-	if reason := audience.Withholds(view.State, view.stored.Needs, view.system.Paused); reason != "" {
+	if reason := audience.Withholds(view.State, view.stored.Needs|view.Plan.OwnClockNeeds(), view.system.Paused); reason != "" {
 		return nil, stamps, model.Errorf(model.NotFound, api.CodeWithheld, "%s is not served to this agent now. %s", view.Alias, reason)
 	}
 	body, err := view.AppendServed(make([]byte, 0, len(view.Document)+export.ServedExtra), view.system.ConnectionRevision, view.system.Paused, audience)
@@ -92,7 +92,6 @@ func (s *Service) loadDefinitions(ctx context.Context, t target, audience export
 	if !system.Exists() {
 		return nil, stamps, t.notFound()
 	}
-	exports = slices.DeleteFunc(exports, func(e store.Queue) bool { return audience.Withholds(e.State, e.Needs, system.Paused) != "" })
 	body, err := s.encodeDefinitions(system, exports, audience)
 	list := newAnswer(body, system.ConnectionRevision)
 	if list.sealed && audience.Agent { // the keys at hand decide which exports it is shown
@@ -108,12 +107,15 @@ func (s *Service) encodeDefinitions(system store.System, exports []store.Queue, 
 		size += len(stored.Document) + export.ServedExtra
 	}
 	body := append(make([]byte, 0, size), '[')
-	for i, stored := range exports {
+	for _, stored := range exports {
 		e, err := s.readExport(system, stored)
 		if err != nil {
 			return nil, err
 		}
-		if i > 0 {
+		if audience.Withholds(e.State, stored.Needs|e.Plan.OwnClockNeeds(), system.Paused) != "" {
+			continue
+		}
+		if len(body) > len("[") {
 			body = append(body, ',')
 		}
 		if body, err = e.AppendServed(body, system.ConnectionRevision, system.Paused, audience); err != nil {

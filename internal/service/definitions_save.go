@@ -236,7 +236,7 @@ func (s *Service) DeleteDefinition(ctx context.Context, caller *access.Caller, r
 	if err != nil {
 		return err
 	}
-	return s.writeOrTry(ctx, caller, t.scope(), options.DryRun, func(w *writer) error {
+	return s.writeOrTry(ctx, caller, t.longScope(), options.DryRun, func(w *writer) error {
 		return w.onWholeQueue(t.key(), func(q *dispatch.Queue) error {
 			if !q.Export.Exists() {
 				return t.notFound()

@@ -66,6 +66,7 @@ func (x *expansion) take(step catalog.Step) error {
 	if len(step.Flowed) > 0 {
 		audit(x.writer, "schema.changed", queueTarget(q), Reason{strings.Join(step.Flowed, ", ")})
 	}
+	q.NoteSchemaChange(step.Changes)
 	q.SetHold(step.Hold)
 	if step.Action == catalog.Save && x.planner.Attended {
 		x.noteSaved(q.Key)

@@ -73,6 +73,11 @@ func (s *Service) RotateKeys(ctx context.Context, caller *access.Caller, progres
 			progress(rotated.Count, len(stale))
 		}
 	}
+	if err == nil {
+		var notifiers int
+		notifiers, err = s.resealNotifiers(ctx, caller)
+		rotated.Count += notifiers
+	}
 	return rotated, cmp.Or(err, crypto.CheckNoneMissing(status.Items))
 }
 

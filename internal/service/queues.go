@@ -6,7 +6,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/dispatch"
-	"example.com/ame/internal/events"
+	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 )
@@ -21,20 +21,51 @@ func (w *writer) openQueue(key dispatch.Key, closed ...dispatch.Run) (*dispatch.
 		return nil, err
 	}
 	system := w.tx.System(key.SystemKey)
-	export, err := w.readExport(system, stored)
+	e, err := w.readExport(system, stored)
 	if err != nil {
 		return nil, err
 	}
-	open, changed := w.tx.OpenRuns(key)
-	return dispatch.Open(dispatch.Snapshot{
-		Key:         key,
-		Now:         w.tx.Now,
-		System:      dispatch.System{Name: system.Name, Paused: system.Paused, Refresh: time.Duration(system.RefreshSeconds) * time.Second, Needs: needsOf(system)},
-		Export:      export,
-		Progress:    stored.Progress,
-		Runs:        append(open, closed...),
-		RunsChanged: changed,
-	}), nil
+	snapshot, err := w.snapshotOf(system, stored, e, w.tx.Now)
+	if err != nil {
+		return nil, err
+	}
+	if snapshot.Upstreams, err = w.upstreamsOf(e); err != nil {
+		return nil, err
+	}
+	snapshot.Runs, snapshot.RunsChanged = w.tx.OpenRuns(key)
+	snapshot.Runs = append(snapshot.Runs, closed...)
+	return dispatch.Open(snapshot), nil
+}
+
+// snapshotOf gives a queue without its runs and its upstreams.
+func (s *Service) snapshotOf(system store.System, stored store.Queue, e export.Export, now time.Time) (dispatch.Snapshot, error) {
+	rules, err := s.rulesOf(system)
+	return dispatch.Snapshot{Key: stored.Key, Now: now, System: rules, Export: e, ExportID: stored.ID(), Progress: stored.Progress}, err
+}
+
+// rulesOf gives what a system's queues need to know of it.
+func (s *Service) rulesOf(system store.System) (dispatch.System, error) {
+	rules := dispatch.System{
+		Name:     system.Name,
+		Paused:   system.Paused,
+		Refresh:  time.Duration(system.RefreshSeconds) * time.Second,
+		MaxRuns:  system.MaxRuns,
+		LiveRuns: system.LiveRuns,
+	}
+	if system.Connection == "" {
+		return rules, nil
+	}
+	known, err := s.sources.read(system)
+	rules.Needs = known.needs
+	rules.Blackouts = known.blackouts
+	return rules, err
+}
+
+func (w *writer) upstreamsOf(e export.Export) ([]dispatch.Upstream, error) {
+	if !e.Exists() || len(e.Plan.After) == 0 {
+		return nil, nil
+	}
+	return w.tx.Upstreams(e.Plan.Upstreams())
 }
 
 // needsOf gives what an agent must support to use a system's connection.
@@ -58,8 +89,16 @@ func (w *writer) storeQueue(q *dispatch.Queue) error {
 	if q.Export.Hold.Active() && !stored.Hold.Active() {
 		audit(w, "export.held", queueTarget(q), Reason{q.Export.Hold.Sentence()})
 	}
+	if q.Export.Document != stored.Document {
+		if err := w.followDefinition(q, &stored); err != nil {
+			return err
+		}
+	}
 	changes := q.Settle()
-	w.tx.PutQueue(store.Queue{Key: q.Key, Definition: q.Export.Definition, State: q.Export.State, Progress: q.Progress})
+	w.tx.PutQueue(store.Queue{Key: q.Key, Definition: q.Export.Definition, State: q.Export.State, Progress: q.Progress, Derived: stored.Derived})
+	if q.Export.Exists() && (!stored.Exists() || !q.OwedSlot.Equal(stored.OwedSlot)) {
+		w.advanced = append(w.advanced, q.Key)
+	}
 	for _, run := range changes.Runs {
 		w.tx.PutRun(run)
 	}
@@ -71,17 +110,19 @@ func (w *writer) storeQueue(q *dispatch.Queue) error {
 			audit(w, string(move.Action), queueTarget(q), move.Detail())
 		}
 	}
-	if !w.Lineage {
-		return nil
+	return w.announce(q, changes)
+}
+
+// followDefinition sees to what an export has to do with others, once it is saved or deleted. stored is its row from before.
+func (w *writer) followDefinition(q *dispatch.Queue, stored *store.Queue) (err error) {
+	stored.Derived.Links = w.putLinks(q, stored.Derived.Links)
+	if !q.Export.Exists() {
+		mark(&w.links.vacated, q.Key)
+	} else if q.Export.Selected() && len(q.Export.Plan.After) > 0 {
+		mark(&w.generated, q.Key)
 	}
-	for _, happened := range changes.Events {
-		event, err := events.Event(happened.Run, happened.Plan)
-		if err != nil {
-			return err
-		}
-		w.tx.AddEvent(event)
-	}
-	return nil
+	q.Upstreams, err = w.upstreamsOf(q.Export)
+	return err
 }
 
 // onQueue loads a queue, lets decide change it, and stores it.

@@ -76,6 +76,8 @@ func (w *writer) moveTo(from, to target, pointer string) error {
 		return err
 	}
 	g.RenameExport(from.alias.Key, to.alias.Key)
+	mark(&w.links.vacated, from.key())
+	mark(&w.links.changed, to.key()) // its after may name the new alias
 	if err := w.tx.SwapAliases(from.key(), to.key()); err != nil || occupant.Revision == 0 {
 		return err
 	}

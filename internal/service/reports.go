@@ -25,15 +25,20 @@ func (s *Service) Heartbeat(ctx context.Context, caller *access.Caller, id, leas
 // Complete ends a run, and moves the watermark and LASTEXECUTION in the same commit.
 func (s *Service) Complete(ctx context.Context, caller *access.Caller, id string, completion api.Completion) (record api.Run, err error) {
 	err = s.onRun(ctx, caller, id, access.Execute, func(w *writer, q *dispatch.Queue, run dispatch.Run) error {
-		hasListed := run.Listed && run.Status == api.Running
-		run, err := q.Complete(run, caller.Name, completion)
-		if err == nil && hasListed {
-			w.acceptFiles(run)
-		}
+		run, err := w.complete(q, run, completion)
 		record = run.Run
 		return err
 	})
 	return record, err
+}
+
+func (w *writer) complete(q *dispatch.Queue, run dispatch.Run, completion api.Completion) (dispatch.Run, error) {
+	hasListed := run.Listed && run.Status == api.Running
+	run, err := q.Complete(run, w.caller.Name, completion)
+	if err == nil && hasListed {
+		w.acceptFiles(run)
+	}
+	return run, err
 }
 
 // Fail ends an attempt. The run is tried again after its delay, if it may be.

@@ -68,19 +68,21 @@ func (s *Service) onRunOf(ctx context.Context, caller *access.Caller, key dispat
 ) error {
 	scope := queueScope(key)
 	scope.OwnTransaction = ownTransaction
-	return s.write(ctx, caller, scope, func(w *writer) error {
-		closed, err := w.closedRun(id)
-		if err != nil {
-			return err
+	return s.write(ctx, caller, scope, func(w *writer) error { return w.onRun(key, id, decide) })
+}
+
+func (w *writer) onRun(key dispatch.Key, id string, decide func(*writer, *dispatch.Queue, dispatch.Run) error) error {
+	closed, err := w.closedRun(id)
+	if err != nil {
+		return err
+	}
+	return w.onQueue(key, func(q *dispatch.Queue) error {
+		run, found := q.Run(id)
+		if !found || run.Key != key {
+			return errNoRun
 		}
-		return w.onQueue(key, func(q *dispatch.Queue) error {
-			run, found := q.Run(id)
-			if !found || run.Key != key {
-				return errNoRun
-			}
-			return decide(w, q, run)
-		}, closed...)
-	})
+		return decide(w, q, run)
+	}, closed...)
 }
 
 // closedRun loads the run with an id, and gives it unless it is open and so comes with its queue.
@@ -136,7 +138,9 @@ func (s *Service) Runs(ctx context.Context, caller *access.Caller, query RunQuer
 	}
 	runs, err := s.store.Runs(ctx, filter)
 	return pageOf(query.Paging, runs, func(run dispatch.Run) api.Run {
-		run.Instruction = nil // it can be as large as its definition; the run's own route has it
+		// These can be as large as a document. The run's own route has them.
+		run.Instruction = nil
+		run.Outputs = nil
 		return run.Run
 	}, func(run dispatch.Run) string { return timePosition(run.ScheduledTime, run.ID) }), err
 }

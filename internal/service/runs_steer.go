@@ -22,9 +22,13 @@ func describeRuns(id string, runs []dispatch.Run) api.Runs {
 	return answer
 }
 
-// Trigger queues a run now, a full load or a backfill.
+// Trigger queues a run now, a full load or a backfill. An agent may ask only for a run now.
 func (s *Service) Trigger(ctx context.Context, caller *access.Caller, ref ExportRef, request api.RunRequest, options WriteOptions) (queued api.Runs, err error) {
-	t, err := authoriseExport(caller, ref, access.Edit)
+	permission := access.Edit
+	if request == (api.RunRequest{}) {
+		permission = access.AskForRun
+	}
+	t, err := authoriseExport(caller, ref, permission)
 	if err != nil {
 		return queued, err
 	}
@@ -35,6 +39,8 @@ func (s *Service) Trigger(ctx context.Context, caller *access.Caller, ref Export
 			queued, err = w.request(q, request)
 			if stopped := q.Stopped(); stopped != "" {
 				queued.Warnings = []api.Fault{{Code: api.CodeStopped, Message: "The export is " + string(stopped) + ", so this may wait until that is resolved. See its status."}}
+			} else if wait := q.DescribeAdmission(); wait != "" {
+				queued.Warnings = []api.Fault{{Code: api.CodeWaits, Message: wait}}
 			}
 			return err
 		})
@@ -65,7 +71,11 @@ func (s *Service) TriggerSystem(ctx context.Context, caller *access.Caller, syst
 
 // request queues runs, and records who asked: for a backfill for good, and for one run as long as runs are kept.
 func (w *writer) request(q *dispatch.Queue, request api.RunRequest) (api.Runs, error) {
-	id, runs, err := q.Request(request)
+	ask := q.Request
+	if w.caller.Role == api.RoleAgent {
+		ask = q.Join
+	}
+	id, runs, err := ask(request)
 	if err != nil {
 		return api.Runs{}, err
 	}

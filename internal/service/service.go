@@ -31,6 +31,8 @@ type Config struct {
 	Retention time.Duration
 	// Lineage has runs put OpenLineage events in the outbox.
 	Lineage bool
+	// SiteURL is where people reach AME, for the links in chat messages.
+	SiteURL string
 }
 
 // Service carries out the use cases.

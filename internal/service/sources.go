@@ -7,8 +7,10 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"example.com/ame/internal/core/export"
+	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
+	"example.com/ame/internal/syntax/schedule"
 )
 
 const maxCachedSourceBytes = 4 << 20
@@ -23,6 +25,8 @@ type knownSource struct {
 	model.Source
 	// connection is the stored text. It names the system too, so it is all that Source depends on.
 	connection string
+	needs      model.Features
+	blackouts  schedule.Blackouts
 }
 
 func newSourceCache(defaultZone string) *sourceCache {
@@ -34,15 +38,22 @@ func newSourceCache(defaultZone string) *sourceCache {
 
 // of reads the connection of a system that has one.
 func (c *sourceCache) of(system store.System) (model.Source, error) {
+	known, err := c.read(system)
+	return known.Source, err
+}
+
+func (c *sourceCache) read(system store.System) (*knownSource, error) {
 	if known, found := c.entries.GetIfPresent(system.Key); found && known.connection == system.Connection {
-		return known.Source, nil
+		return known, nil
 	}
-	source := model.Source{System: model.Name{Text: system.Name, Key: system.Key}, Operator: system.Operator, DefaultZone: c.defaultZone}
-	if err := json.Unmarshal([]byte(system.Connection), &source.Connection); err != nil {
-		return source, fmt.Errorf("read the stored connection of %s: %w", system.Name, err)
+	known := &knownSource{connection: system.Connection, needs: needsOf(system)}
+	known.Source = model.Source{System: model.Name{Text: system.Name, Key: system.Key}, Operator: system.Operator, DefaultZone: c.defaultZone}
+	if err := json.Unmarshal([]byte(system.Connection), &known.Connection); err != nil {
+		return known, fmt.Errorf("read the stored connection of %s: %w", system.Name, err)
 	}
-	c.entries.Set(system.Key, &knownSource{Source: source, connection: system.Connection})
-	return source, nil
+	known.blackouts = instruction.BlackoutsOf(known.Source)
+	c.entries.Set(system.Key, known)
+	return known, nil
 }
 
 // readExport gives a stored export its plan, if it exists.

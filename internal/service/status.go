@@ -121,18 +121,21 @@ func (s *Service) describeExports(ctx context.Context, rows []store.ExportHealth
 		if err != nil {
 			return nil, err
 		}
-		gaps := row.Coverage().Gaps
+		snapshot, err := s.snapshotOf(systems[at], row.Queue, export, now)
+		if err != nil {
+			return nil, err
+		}
 		described = append(described, api.ExportStatus{
 			System:        systems[at].Name,
 			Alias:         row.Alias,
 			State:         row.PresentHealth,
-			Reason:        cmp.Or(row.Hold.Sentence(), dispatch.DescribeGaps(gaps), describeFaults(faults)),
-			Gaps:          gaps,
+			Reason:        cmp.Or(snapshot.Reason(), describeFaults(faults)),
+			Gaps:          row.Coverage().Gaps,
 			Faults:        faults,
-			WaitingFor:    unsupported(row.Queue, visits, now),
+			WaitingFor:    unsupported(&snapshot, visits),
 			LastExecution: row.LastExecution,
 			NextSlot:      row.NextSlot,
-			Tally:         row.CompleteTally(export.Plan, tallies[i], ranges[i].From, to, now),
+			Tally:         snapshot.CompleteTally(tallies[i], ranges[i].From, to),
 		})
 	}
 	return described, nil
@@ -149,14 +152,22 @@ func describeFaults(faults []api.Fault) string {
 }
 
 // unsupported names what an export needs, unless an agent that has it all was seen lately.
-func unsupported(export store.Queue, visits []store.AgentVisit, now time.Time) []string {
-	canRunIt := func(visit store.AgentVisit) bool {
-		return visit.SystemKey == export.SystemKey && visit.Supports.Covers(export.Needs) && now.Sub(visit.LastSeen) < agentAbsence
+func unsupported(export *dispatch.Snapshot, visits []store.AgentVisit) []string {
+	lacking := export.Needs
+	for _, visit := range visits {
+		if visit.SystemKey != export.SystemKey || export.Now.Sub(visit.LastSeen) >= agentAbsence {
+			continue
+		}
+		needs := export.Needs
+		if !visit.Supports.Covers(model.Claims) {
+			needs |= export.Export.Plan.OwnClockNeeds()
+		}
+		if visit.Supports.Covers(needs) {
+			return nil
+		}
+		lacking |= needs
 	}
-	if export.Needs == 0 || slices.ContainsFunc(visits, canRunIt) {
-		return nil
-	}
-	return export.Needs.Names()
+	return lacking.Names()
 }
 
 // Figures are the status in the shape that metrics need.
@@ -166,6 +177,8 @@ type Figures struct {
 	Troubled          []api.ExportStatus
 	Agents            []api.Agent
 	UndeliveredEvents int64
+	// Notifiers are listed only for a caller who sees all systems.
+	Notifiers []store.Notifier
 	// Waiting counts the claims and polls that this replica holds.
 	Waiting int
 }
@@ -191,6 +204,11 @@ func (s *Service) Figures(ctx context.Context, caller *access.Caller) (figures F
 	if figures.Agents, err = s.agents(ctx, filter.SystemKeys, maxKnownAgents); err != nil {
 		return figures, err
 	}
-	figures.UndeliveredEvents, err = s.store.UndeliveredEvents(ctx)
+	if len(filter.SystemKeys) == 0 {
+		if figures.Notifiers, err = s.store.Notifiers(ctx); err != nil {
+			return figures, err
+		}
+	}
+	figures.UndeliveredEvents, err = s.store.UndeliveredLineage(ctx)
 	return figures, err
 }

@@ -33,6 +33,13 @@ type writer struct {
 	notices model.Report
 	// onGenerated, if set, is told of each definition that a selection creates, updates or deletes.
 	onGenerated func(api.Step)
+
+	links linkReview
+	// generated has the exports with an after that a selection has saved.
+	generated map[dispatch.Key]bool
+	// advanced are the exports that others may have waited for, and touchedGroups the keys of those that may now complete or fail.
+	advanced      []dispatch.Key
+	touchedGroups []string
 }
 
 // write is the one way in which a use case changes anything. decide may be called more than once.
@@ -51,12 +58,16 @@ var errDryRun = errors.New("dry run")
 // edit is write with an editor's options. It gives warnings about what the write has done to other exports.
 func (s *Service) edit(ctx context.Context, caller *access.Caller, scope store.Scope, options WriteOptions, decide func(*writer) error) (notices []api.Fault, err error) {
 	unmask := options.unmask()
+	var w *writer
 	attempt := func(tx *store.Tx) error {
-		w := &writer{Service: s, tx: tx, caller: caller, unmask: unmask}
+		w = &writer{Service: s, tx: tx, caller: caller, unmask: unmask}
 		if err := decide(w); err != nil {
 			return err
 		}
 		err := w.settleGuards()
+		if err == nil {
+			err = w.settleLinks(w.refuseLink)
+		}
 		notices = w.notices.Warnings
 		if err == nil && options.DryRun {
 			return errDryRun
@@ -71,6 +82,9 @@ func (s *Service) edit(ctx context.Context, caller *access.Caller, scope store.S
 			err = s.store.Write(ctx, scope, attempt)
 		}
 		switch {
+		case err == nil:
+			w.followUp(ctx)
+			return nil
 		case errors.Is(err, errDryRun):
 			return nil
 		case errors.Is(err, store.ErrTokenEnded):

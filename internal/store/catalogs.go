@@ -38,8 +38,9 @@ var catalogTable = newTable("catalog_tables", 2,
 )
 
 const (
-	selectTables    = `SELECT record FROM catalog_tables `
-	selectSelection = `SELECT document FROM selections WHERE system_key = $1`
+	selectTables      = `SELECT record FROM catalog_tables `
+	selectTablesNamed = selectTables + `WHERE system_key = $1 AND folded = $2`
+	selectSelection   = `SELECT document FROM selections WHERE system_key = $1`
 )
 
 func scanTable(row pgx.CollectableRow) (*catalog.Table, error) {
@@ -114,7 +115,7 @@ func (tx *Tx) DropCatalog(systemKey string) {
 
 // TablesNamed gives the tables with a full name in any letter case, at the cost of a round trip.
 func (tx *Tx) TablesNamed(systemKey, name string) ([]*catalog.Table, error) {
-	return fetch(tx, scanTable, selectTables+`WHERE system_key = $1 AND folded = $2`, systemKey, catalog.Folded(name))
+	return fetch(tx, scanTable, selectTablesNamed, systemKey, catalog.Folded(name))
 }
 
 // TableNames gives the full name of each of a system's tables.

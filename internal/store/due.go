@@ -20,18 +20,32 @@ type Due struct {
 }
 
 // The system's lock is held, so no other claim looks at these rows.
-const (
-	dueRequests = `unnest($1::text[], $2::int[], $3::int[]) wanted (system, supports, most)`
-	selectDue   = `
-		SELECT queue.* FROM ` + dueRequests + `, LATERAL (` + selectQueuesAndRuns + `
-			WHERE system_key = wanted.system AND due_at <= now() + $4 AND needs & ~wanted.supports = 0
-			ORDER BY due_at LIMIT wanted.most) queue`
+var (
+	selectDue = `
+		SELECT queue.* FROM ` + dueRequests + `,
+		LATERAL (` + firstOfEachPriority("due_at <= now() + $4", "wanted.most") + `
+			ORDER BY due_at - priority * interval '` + dispatch.PriorityStep.String() + `' LIMIT wanted.most) picked,
+		LATERAL (` + selectQueuesAndRuns + `WHERE s.ctid = picked.place LIMIT 1) queue`
 	selectNextDue = `
-		SELECT system, supports, (
-			SELECT due_at FROM export_states
-			WHERE system_key = wanted.system AND due_at > now() + $4 AND needs & ~wanted.supports = 0 ORDER BY due_at LIMIT 1)
+		SELECT system, supports, (SELECT min(due_at) FROM (` + firstOfEachPriority("due_at > now() + $4", "1") + `) coming)
 		FROM ` + dueRequests
 )
+
+const dueRequests = `unnest($1::text[], $2::int[], $3::int[]) wanted (system, supports, most)`
+
+// firstOfEachPriority gives the few queues of each priority that are due first. It steps from one
+// priority to the next in the index, so its cost does not depend on how many queues there are.
+func firstOfEachPriority(condition, limit string) string {
+	const lowest = `SELECT priority FROM export_states WHERE system_key = wanted.system AND due_at IS NOT NULL`
+	return `WITH RECURSIVE levels (priority) AS (
+			(` + lowest + ` ORDER BY priority LIMIT 1)
+			UNION ALL
+			SELECT higher.priority FROM levels, LATERAL (` + lowest + ` AND priority > levels.priority ORDER BY priority LIMIT 1) higher)
+		SELECT place, due_at FROM levels, LATERAL (
+			SELECT ctid AS place, due_at FROM export_states
+			WHERE system_key = wanted.system AND priority = levels.priority AND ` + condition + ` AND needs & ~wanted.supports = 0
+			ORDER BY due_at LIMIT ` + limit + `) first`
+}
 
 type dueKey struct {
 	systemKey string
@@ -73,8 +87,10 @@ func (tx *Tx) queueDue(batch *pgx.Batch, requests []Due) {
 	})
 }
 
-// Due gives the queues that were due when the transaction began, longest due
-// first, and when the next of the others falls due.
+// Due gives the queues that were due when the transaction began, in their
+// order, and when the next of the others falls due.
 func (tx *Tx) Due(due Due) (keys []dispatch.Key, next time.Time) {
-	return tx.due[due.SystemKey], tx.nextDue[dueKey{due.SystemKey, due.Supports}]
+	keys = tx.due[due.SystemKey]
+	slices.SortStableFunc(keys, func(a, b dispatch.Key) int { return tx.queues.loaded[a].Rank().Compare(tx.queues.loaded[b].Rank()) })
+	return keys, tx.nextDue[dueKey{due.SystemKey, due.Supports}]
 }

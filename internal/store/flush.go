@@ -7,7 +7,8 @@ import (
 // commit writes what was put and ends the transaction, in one round trip.
 func (tx *Tx) commit() error {
 	return tx.flush(func(batch *pgx.Batch) {
-		if tx.wrote {
+		tx.flushEvents(batch)
+		if tx.wrote || len(tx.events) > 0 {
 			batch.Queue("COMMIT")
 		} else {
 			batch.Queue("ROLLBACK") // a commit would wait for the disk, only to record the locks
@@ -48,11 +49,12 @@ func (tx *Tx) flush(last func(*pgx.Batch)) error {
 		movesTable.add(batch, tx.moves)
 		revisionsTable.add(batch, tx.revisions)
 		auditTable.add(batch, tx.audit)
-		outboxTable.add(batch, tx.events)
+		tx.flushLinks(batch)
 		batch.QueuedQueries = append(batch.QueuedQueries, tx.statements...)
 		// This comes last, because other replicas may be waiting to count in the same rows.
 		tx.flushActivity(batch)
 		tx.wrote = tx.wrote || batch.Len() > 0
+		tx.findReleased(batch)
 		last(batch)
 	})
 	return tx.failure

@@ -19,7 +19,7 @@ type Sealed struct {
 	RunID               string
 }
 
-// sealedTexts has every place where an envelope is kept.
+// sealedTexts has every place where a system's envelope is kept.
 const sealedTexts = `(
 	SELECT key AS system_key, '' AS alias_key, '' AS run_id, concat(connection, former_secrets) AS text FROM systems
 	UNION ALL
@@ -28,6 +28,9 @@ const sealedTexts = `(
 	SELECT system_key, alias_key, id::text, record FROM ` + unfinishedRuns + ` WHERE record LIKE '%ame:v1:%'
 	UNION ALL
 	SELECT system_key, alias_key, r.id::text, concat(blanks, detail) FROM finished_runs r JOIN definitions d ON d.id = export_id WHERE r.sealed) texts`
+
+// allSealedTexts adds the notifiers, which belong to no system.
+const allSealedTexts = `(SELECT text FROM ` + sealedTexts + ` UNION ALL SELECT document FROM notifiers) texts`
 
 // SealedUnder lists what has an envelope under one of the keys, by system.
 func (s *Store) SealedUnder(ctx context.Context, keyIDs []string) ([]Sealed, error) {
@@ -45,7 +48,7 @@ func (s *Store) EnvelopesByKey(ctx context.Context) (map[string]int64, error) {
 		Count int64
 	}
 	uses, err := list(ctx, s, pgx.RowToStructByPos[use], `
-		SELECT found[1], count(*) FROM `+sealedTexts+`, regexp_matches(text, '"ame:v1:([0-9a-f]{8}):', 'g') found
+		SELECT found[1], count(*) FROM `+allSealedTexts+`, regexp_matches(text, '"ame:v1:([0-9a-f]{8}):', 'g') found
 		WHERE text LIKE '%ame:v1:%' GROUP BY 1`)
 	counts := map[string]int64{}
 	for _, u := range uses {

@@ -17,9 +17,11 @@ const oldestPostgres = 15
 
 // The advisory locks. lockClass sets them apart from other programs'.
 const (
-	lockClass     = 0x414d45
-	migrationLock = -1
-	outboxLock    = -2
+	lockClass        = 0x414d45
+	migrationLock    = -1
+	lineageLock      = -2
+	dependenciesLock = -3
+	notifiersLock    = -4
 )
 
 // ErrEarlierRelease means that a database needs an upgrade which was not asked for.

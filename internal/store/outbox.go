@@ -1,71 +1,68 @@
 package store
 
 import (
-	"context"
+	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 
-	"example.com/ame/internal/events"
+	"example.com/ame/api"
 )
 
-// turnLength is how long one replica delivers events before it commits.
-const turnLength = 5 * time.Second
+// lineageType marks the OpenLineage events, which the feed passes over.
+const lineageType = "lineage"
 
 type eventRow struct {
-	text []byte
-	at   time.Time
+	kind, systemKey, groupSystems string
+	exportID, schemaVersion       int64
+	text                          []byte
+	at                            time.Time
 }
 
-var outboxTable = newTable("lineage_outbox", 0,
-	text("event", func(r *eventRow) string { return string(r.text) }),
+var outboxTable = newTable("outbox", 0,
 	instant("at", func(r *eventRow) time.Time { return r.at }),
+	optionalNumber("export_id", func(r *eventRow) int64 { return r.exportID }),
+	optionalNumber("schema_version", func(r *eventRow) int64 { return r.schemaVersion }),
+	text("type", func(r *eventRow) string { return r.kind }),
+	optional("system_key", func(r *eventRow) string { return r.systemKey }),
+	optional("group_systems", func(r *eventRow) string { return r.groupSystems }),
+	text("event", func(r *eventRow) string { return string(r.text) }),
 )
 
-// AddEvent puts a lineage event in the outbox, to commit with what it tells of.
-func (tx *Tx) AddEvent(event []byte) { appendRow(tx, &tx.events, eventRow{text: event, at: tx.Now}) }
-
-// DeliverEvents hands the oldest events to deliver, in order, and gives how
-// many it dealt with. One replica does so at a time. An event is deleted only
-// after its delivery, so a crash may repeat it but cannot lose it.
-func (s *Store) DeliverEvents(ctx context.Context, deliver func(event string) events.Delivery) (done int, err error) {
-	type event struct {
-		ID   int64
-		Text string
-	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		var myTurn bool
-		err := tx.QueryRow(ctx, `
-			SELECT NOT pg_is_in_recovery() AND pg_try_advisory_xact_lock($1, $2)
-			FROM set_config('idle_in_transaction_session_timeout', '30s', true)`, lockClass, outboxLock).Scan(&myTurn)
-		if err != nil || !myTurn {
-			return err
-		}
-		rows, _ := tx.Query(ctx, `SELECT id, event FROM lineage_outbox WHERE retry_at IS NULL OR retry_at < now() ORDER BY id LIMIT 200`) // the rows carry the error
-		oldest, err := pgx.CollectRows(rows, pgx.RowToStructByPos[event])
-		if err != nil || len(oldest) == 0 {
-			return err
-		}
-		ids := map[events.Delivery][]int64{}
-		for began := time.Now(); done < len(oldest) && time.Since(began) < turnLength; done++ {
-			outcome := deliver(oldest[done].Text)
-			if outcome == events.Postponed {
-				break
-			}
-			ids[outcome] = append(ids[outcome], oldest[done].ID)
-		}
-		_, err = tx.Exec(ctx, `
-			WITH delivered AS (DELETE FROM lineage_outbox WHERE id = ANY ($1))
-			UPDATE lineage_outbox SET retry_at = now() + interval '1 hour' WHERE id = ANY ($2)`, ids[events.Delivered], ids[events.Rejected])
-		return err
-	})
-	return done, classify(err)
+// EventScope says what an event is about.
+type EventScope struct {
+	SystemKey string
+	// GroupSystems are the keys of the systems of a group's members. Its event has no SystemKey.
+	GroupSystems []string
+	// SchemaVersion, if set, names the schema of the export with ExportID that readers get with the event.
+	ExportID, SchemaVersion int64
 }
 
-// UndeliveredEvents counts the events in the outbox.
-func (s *Store) UndeliveredEvents(ctx context.Context) (int64, error) {
-	count, _, err := lookUp(ctx, s, pgx.RowTo[int64], `SELECT count(*) FROM lineage_outbox`)
-	return count, err
+// AddEvent puts an event of the feed in the outbox, to commit with what it tells of.
+func (tx *Tx) AddEvent(event api.Event, scope EventScope) error {
+	encoded, err := json.Marshal(event)
+	appendRow(tx, &tx.events, eventRow{
+		kind:          string(event.Type),
+		systemKey:     scope.SystemKey,
+		groupSystems:  strings.Join(scope.GroupSystems, " "),
+		exportID:      scope.ExportID,
+		schemaVersion: scope.SchemaVersion,
+		text:          encoded,
+		at:            tx.Now,
+	})
+	return err
+}
+
+// AddLineage is AddEvent for an OpenLineage event.
+func (tx *Tx) AddLineage(event []byte) {
+	appendRow(tx, &tx.events, eventRow{kind: lineageType, text: event, at: tx.Now})
+}
+
+// flushEvents comes just before the commit, since the feed waits for whoever has drawn positions.
+func (tx *Tx) flushEvents(batch *pgx.Batch) {
+	if len(tx.events) > 0 {
+		batch.Queue(markPositions)
+		outboxTable.add(batch, tx.events)
+	}
 }

@@ -18,7 +18,7 @@ var pruneStatements = []string{
 	deleteSome("instruction_forms", "last_used < $1::timestamptz - interval '"+formPrecision.String()+"'"),
 	deleteSome("watermark_moves", "routine AND at < $1"),
 	deleteSome("activity", "at < $1 AND coalesce(last_at, at) < $1"),
-	deleteSome("lineage_outbox", "at < $1"),
+	pruneOutbox,
 	// The files of an export that exists are pruned by its own runs, which alone know what the source still has.
 	deleteSome("delivered_files", "export_id IN (SELECT id FROM definitions WHERE document IS NULL) AND seen_at < $1"),
 	deleteSome("agents", "last_seen < $1"),

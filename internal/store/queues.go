@@ -19,6 +19,7 @@ type Queue struct {
 	export.Definition
 	export.State
 	dispatch.Progress
+	Derived Derived
 
 	// id stands for an export in the rows of its runs and moves. It is 0 until there is a definition.
 	id int64
@@ -26,12 +27,27 @@ type Queue struct {
 	stored bool
 }
 
+// Derived is what has been worked out from an export's definition and stored elsewhere, so that this is not done
+// at each write. It is stored as JSON, so the names of its fields are a stored format. It is zero for most exports.
+type Derived struct {
+	// Links stands for what was last given to PutLinks.
+	Links string `json:"links,omitzero"`
+	// SchemaBasis stands for the catalog and the definition that SchemaVersion and TableKey are of.
+	SchemaBasis   string `json:"schemaBasis,omitzero"`
+	SchemaVersion int64  `json:"schemaVersion,omitzero"`
+	// TableKey has a line for each column of the table's key.
+	TableKey string `json:"tableKey,omitzero"`
+}
+
+// ID stands for the export under any alias. It is 0 until there is a definition.
+func (q *Queue) ID() int64 { return q.id }
+
 const (
 	definitionColumns = `id, alias, revision, document, created_at, scheduled_since, resolution`
 	queueColumns      = `system_key, alias_key, kind, ` + definitionColumns + `,
 		watermark, last_execution, state_version, guarded, moves, paused, hold_reason, hold_detail,
 		generation, slots_after, expected_since, outcome, open_runs, needs, due_at, next_slot, missed_at, health,
-		began, memory, timeline`
+		began, memory, timeline, priority, live_run_id IS NOT NULL, late_at, stall_at, owed_slot, awaits, alerts, derived`
 
 	// Each LIMIT makes a key one probe of the index, whatever the statistics say.
 	fromQueues = ` FROM export_states s LEFT JOIN LATERAL (
@@ -50,25 +66,28 @@ func (q *Queue) targets() []any {
 		&q.Paused, nullText(&q.Hold.Reason), nullText(&q.Hold.Detail),
 		&q.Generation, nullTime(&q.SlotsAfter), nullTime(&q.ExpectedSince), nullText(&q.Outcome), &q.OpenRuns,
 		&q.Needs, nullTime(&q.DueAt), nullTime(&q.NextSlot), nullTime(&q.MissedAt), nullText(&q.Health),
-		nullTime(&q.Began), memoryScanner{&q.Memory}, nullText(&q.Timeline),
+		nullTime(&q.Began), jsonScanner[export.Memory]{&q.Memory}, nullText(&q.Timeline),
+		&q.Priority, &q.Live, nullTime(&q.LateAt), nullTime(&q.StallAt), nullTime(&q.OwedSlot), nullText(&q.Awaits),
+		jsonScanner[dispatch.Alerts]{&q.Alerts}, jsonScanner[Derived]{&q.Derived},
 	}
 }
 
-type memoryScanner struct{ target *export.Memory }
+// jsonScanner reads what encodeUnlessZero has written.
+type jsonScanner[T comparable] struct{ target *T }
 
-func (s memoryScanner) ScanText(value pgtype.Text) error {
-	*s.target = export.Memory{}
+func (s jsonScanner[T]) ScanText(value pgtype.Text) error {
+	*s.target = *new(T)
 	if !value.Valid {
 		return nil
 	}
 	return json.Unmarshal([]byte(value.String), s.target)
 }
 
-func (q *Queue) encodeMemory() string {
-	if q.Memory == (export.Memory{}) {
+func encodeUnlessZero[T comparable](value T) string {
+	if value == *new(T) {
 		return ""
 	}
-	encoded, _ := json.Marshal(q.Memory) // it holds only checked text, and a time that the database gave
+	encoded, _ := json.Marshal(value) // it holds only checked text, and times that the database gave
 	return string(encoded)
 }
 
@@ -120,8 +139,15 @@ var statesTable = newTable("export_states", 3,
 	instant("missed_at", func(r *stateRow) time.Time { return r.MissedAt }),
 	optional("health", func(r *stateRow) string { return string(r.Health) }),
 	instant("began", func(r *stateRow) time.Time { return r.Began }),
-	optional("memory", func(r *stateRow) string { return r.encodeMemory() }),
+	optional("memory", func(r *stateRow) string { return encodeUnlessZero(r.Memory) }),
 	optional("timeline", func(r *stateRow) string { return r.Timeline }),
+	number("priority", func(r *stateRow) int64 { return int64(r.Priority) }),
+	instant("late_at", func(r *stateRow) time.Time { return r.LateAt }),
+	instant("stall_at", func(r *stateRow) time.Time { return r.StallAt }),
+	instant("owed_slot", func(r *stateRow) time.Time { return r.OwedSlot }),
+	optional("awaits", func(r *stateRow) string { return r.Awaits }),
+	optional("alerts", func(r *stateRow) string { return encodeUnlessZero(r.Alerts) }),
+	optional("derived", func(r *stateRow) string { return encodeUnlessZero(r.Derived) }),
 	identifier("live_run_id", func(r *stateRow) string { return r.live.id }),
 	instant("live_scheduled_time", func(r *stateRow) time.Time { return r.live.scheduledTime }),
 	instant("live_slot", func(r *stateRow) time.Time { return r.live.slot }),
@@ -129,7 +155,7 @@ var statesTable = newTable("export_states", 3,
 	optional("live_run", func(r *stateRow) string { return r.live.record }),
 )
 
-// PutQueue stores a queue that Tx.Queue has given, and keeps its system's count of exports.
+// PutQueue stores a queue that Tx.Queue has given, and keeps its system's counts of exports and live runs.
 func (tx *Tx) PutQueue(queue Queue) {
 	before, _ := tx.queues.get(queue.Key)
 	queue.id = before.id
@@ -143,6 +169,11 @@ func (tx *Tx) PutQueue(queue Queue) {
 	tx.queues.put(tx, queue.Key, queue)
 	if queue.Document != before.Document {
 		tx.documentBytes += len(queue.Document)
+	}
+	if queue.Live && !before.Live {
+		tx.countLiveRuns(queue.SystemKey, 1)
+	} else if before.Live && !queue.Live {
+		tx.countLiveRuns(queue.SystemKey, -1)
 	}
 	switch {
 	case queue.Exists() && !before.Exists():

@@ -43,6 +43,14 @@ func (s *Store) Relay(ctx context.Context, keyIDs []string) {
 	loops.Wait()
 }
 
+// PollInterval is how often a request must look for a change that no stamp shows.
+func (s *Store) PollInterval() time.Duration {
+	if s.hub.hearing.Load() {
+		return slowPoll
+	}
+	return fastPoll
+}
+
 // pause waits, and reports whether ctx still lives.
 func pause(ctx context.Context, span time.Duration) bool {
 	select {

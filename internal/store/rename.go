@@ -13,7 +13,10 @@ import (
 const spareKey = ":renamed"
 
 // aliasColumns are those that name an export by its alias, by their table. Other tables have its id.
-var aliasColumns = [][2]string{{"definitions", "alias_key"}, {"export_states", "alias_key"}, {"open_runs", "alias_key"}, {"revisions", "subject"}}
+var aliasColumns = [][2]string{
+	{"definitions", "alias_key"}, {"export_states", "alias_key"}, {"open_runs", "alias_key"}, {"revisions", "subject"},
+	{"dependencies", "alias_key"}, {"group_members", "alias_key"},
+}
 
 // SwapAliases gives two exports of a system each other's key, with all that is stored under it.
 // Either may be deleted or never made. It is for a write with its own transaction, which must

@@ -94,10 +94,7 @@ func (tx *Tx) listRun(run dispatch.Run) {
 // LoadRuns gives the stored runs with some ids, of a system in scope, at the cost of a round trip.
 func (tx *Tx) LoadRuns(ids []string) ([]dispatch.Run, error) {
 	var open, finished []dispatch.Run
-	err := tx.send(func(batch *pgx.Batch) {
-		collect(batch.Queue(selectUnfinishedRuns+` WHERE id = ANY ($1)`, ids), scanUnfinishedRun, &open)
-		collect(batch.Queue(selectFinishedRuns(`SELECT * FROM finished_runs WHERE id = ANY ($1)`), ids), scanFinishedRun, &finished)
-	})
+	err := tx.send(func(batch *pgx.Batch) { queueRunsByID(batch, ids, &open, &finished) })
 	runs := slices.Concat(open, finished)
 	for _, run := range runs {
 		tx.keepRun(run)
@@ -165,7 +162,7 @@ type runChanges struct {
 func (tx *Tx) sortRuns() (rows runChanges, err error) {
 	rows = runChanges{live: map[dispatch.Key]recordedRun{}, left: map[home][]string{}, forms: map[string]formRow{}}
 	for key, queue := range tx.queues.changed {
-		if before := tx.queues.loaded[key]; queue.State != before.State || queue.Progress != before.Progress {
+		if before := tx.queues.loaded[key]; queue.State != before.State || queue.Progress != before.Progress || queue.Derived != before.Derived {
 			rows.live[key] = recordedRun{}
 		}
 	}

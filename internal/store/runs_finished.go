@@ -43,6 +43,8 @@ type runDetail struct {
 	Move          *export.Move  `json:"move,omitzero"`
 	Fill          api.Range     `json:"fill,omitzero"`
 	ToFilterValue string        `json:"toFilterValue,omitzero"`
+	OverranLease  string        `json:"overranLease,omitzero"`
+	Outputs       []api.Output  `json:"outputs,omitzero"`
 }
 
 // packRun makes the row of a run. definition is text whose numbers are the same in every run.
@@ -56,18 +58,17 @@ func packRun(run dispatch.Run, definition string) (row finishedRow, err error) {
 		row.form, row.blanks = cutForm(string(encoded), definition, run.Instruction.Suffix, run.FromFilterValue)
 		row.formDigest = digestOf(run.Key.SystemKey, row.form)
 	}
-	detail := runDetail{Note: run.Note, Forgiven: run.Forgiven, Fill: run.Fill, ToFilterValue: run.ToFilterValue}
+	detail := runDetail{Note: run.Note, Forgiven: run.Forgiven, Fill: run.Fill, ToFilterValue: run.ToFilterValue, OverranLease: run.OverranLease, Outputs: run.Outputs}
 	if !row.takeAttempts(run.Attempts) {
 		detail.Attempts = run.Attempts
 	}
 	if run.Move != nil && !row.takeMove(*run.Move) {
 		detail.Move = run.Move
 	}
-	if detail.Note == "" && detail.Forgiven == 0 && detail.Attempts == nil && detail.Move == nil && detail.Fill.Empty() && detail.ToFilterValue == "" {
-		return row, nil
-	}
 	encoded, err := json.Marshal(detail)
-	row.detail = string(encoded)
+	if string(encoded) != "{}" {
+		row.detail = string(encoded)
+	}
 	return row, err
 }
 

@@ -112,10 +112,10 @@ func firstOf[T any](limit int, a, b []T, order func(a, b T) int) []T {
 	return all[:min(limit, len(all))]
 }
 
-// ExpiredLeases lists queues whose live run has outlived its lease.
+// ExpiredLeases lists queues whose live run has outlived its lease or its maxRunSeconds.
 func (s *Store) ExpiredLeases(ctx context.Context) ([]dispatch.Key, error) {
 	return list(ctx, s, pgx.RowToStructByPos[dispatch.Key],
-		`SELECT system_key, alias_key, kind FROM export_states WHERE live_run_id IS NOT NULL AND due_at <= now() + $1 LIMIT 1000`, s.clockShift())
+		`SELECT system_key, alias_key, kind FROM export_states WHERE live_run_id IS NOT NULL AND due_at <= now() + $1 LIMIT $2`, s.clockShift(), MostFound)
 }
 
 // AheadOfTheClock lists exports whose state lies more than tolerance after the database's clock, as after
@@ -125,5 +125,32 @@ func (s *Store) AheadOfTheClock(ctx context.Context, tolerance time.Duration) ([
 		SELECT system_key, alias_key, kind FROM export_states
 		WHERE ((SELECT max(finished_at) FROM finished_runs) > now() + $1
 			OR EXISTS (SELECT FROM export_states WHERE live_run_id IS NOT NULL AND live_scheduled_time > now() + $1))
-		AND health IS NOT NULL AND greatest(last_execution, began, slots_after, live_scheduled_time) > now() + $1 LIMIT 1000`, s.clockShift()+tolerance)
+		AND health IS NOT NULL AND greatest(last_execution, began, slots_after, live_scheduled_time) > now() + $1 LIMIT $2`, s.clockShift()+tolerance, MostFound)
+}
+
+// ChangedByTheClock lists exports that have come to be missed or stalled, or that are no longer missed since the clock has stepped back.
+func (s *Store) ChangedByTheClock(ctx context.Context) ([]dispatch.Key, error) {
+	const keys = `SELECT system_key, alias_key, kind FROM export_states WHERE `
+	return list(ctx, s, pgx.RowToStructByPos[dispatch.Key],
+		keys+`late_at <= now() + $1 AND missed_at <= now() + $1
+		UNION ALL `+keys+`stall_at <= now() + $1
+		UNION ALL `+keys+`health = 'missed' AND missed_at > now() + $1 LIMIT $2`, s.clockShift(), MostFound)
+}
+
+// RunKeys gives the queues of those of some runs that are a system's, by the runs' ids.
+func (s *Store) RunKeys(ctx context.Context, systemKey string, ids []string) (map[string]dispatch.Key, error) {
+	var open, finished []dispatch.Run
+	err := s.snapshot(ctx, func(batch *pgx.Batch) { queueRunsByID(batch, ids, &open, &finished) })
+	keys := map[string]dispatch.Key{}
+	for _, run := range slices.Concat(open, finished) {
+		if run.Key.SystemKey == systemKey {
+			keys[run.ID] = run.Key
+		}
+	}
+	return keys, err
+}
+
+func queueRunsByID(batch *pgx.Batch, ids []string, open, finished *[]dispatch.Run) {
+	collect(batch.Queue(selectUnfinishedRuns+` WHERE id = ANY ($1)`, ids), scanUnfinishedRun, open)
+	collect(batch.Queue(selectFinishedRuns(`SELECT * FROM finished_runs WHERE id = ANY ($1)`), ids), scanFinishedRun, finished)
 }

@@ -41,10 +41,12 @@ func (tx *Tx) effectOn(systemKey string) *effect {
 // noteEffects works out which stamps the rows that were put must change.
 func (tx *Tx) noteEffects() {
 	for key, system := range tx.systems.changed {
-		if system != tx.systems.loaded[key] {
-			tx.effectOn(key).wholeSystem = true
-			tx.effectOn(key).soonerWork = true
+		before, effect := tx.systems.loaded[key], tx.effectOn(key)
+		if !sameBesideRuns(system, before) {
+			effect.wholeSystem = true
 		}
+		makesRoom := before.LiveRuns >= before.MaxRuns && system.LiveRuns < before.LiveRuns
+		effect.soonerWork = effect.soonerWork || effect.wholeSystem || makesRoom
 	}
 	for key, after := range tx.queues.changed {
 		before := tx.queues.loaded[key]
@@ -79,6 +81,9 @@ func (tx *Tx) topics() (topics []string) {
 		if effect.soonerWork {
 			topics = append(topics, WatchRuns.topic(key))
 		}
+	}
+	if slices.ContainsFunc(tx.events, func(event eventRow) bool { return event.kind != lineageType }) {
+		topics = append(topics, WatchEvents.topic(""))
 	}
 	for _, id := range tx.revoked {
 		topics = append(topics, tokenTopic(id))

@@ -11,14 +11,14 @@ import (
 )
 
 // overdue holds for each export whose health the clock can have changed by the time $1.
-// An export that is stopped has no missed_at.
-const overdue = `missed_at IS NOT NULL AND next_slot <= $1`
+// An export that is stopped, or stored as missed, has no late_at.
+const overdue = `late_at <= $1`
 
 // presentHealth is an export's state at the time $1. A slot that was never started
 // outweighs how the last run went.
-var presentHealth = `CASE
-	WHEN missed_at <= $1 THEN 'missed'
-	WHEN health <> 'gap' AND missed_at IS NOT NULL AND next_slot <= $1::timestamptz - interval '` + dispatch.Grace.String() + `' THEN 'late'
+const presentHealth = `CASE
+	WHEN late_at <= $1 AND missed_at <= $1 THEN 'missed'
+	WHEN late_at <= $1 AND health NOT IN ('gap', 'stalled', 'retrying') THEN 'late'
 	ELSE health END`
 
 // StatusFilter picks exports by their place and their health at Now.

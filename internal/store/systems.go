@@ -30,11 +30,14 @@ type System struct {
 	Environment string
 	// ProtectionStamp changes with its protected columns, and is 0 while it has none.
 	ProtectionStamp int64
+	// MaxRuns is its connection's maxConcurrentRuns. Whoever sets it must call RecountLiveRuns.
+	MaxRuns int64
 
-	// The store keeps the rest itself.
-	Exports int64
-	Stamps  model.Stamps
-	id      int64
+	// The store keeps the rest itself. It counts LiveRuns only while there is a limit.
+	Exports  int64
+	LiveRuns int64
+	Stamps   model.Stamps
+	id       int64
 }
 
 // Exists reports whether the system was created and not deleted since.
@@ -42,15 +45,16 @@ func (s System) Exists() bool { return s.Name != "" && !s.Deleted }
 
 const selectSystems = `SELECT key, id, name, deleted, description, revision, config_stamp, run_stamp,
 	operator, connection, connection_revision, former_secrets, exports, paused,
-	catalog_revision, selection_revision, refresh_seconds, environment, protection_stamp FROM systems `
+	catalog_revision, selection_revision, refresh_seconds, environment, protection_stamp, max_runs, live_runs FROM systems `
 
 var stampColumns = []column[System]{
 	text("key", func(r *System) string { return r.Key }),
 	number("config_stamp", func(r *System) int64 { return r.Stamps.Config }),
 	number("run_stamp", func(r *System) int64 { return r.Stamps.Runs }),
+	number("live_runs", func(r *System) int64 { return r.LiveRuns }),
 }
 
-// stampsTable is for a system of which nothing else has changed.
+// stampsTable is for a system of which nothing else has changed than what comes with runs.
 var stampsTable = newTable("systems", 1, stampColumns...)
 
 var systemsTable = newTable("systems", 1, append(stampColumns,
@@ -70,12 +74,13 @@ var systemsTable = newTable("systems", 1, append(stampColumns,
 	number("refresh_seconds", func(r *System) int64 { return r.RefreshSeconds }),
 	optional("environment", func(r *System) string { return r.Environment }),
 	number("protection_stamp", func(r *System) int64 { return r.ProtectionStamp }),
+	number("max_runs", func(r *System) int64 { return r.MaxRuns }),
 )...)
 
 func scanSystem(row pgx.CollectableRow) (s System, err error) {
 	err = row.Scan(&s.Key, &s.id, &s.Name, &s.Deleted, &s.Description, &s.Revision, &s.Stamps.Config, &s.Stamps.Runs,
 		nullText(&s.Operator), nullText(&s.Connection), &s.ConnectionRevision, nullText(&s.FormerSecrets), &s.Exports, &s.Paused,
-		&s.CatalogRevision, &s.SelectionRevision, &s.RefreshSeconds, nullText(&s.Environment), &s.ProtectionStamp)
+		&s.CatalogRevision, &s.SelectionRevision, &s.RefreshSeconds, nullText(&s.Environment), &s.ProtectionStamp, &s.MaxRuns, &s.LiveRuns)
 	return s, err
 }
 
@@ -106,6 +111,7 @@ func (tx *Tx) System(key string) System {
 func (tx *Tx) PutSystem(system System) {
 	present := tx.System(system.Key)
 	system.Exports = present.Exports
+	system.LiveRuns = present.LiveRuns
 	system.Stamps = present.Stamps
 	system.id = present.id
 	if system.id == 0 {
@@ -120,13 +126,39 @@ func (tx *Tx) countExports(systemKey string, change int64) {
 	tx.systems.put(tx, systemKey, system)
 }
 
+func (tx *Tx) countLiveRuns(systemKey string, change int64) {
+	if system := tx.System(systemKey); system.MaxRuns > 0 {
+		system.LiveRuns += change
+		tx.systems.put(tx, systemKey, system)
+	}
+}
+
+// RecountLiveRuns counts those of a system that has got a limit. It is for a write with
+// its own transaction, which must not be in the middle of a change to a queue.
+func (tx *Tx) RecountLiveRuns(systemKey string) error {
+	if err := tx.Flush(); err != nil {
+		return err
+	}
+	counts, err := fetch(tx, pgx.RowTo[int64], `SELECT count(*) FROM export_states WHERE system_key = $1 AND live_run_id IS NOT NULL`, systemKey)
+	if err == nil {
+		tx.countLiveRuns(systemKey, counts[0]-tx.System(systemKey).LiveRuns)
+	}
+	return err
+}
+
+// sameBesideRuns reports whether two rows differ at most in their live runs.
+func sameBesideRuns(a, b System) bool {
+	a.LiveRuns = b.LiveRuns
+	return a == b
+}
+
 func (tx *Tx) flushSystems(batch *pgx.Batch) {
 	var rows changes[System]
 	var stamped []System
 	for key, effect := range tx.effects {
 		system := tx.System(key)
 		before, stored := tx.systems.loaded[key]
-		onlyStamps := system == before
+		onlyStamps := sameBesideRuns(system, before)
 		if effect.changesAnswers() {
 			system.Stamps.Config = tx.stamp
 		}

@@ -39,6 +39,11 @@ type Tx struct {
 	// revoked are the ids of tokens whose waiting requests must end.
 	revoked []string
 
+	// events stay in memory until the commit, also in a write that flushes as it goes.
+	events []eventRow
+	// released has, by an export's key as text, those that need no longer wait for it.
+	released map[string][]dispatch.Key
+
 	// stamp is the new value of each stamp that changes.
 	stamp   int64
 	effects map[string]*effect
@@ -57,22 +62,27 @@ type held struct {
 	runsOf map[dispatch.Key][]string
 	listed map[string]bool
 
+	links rowSet[dispatch.Key, Links]
+	// upstreams are exports that others run after, and that are not among queues.
+	upstreams map[dispatch.Key]dispatch.Upstream
+
 	revisions    []Revision
 	audit        []Audit
 	activity     []Activity
 	moves        []moveRow
-	events       []eventRow
 	reservations []reservation
 	statements   []*pgx.QueuedQuery
 }
 
 func newHeld(size int) held {
 	return held{
-		queues:  newRowSet[dispatch.Key, Queue](size),
-		created: map[string][]dispatch.Key{},
-		runs:    newRowSet[string, dispatch.Run](0),
-		runsOf:  map[dispatch.Key][]string{},
-		listed:  map[string]bool{},
+		queues:    newRowSet[dispatch.Key, Queue](size),
+		created:   map[string][]dispatch.Key{},
+		runs:      newRowSet[string, dispatch.Run](0),
+		runsOf:    map[dispatch.Key][]string{},
+		listed:    map[string]bool{},
+		links:     newRowSet[dispatch.Key, Links](0),
+		upstreams: map[dispatch.Key]dispatch.Upstream{},
 	}
 }
 
@@ -86,6 +96,7 @@ func newTx(ctx context.Context, conn *pgxpool.Conn, writes int, clockShift time.
 		held:        newHeld(writes),
 		due:         map[string][]dispatch.Key{},
 		nextDue:     map[dueKey]time.Time{},
+		released:    map[string][]dispatch.Key{},
 		stamp:       randomID(),
 		effects:     make(map[string]*effect, writes),
 	}

@@ -14,10 +14,11 @@ const everyTopic = "*"
 // and no system's key starts with it.
 type Interest string
 
-// A poll for definitions watches the configuration, and a claim the runs.
+// A poll for definitions watches the configuration, and a claim the runs. A reader of the feed names no system.
 const (
 	WatchConfig Interest = "="
 	WatchRuns   Interest = ">"
+	WatchEvents Interest = "+"
 )
 
 func (i Interest) topic(systemKey string) string { return string(i) + systemKey }

@@ -46,6 +46,8 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	checked.Secrets = openSecrets(stored, isSecret, inAnyText, open, report)
 	bind(checked.Secrets, ParameterDestination(source), report)
 
+	impliedCycle(typed, stored)
+	impliedFilterType(stored)
 	spellKeyed(stored.Get("masks"), "/masks", report)
 	definition := new(api.Definition)
 	decode(stored, definition, report)
@@ -62,6 +64,9 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	c.tokens()
 	c.suffix()
 	c.schedule(typed, now)
+	c.cron()
+	c.links(alias)
+	c.expectation()
 	c.rowSelection()
 	c.substitutions()
 	c.masks()
@@ -83,6 +88,8 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 		c.fileWindow(now)
 	}
 	c.lookBack()
+	c.refreshType()
+	c.load()
 	c.formerAlias(alias)
 	checked.Seed = c.seed(now)
 	checked.now = now
@@ -155,10 +162,13 @@ func (c definitionCheck) substitutions() {
 	}
 }
 
+// frequentRuns is the time between slots below which a save warns.
+const frequentRuns = 15 * time.Minute
+
 func (c definitionCheck) schedule(typed *document.Node, now time.Time) {
 	step := c.Schedule.Step()
 	switch {
-	case c.ScheduleCycle == schedule.Never && typed.Get("scheduleCycle").Empty():
+	case c.ScheduleCycle == schedule.Never && typed.Get("scheduleCycle").Empty() && typed.Get("scheduleCron").Empty():
 		c.report.Warn("/scheduleCycle", api.CodeUnscheduled, "With no scheduleCycle the export runs only when asked. Set one, or say never.")
 	case step > 24*time.Hour:
 		c.report.Fail("/scheduleCycleInterval", api.CodeInvalid, "The slots of a %s cycle restart each day, so the interval cannot exceed a day. Use the daily cycle.", c.ScheduleCycle)
@@ -166,7 +176,7 @@ func (c definitionCheck) schedule(typed *document.Node, now time.Time) {
 	case c.ScheduleCycle == schedule.Monthly && c.ScheduleInterval > 120:
 		c.report.Fail("/scheduleCycleInterval", api.CodeInvalid, "A monthly interval is at most 120.")
 		return
-	case step > 0 && step < 15*time.Minute:
+	case step > 0 && step < frequentRuns:
 		c.report.Warn("/scheduleCycleInterval", api.CodeFrequent, "Runs less than 15 minutes apart put a steady load on the source. Use a longer interval if you can.")
 	}
 	if c.ScheduleDayOfMonth > 1 && c.ScheduleCycle != schedule.Monthly {

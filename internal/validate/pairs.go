@@ -102,15 +102,21 @@ func checkNotes(stored *document.Node, report *model.Report) {
 		return
 	}
 	declared := NotSecret(stored)
-	check := func(pointer, name string, node *document.Node) {
-		if node.Kind == document.Null || declared[node] != "" || report.Failed(pointer) {
-			return
-		}
-		if operator.IsCredential(name, node.Text) || hasCredentialInQuery(node.Text) || inNotes.MatchString(node.Text) {
+	eachCredential(stored.Get("metadata"), "/metadata", func(pointer string, node *document.Node) {
+		if declared[node] == "" && !report.Failed(pointer) {
 			report.Fail(pointer, api.CodeCredential, "This looks like a credential, and metadata is stored and shown in the clear. Remove it.%s", orNotSecret(pointer))
 		}
+	})
+}
+
+// eachCredential visits the values of any JSON that look like credentials, by their names or their text.
+func eachCredential(tree *document.Node, root string, visit func(pointer string, node *document.Node)) {
+	check := func(pointer, name string, node *document.Node) {
+		if node.Kind != document.Null && (operator.IsCredential(name, node.Text) || hasCredentialInQuery(node.Text) || inNotes.MatchString(node.Text)) {
+			visit(pointer, node)
+		}
 	}
-	stored.Get("metadata").Walk("/metadata", func(pointer string, node *document.Node) bool {
+	tree.Walk(root, func(pointer string, node *document.Node) bool {
 		check(pointer, node.Key, node)
 		for i := 0; node.Kind == document.Array && i < len(node.Items); i++ {
 			check(document.Index(pointer, i), node.Key, node.Items[i]) // an item goes by its list's name

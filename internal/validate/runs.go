@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"math"
 	"slices"
-	"strconv"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
 )
 
@@ -33,7 +31,7 @@ func Heartbeat(body []byte) (lease string, err error) {
 
 var leaseFields = field.List{{Name: "lease", Kind: field.Text, Use: field.Required, Help: "Send the lease that came with the run."}}
 
-var landedFields = field.List{count("rows"), count("bytes"), count("files")}
+var landedFields = field.List{count("rows"), count("bytes"), count("files"), outputsField}
 
 func count(name string) field.Field {
 	return field.Field{Name: name, Kind: field.Integer, Max: math.MaxInt64, Sparse: true}
@@ -45,21 +43,6 @@ var errorField = field.Field{Name: "error", Kind: field.Message}
 
 // FailureFields are those of an api.Failure.
 var FailureFields = slices.Concat(leaseFields, field.List{errorField, {Name: "retryable", Kind: field.Bool, Default: "true"}, expiredField})
-
-var completionFields = slices.Concat(leaseFields, field.List{{Name: "lastFilterValue", Kind: field.Verbatim}}, landedFields)
-
-// Completion reads the report of a run that succeeded. files may be a count,
-// or a list that is counted.
-func Completion(body []byte) (api.Completion, error) {
-	typed, err := document.Parse(body)
-	if err != nil {
-		return api.Completion{}, err
-	}
-	if files := typed.Get("files"); files != nil && files.Kind == document.Array {
-		*files = *document.NewString(files.Key, strconv.Itoa(len(files.Items)))
-	}
-	return read[api.Completion](typed, completionFields)
-}
 
 // RunRequest reads a request for an export's run.
 func RunRequest(body []byte) (api.RunRequest, error) {

@@ -109,6 +109,7 @@ func Selection(typed *document.Node, source model.Source, now time.Time, report 
 	if patterns <= maxPatterns {
 		c.lostExclusions(selection.Entries)
 		c.inheritMasks(selection)
+		c.cyclesAmong(selection.Entries)
 	} else {
 		report.Fail("", api.CodeTooMany, "A selection has at most %d wildcards and exclusions. Use shorter prefixes.", maxPatterns)
 	}
@@ -215,7 +216,7 @@ func (c selectionCheck) entry(item *document.Node, pointer string) (*catalog.Ent
 		}
 	}
 	entry.NeedsFilter = !entry.Wild && item.Get("filterColumn") != nil && len(entry.FilterColumns) == 1
-	policies := field.Field{Choices: []string{catalog.PolicyLock, catalog.PolicyAdd, catalog.PolicyRemove, catalog.PolicyUpcast}}
+	policies := field.Field{Choices: catalog.Policies}
 	for _, written := range merged.Get("schemaPolicy").Children() {
 		for word := range strings.SplitSeq(written.Text, ",") {
 			policy, _ := policies.Choose(word)
@@ -223,11 +224,15 @@ func (c selectionCheck) entry(item *document.Node, pointer string) (*catalog.Ent
 		}
 	}
 	if slices.Contains(entry.SchemaPolicy, "") || len(entry.SchemaPolicy) > 1 && slices.Contains(entry.SchemaPolicy, catalog.PolicyLock) {
-		c.report.Fail(placeOf("/schemaPolicy"), api.CodeInvalid, "schemaPolicy is lock, or a list of some of add, remove and upcast.")
+		c.report.Fail(placeOf("/schemaPolicy"), api.CodeInvalid, "schemaPolicy is lock, or a list of some of add, remove, upcast, extend and clone.")
 	}
 	merged.Remove("name", "filterColumn", "filterColumns", "schemaPolicy", "unmasked")
 	decode(merged, &entry.Template, c.report)
 	entry.Template.Masks = nil
+
+	if entry.Template.RefreshType == api.RefreshFull {
+		entry.Template.SyncMode = cmp.Or(entry.Template.SyncMode, api.SyncFull) // and no filter that it inherits counts
+	}
 
 	merged.Put("/fromClause", "any.table_name")
 	if mode := entry.Template.SyncMode; len(entry.FilterColumns) > 0 && mode != api.SyncFull && !mode.FollowsChanges() {
@@ -251,5 +256,5 @@ func (c selectionCheck) entry(item *document.Node, pointer string) (*catalog.Ent
 			c.report.Warn(placeOf(fault.Pointer), fault.Code, "%s", fault.Message)
 		}
 	}
-	return entry, checked.Export.Schedule.Step()
+	return entry, checked.Export.Schedule.ShortestGap()
 }

@@ -44,6 +44,7 @@ func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Re
 		NameColumns(checked, t, report)
 		checkMasked(checked, t, report)
 	}
+	checkLoadColumns(checked, t, report)
 	if plan.SyncMode != "" && plan.Operator.Type == api.TypeDB {
 		var met bool
 		if resolution, met = catalog.Resolve(plan.Definition, t); !met {
@@ -82,5 +83,6 @@ func followFilterColumn(checked *CheckedDefinition, t *catalog.Table, report *mo
 	report.Withdraw(JudgedByType...)
 	c := definitionCheck{plan, report}
 	c.overlap()
+	c.refreshType()
 	checked.Seed = c.seed(checked.now)
 }

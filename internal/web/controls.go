@@ -180,7 +180,7 @@ func itemRows(f *field.Field, pointer string, items *document.Node) (rows []row)
 	for i, item := range append(slices.Clone(items.Children()), nil) {
 		r := row{Was: strconv.Itoa(i)}
 		for _, part := range f.Fields {
-			cell := control{ID: anchor(document.Index(pointer, i) + "/" + part.Name), Name: itemPart + pointer + "/" + part.Name, Kind: "text", Title: part.Name, Value: item.Get(part.Name).Value()}
+			cell := control{ID: anchor(document.Index(pointer, i) + "/" + part.Name), Name: itemPart + pointer + "/" + part.Name, Kind: "text", Title: part.Name, Value: cellOf(item.Get(part.Name))}
 			if cell.Choices = choicesOf(&part); cell.Choices != nil {
 				cell.Kind = "select"
 			} else if strings.ContainsAny(cell.Value, "\r\n") {
@@ -191,6 +191,15 @@ func itemRows(f *field.Field, pointer string, items *document.Node) (rows []row)
 		rows = append(rows, r)
 	}
 	return rows
+}
+
+// cellOf gives a value as one line, with commas between the items of a list.
+func cellOf(value *document.Node) string {
+	var texts []string
+	for _, item := range value.AsList() {
+		texts = append(texts, item.Text)
+	}
+	return strings.Join(texts, ", ")
 }
 
 // groups sorts the controls under titles, the required first in each.

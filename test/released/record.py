@@ -122,6 +122,10 @@ class Scenario:
             if drift["table"] == "crm.dismissed":
                 self.admin("POST", f"{INGEST}/drift/{drift['id']}/resolve", {"action": "accept"})
 
+    def protects_columns(self):
+        """From 0.5.0 on, an export that passes a mask by is refused."""
+        return tuple(map(int, sys.argv[2].split("."))) >= (0, 5, 0)
+
     def masks(self):
         """Leaves masks of each origin, exports that pass them by, mappings, and a rename that waits for a review."""
         def discover(**tables):
@@ -140,7 +144,7 @@ class Scenario:
             "hr.*", {"name": "hr.p_*", "masks": MASKS}, {"name": "hr.p_named", "maxAttempts": 1}]})
         whole = {"fromClause": "hr.people", "suffix": "[__SCHEDULEDTIME_AS_EPOCHMS__]", "scheduleCycle": "never"}
         self.save("Hr/Masked", {**whole, "masks": MASKS})
-        self.save("Hr/Clear", whole)
+        self.save("Hr/Clear" + ("?unmask=hr.people.email" if self.protects_columns() else ""), whole)
         self.admin("POST", f"{INGEST}/run/for/Hr/Masked")
         self.report(self.claim("Hr", supports=["masks"]), "complete")
         discover(**steady, p_mapped="id mail", p_new="id email", p_waiting="id address")

@@ -58,6 +58,14 @@ func (r *Repo) unreadable(file string, err error) {
 	r.fail(file, 1, api.CodeUnreadable, "The file cannot be read: %s.", err)
 }
 
+// Place finds the lines of faults that the server has found in a document that was sent alone.
+func (d *Document) Place(severity Severity, faults []api.Fault) (findings []Finding) {
+	for _, fault := range faults {
+		findings = append(findings, d.finding(severity, fault))
+	}
+	return findings
+}
+
 // finding places a fault at its value, or at the nearest object around a missing one.
 func (d *Document) finding(severity Severity, fault api.Fault) Finding {
 	node, _ := d.Tree.Nearest(fault.Pointer)

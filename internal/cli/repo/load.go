@@ -148,6 +148,19 @@ func documentFiles(folder string) (files []string, err error) {
 	return files, err
 }
 
+// LoadAlone reads a document that belongs to no system, with its references resolved. It gives what is wrong with it.
+func LoadAlone(path string, options Options) (*Document, []Finding) {
+	var r Repo
+	d := &Document{File: path}
+	var err error
+	if d.Tree, err = ReadFile(path, document.MaxBytes); err != nil {
+		r.unreadable(path, err)
+	} else {
+		r.resolve(d, options)
+	}
+	return d, r.Findings
+}
+
 // ReadFile reads a JSON or YAML file of at most limit bytes.
 func ReadFile(path string, limit int64) (*document.Node, error) {
 	content, err := readUpTo(path, limit)

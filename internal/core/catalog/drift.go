@@ -18,13 +18,24 @@ const (
 	PolicyAdd    = "add"
 	PolicyRemove = "remove"
 	PolicyUpcast = "upcast"
+	// PolicyExtend widens the target's column, and PolicyClone gives the target another for a type that does not fit.
+	PolicyExtend = "extend"
+	PolicyClone  = "clone"
 )
+
+// Policies lists them.
+var Policies = []string{PolicyLock, PolicyAdd, PolicyRemove, PolicyUpcast, PolicyExtend, PolicyClone}
 
 // mostCandidates bounds the names that one drift offers.
 const mostCandidates = 20
 
 func (e *Entry) allows(change string) bool {
 	return len(e.SchemaPolicy) == 0 || slices.Contains(e.SchemaPolicy, change)
+}
+
+// targetPolicy gives those of the entry's policies that shape the target. No entry has them by default.
+func (e *Entry) targetPolicy() []string {
+	return slices.DeleteFunc([]string{PolicyExtend, PolicyClone}, func(policy string) bool { return !slices.Contains(e.SchemaPolicy, policy) })
 }
 
 // flag adds a drift to the table. Its id has the system, and holds only for this very change.
@@ -52,6 +63,9 @@ func (p *Planner) reviewColumns(t *Table, entry *Entry, g Generated, key []strin
 		column, _ := p.Protected.Find(t.name(), name)
 		return column.IsSuspect() // it gets a drift of its own
 	}
+	// A key, a filter or a masked column needs a review where another would be cloned or dropped.
+	isReliedOn := func(name string) bool { return g.relied[Folded(name)] || slices.Contains(key, name) }
+	clones := slices.Contains(entry.SchemaPolicy, PolicyClone)
 	const orAccept = " Map it to its new name, or accept that it is gone."
 	const thenAccept = " Accept it once the target is ready for it."
 	// What is left here after the present columns are taken out has been removed.
@@ -71,8 +85,10 @@ func (p *Planner) reviewColumns(t *Table, entry *Entry, g Generated, key []strin
 			if !entry.allows(PolicyAdd) && !isSuspect(column.Name) {
 				t.flag(systemKey, api.ColumnAdded, column.Name, nil, "The column %s is new, and schemaPolicy lacks add."+thenAccept, column.Name)
 			}
-		case entry.allows(PolicyUpcast) && Widens(dialect, was, column.Type):
+		case (entry.allows(PolicyUpcast) || entry.allows(PolicyExtend)) && Widens(dialect, was, column.Type):
 			flowed = append(flowed, column.Name+" widened to "+column.Type)
+		case clones && !isReliedOn(column.Name):
+			flowed = append(flowed, column.Name+" changed to "+column.Type)
 		default:
 			t.flag(systemKey, api.TypeChanged, column.Name, nil, "The column %s changed from %s to %s, which schemaPolicy does not let through."+thenAccept, column.Name, was, column.Type)
 		}
@@ -85,8 +101,7 @@ func (p *Planner) reviewColumns(t *Table, entry *Entry, g Generated, key []strin
 		}
 		missing = slices.DeleteFunc(missing, func(name string) bool { return strings.EqualFold(name, column.Name) })
 		flowed = append(flowed, column.Name+" removed")
-		reliedOn := g.relied[Folded(column.Name)] || slices.Contains(key, column.Name)
-		if reliedOn || !entry.allows(PolicyRemove) {
+		if isReliedOn(column.Name) || !entry.allows(PolicyRemove) {
 			t.flag(systemKey, api.ColumnRemoved, column.Name, candidates, "The column %s is missing."+orAccept, column.Name)
 		}
 	}

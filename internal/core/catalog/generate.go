@@ -56,7 +56,9 @@ func generate(dialect *sqltext.Dialect, entry *Entry, t *Table, cover covering) 
 	if g.Resolution.SyncMode == api.SyncFull && g.unfitFilter != "" {
 		g.Resolution.SyncReason = g.unfitFilter
 	}
+	g.Resolution.TargetPolicy = entry.targetPolicy()
 	g.columns(dialect, entry, t, cover.isGuarded)
+	g.leaveOutUnfitLoad()
 	return g
 }
 

@@ -241,6 +241,7 @@ func (p *Planner) planPresentTable(t *Table, entry *Entry, present *Summary) Ste
 	}
 	p.reviewSuspicion(t)
 	generated := generate(p.Dialect, entry, t, p.cover(t, entry))
+	generated.After = entry.AfterFor(model.ExportName{System: p.System, Alias: model.Name{Key: model.NameKey(t.Alias)}})
 	if p.Cause == SelectionEdited && !entry.Wild && t.Reviewed == nil {
 		for _, name := range generated.Missing {
 			t.reportNoColumn(entry.Pointer, name, p.Report)
@@ -258,9 +259,12 @@ func (p *Planner) planPresentTable(t *Table, entry *Entry, present *Summary) Ste
 	}
 	// An export that has landed a column in clear does not begin to mask it with nobody there.
 	if present != nil && (t.hold().Active() || present.Hold == export.Exposing && !p.Attended) {
-		return Step{Action: Keep, Alias: t.Alias, Hold: t.hold()} // with the definition that it last ran with
+		return Step{Action: Keep, Alias: t.Alias, Hold: t.hold(), Changes: t.changes} // with the definition that it last ran with
 	}
 	step := Step{Action: Save, Alias: t.Alias, Hold: t.hold(), Flowed: flowed, Generated: &generated, Choice: p.Choice, entry: entry}
+	if present != nil {
+		step.Changes = t.changes
+	}
 	if present != nil && t.continues(present, generated, p.Dialect) {
 		step.Choice = export.Keep
 	}

@@ -30,6 +30,7 @@ func (p *Planner) followPosted() (steps []Step) {
 		step := Step{Action: Keep, Alias: present.Alias, Hold: p.guardMasks(present, t)}
 		if t != nil {
 			step.Action = Resync
+			step.Changes = t.changes
 			step.Resolution = resolvePosted(present, t)
 			if fault := t.UnorderedFilter(present.Posted); fault != "" && !step.Hold.Active() && !step.Resolution.SyncMode.FollowsChanges() {
 				step.Hold = export.Hold{Reason: export.Unordered, Detail: fault}

@@ -32,6 +32,8 @@ type Step struct {
 	Hold export.Hold
 	// Flowed are the changes to the table's columns that needed no review.
 	Flowed []string
+	// Changes are all that this catalog has made to them.
+	Changes []string
 
 	// Generated and Choice are for Save. Choice is for a watermark whose meaning changes.
 	Generated *Generated
@@ -76,5 +78,5 @@ func (p *Planner) Refused(step Step, refusal error) (*Step, error) {
 		return nil, nil
 	}
 	hold := export.Hold{Reason: export.Unfit, Detail: refusal.Error()}
-	return &Step{Action: Keep, Alias: step.Alias, Hold: hold, Flowed: step.Flowed}, nil
+	return &Step{Action: Keep, Alias: step.Alias, Hold: hold, Flowed: step.Flowed, Changes: step.Changes}, nil
 }

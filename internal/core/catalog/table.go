@@ -45,6 +45,8 @@ type Table struct {
 	// the columns of one in which it has changed their names or their order.
 	arrived bool
 	before  []api.Column
+	// changes say how this catalog has changed its columns.
+	changes []string
 	// firstName is the name that a renamed table had at first.
 	firstName string
 	// decisions are those about the table, under any of its names.
@@ -73,6 +75,9 @@ func (t *Table) markReported(report api.Table) {
 	if !sameNames(t.Columns, report.Columns) {
 		t.before = t.Columns
 	}
+	if t.Columns != nil && !slices.Equal(t.Columns, report.Columns) {
+		t.changes = describeChanges(t.Columns, report.Columns)
+	}
 	t.Reviewed = t.reviewed()
 	if slices.Equal(t.Reviewed, report.Columns) {
 		t.Reviewed = report.Columns // one copy in memory will do
@@ -95,6 +100,7 @@ func (t *Table) Shed() {
 	t.Columns = nil
 	t.Reviewed = nil
 	t.before = nil
+	t.changes = nil
 	t.Drift = nil
 }
 

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,7 +26,7 @@ func (q *Queue) checkLease(run Run, lease string) error {
 
 // Heartbeat renews a lease for as long as it was first given, or tells its agent that the run was cancelled.
 func (q *Queue) Heartbeat(run Run, lease string) (api.Heartbeat, error) {
-	if run.endedAs(lease, api.Cancelled) {
+	if run.endedAs(lease, api.Cancelled) || run.OverranLease == lease {
 		return api.Heartbeat{Cancelled: true, LeaseExpiresAt: run.LastAttempt().FinishedAt}, nil
 	}
 	if err := q.checkLease(run, lease); err != nil {
@@ -44,6 +45,7 @@ func (q *Queue) Complete(run Run, actor string, completion api.Completion) (Run,
 	if err := q.checkLease(run, completion.Lease); err != nil {
 		return run, err
 	}
+	run.Landed = withTotals(completion.Landed)
 	switch {
 	case run.Kind != api.KindExport:
 	case !run.movesState():
@@ -53,7 +55,6 @@ func (q *Queue) Complete(run Run, actor string, completion api.Completion) (Run,
 			return run, err
 		}
 	}
-	run.Landed = completion.Landed
 	run = q.endAttempt(run, api.Succeeded, "")
 	return q.close(run, api.Succeeded, ""), nil
 }
@@ -62,6 +63,7 @@ func (q *Queue) Complete(run Run, actor string, completion api.Completion) (Run,
 func (q *Queue) deliver(run *Run, actor, highest string) error {
 	q.account(run.Range, q.Export.LastExecution)
 	q.line.OwnClock = false
+	before := q.Export.Watermark
 	value, move, err := q.Export.Deliver(actor, export.Delivery{
 		Value:     highest,
 		Scheduled: run.ScheduledTime,
@@ -76,6 +78,7 @@ func (q *Queue) deliver(run *Run, actor, highest string) error {
 		q.recordMove(move) // it is kept for good, and the run is not
 	}
 	q.Export.FilesRecorded = run.ListsFiles && (run.Listed || q.Export.FilesRecorded)
+	q.judgeDelivery(*run, before)
 	return err
 }
 
@@ -100,6 +103,16 @@ func (q *Queue) Fail(run Run, actor string, failure api.Failure) (Run, error) {
 	default:
 		return q.retryOrFail(run, q.retryDelay(run)), nil
 	}
+}
+
+// endUnreported ends an attempt whose lease has expired, or that has run for too long.
+func (q *Queue) endUnreported(run Run) Run {
+	if !q.attemptEnd(run).Equal(q.deadline(run)) {
+		return q.retryOrFail(q.endAttempt(run, api.Expired, "The lease expired before the agent reported."), 0)
+	}
+	run.OverranLease = run.Lease
+	run = q.endAttempt(run, api.Failed, fmt.Sprintf("It ran for longer than maxRunSeconds, which is %d.", q.Export.Plan.MaxRunSeconds))
+	return q.retryOrFail(run, q.retryDelay(run))
 }
 
 // Release takes back a run whose answer never reached the agent, at no cost in attempts.
@@ -179,6 +192,7 @@ func (q *Queue) close(run Run, status api.RunStatus, note string) Run {
 		q.line.GiveUp(run.Fill, causeFailed)
 	}
 	q.recordOutcome(run)
+	q.noteEnd(run)
 	q.put(run)
 	return run
 }

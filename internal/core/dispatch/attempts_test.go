@@ -45,7 +45,7 @@ func TestHowAnAttemptEnds(t *testing.T) {
 			wantCode(t, c.end(s, s.claimAt(c.claimedAt)), "")
 			s.wantRuns(c.want.Run)
 			equal(t, "the outcomes", outcome{c.want.Run, s.DueAt, s.Health}, c.want)
-			equal(t, "the numbers of events", len(s.last.Events), 1)
+			equal(t, "the numbers of events", len(s.last.Attempts), 1)
 		})
 	}
 }

@@ -25,8 +25,6 @@ type Claimant struct {
 // Grant is a run that an agent now holds.
 type Grant struct {
 	Run
-	// FirstRun is set if it reads everything.
-	FirstRun bool
 	// FileName is zero unless the run is an export's.
 	FileName FileName
 }
@@ -42,9 +40,9 @@ type FileName struct {
 	Since time.Time
 }
 
-// Claim leases the run that is due, if one is and the agent can do it.
+// Claim leases the run that is due, if one is, the agent can do it and the system lets it start.
 func (q *Queue) Claim(claimant Claimant) (Grant, bool) {
-	if _, busy := q.live(); busy || !claimant.Supports.Covers(q.needs()) {
+	if _, busy := q.live(); busy || !claimant.Supports.Covers(q.needs()) || !q.System.Admits(q.Kind, q.Now) {
 		return Grant{}, false
 	}
 	next, found := q.nextTurn()
@@ -73,7 +71,7 @@ func (q *Queue) takeSlot(slot time.Time) Run {
 	}
 	plan := q.Export.Plan
 	if !plan.CatchesUpAll() {
-		slot = plan.Schedule.AtOrBefore(q.Now).UTC()
+		slot = q.newestClearedSlot()
 		for _, waiting := range q.openRuns() {
 			if waiting.Trigger == api.BySchedule {
 				q.close(waiting, api.Failed, "The next slot came before its retry.")

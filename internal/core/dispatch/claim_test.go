@@ -122,6 +122,7 @@ func TestSlotsWithoutARunAreMissedOrPending(t *testing.T) {
 		s := newExport(t, nil)
 		wantCode(t, s.complete(s.claimAt("13:00"), ""), "")
 		s.change(func(q *dispatch.Queue) { q.Export.Paused = c.paused })
-		equal(t, name, s.CompleteTally(s.Export.Plan, api.Tally{OnTime: 1}, at("12:30"), at("16:10"), at("16:10")), c.want)
+		s.Now = at("16:10")
+		equal(t, name, s.CompleteTally(api.Tally{OnTime: 1}, at("12:30"), at("16:10")), c.want)
 	}
 }

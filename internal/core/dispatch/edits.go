@@ -119,6 +119,7 @@ func (q *Queue) Delete(actor string) {
 	}
 	q.Progress = Progress{Generation: q.Generation + 1}
 	q.line.Former = nil
+	q.Upstreams = nil
 }
 
 // overrule records a move that the live run must not undo. The account of periods goes on from the new state.

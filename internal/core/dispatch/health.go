@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"example.com/ame/api"
-	"example.com/ame/internal/core/instruction"
-	"example.com/ame/internal/syntax/schedule"
 )
 
 const (
@@ -32,16 +30,44 @@ func (q *Queue) Stopped() api.Health {
 	}
 }
 
+// settleHealth works out the export's state, and when the clock will change that.
+func (q *Queue) settleHealth() {
+	q.LateAt = time.Time{}
+	q.MissedAt = time.Time{}
+	q.Health = ""
+	if !q.Export.Exists() {
+		return
+	}
+	q.Alerts.Stuck = q.stuckRun()
+	q.followExpectation()
+	if q.Stopped() == "" && !q.NextSlot.IsZero() {
+		q.LateAt = q.lateAt(q.NextSlot)
+		q.MissedAt = q.missedAt(q.NextSlot)
+	}
+	if q.Health = q.health(); q.Health == api.HealthMissed {
+		q.LateAt = time.Time{}
+	}
+	q.noteTroubles()
+}
+
 func (q *Queue) health() api.Health {
 	switch {
-	case !q.Export.Exists():
-		return ""
-	case q.line.HasGaps() && q.Outcome != api.HealthFailed:
-		return cmp.Or(q.Stopped(), api.HealthGap)
+	case q.Stopped() != "":
+		return q.Stopped()
+	case !q.MissedAt.IsZero() && !q.MissedAt.After(q.Now):
+		return api.HealthMissed
+	case slices.ContainsFunc(q.Runs, Run.awaitsRetry):
+		return api.HealthRetrying
+	case q.Outcome == api.HealthFailed:
+		return api.HealthFailed
+	case q.line.HasGaps():
+		return api.HealthGap
+	case q.isStalled():
+		return api.HealthStalled
 	case q.NextSlot.IsZero():
-		return cmp.Or(q.Stopped(), q.Outcome, api.HealthUnscheduled)
+		return cmp.Or(q.Outcome, api.HealthUnscheduled)
 	default:
-		return cmp.Or(q.Stopped(), q.Outcome, api.HealthOnTime)
+		return cmp.Or(q.Outcome, api.HealthOnTime)
 	}
 }
 
@@ -58,44 +84,19 @@ func (q *Queue) recordOutcome(ended Run) {
 	}
 }
 
-func (q *Queue) isLate(slot time.Time) bool {
-	if slot.IsZero() {
-		return false
-	}
-	lateFrom := schedule.Earlier(slot.Add(Grace), missedAt(q.Export.Plan, slot))
-	return !q.Now.Before(lateFrom)
+func (q *Queue) isLate(slot time.Time) bool { return !slot.IsZero() && !q.Now.Before(q.lateAt(slot)) }
+
+// lateAt gives the time from which a slot that starts is late. Time in a blackout does not count.
+func (s *Snapshot) lateAt(slot time.Time) time.Time {
+	return s.System.Blackouts.AddOpenTime(slot, min(Grace, s.patience(slot)))
 }
 
 // missedAt gives the time from which a slot that has not started counts as missed.
-func missedAt(plan *instruction.Export, slot time.Time) time.Time {
-	latest := slot.Add(missedAfter)
-	return schedule.Earlier(cmp.Or(plan.Schedule.After(slot).UTC(), latest), latest)
+func (s *Snapshot) missedAt(slot time.Time) time.Time {
+	return s.System.Blackouts.AddOpenTime(slot, s.patience(slot))
 }
 
-// CompleteTally adds the slots in [from, to) that have no run to a tally of those that have one.
-func (p Progress) CompleteTally(plan *instruction.Export, tally api.Tally, from, to, now time.Time) api.Tally {
-	withRun := tally.OnTime + tally.Late + tally.Failed + tally.Cancelled + tally.Pending
-	tally.Expected = max(plan.Schedule.Count(from, to), withRun)
-	withoutRun := tally.Expected - withRun
-	waiting := min(p.waitingSlots(plan, from, to, now), withoutRun)
-	tally.Pending += waiting
-	tally.Missed = withoutRun - waiting
-	return tally
-}
-
-// waitingSlots counts the slots in [from, to) that have no run yet and are not missed.
-func (p Progress) waitingSlots(plan *instruction.Export, from, to, now time.Time) int64 {
-	if p.NextSlot.IsZero() {
-		return 0
-	}
-	firstUnstarted := schedule.Later(from, p.NextSlot)
-	if p.Health == api.HealthPaused {
-		return plan.Schedule.Count(firstUnstarted, to)
-	}
-	newest := plan.Schedule.AtOrBefore(now)
-	inPeriod := !newest.Before(firstUnstarted) && newest.Before(to)
-	if inPeriod && now.Before(missedAt(plan, newest)) {
-		return 1
-	}
-	return 0
+// patience is how long a slot may wait before it is missed.
+func (s *Snapshot) patience(slot time.Time) time.Duration {
+	return earliest(s.Export.Plan.Schedule.After(slot), slot.Add(missedAfter)).Sub(slot)
 }

@@ -44,7 +44,8 @@ func (q *Queue) turns() []turn {
 			turns = append(turns, turn{urgency: run.urgency(), from: run.AvailableAt, run: &open[i]})
 		}
 	}
-	if slot := q.nextSlot(); !slot.IsZero() && blocker < 0 && q.mayStart(api.BySchedule) {
+	slot := q.nextSlot()
+	if _, waits := q.awaited(slot); !slot.IsZero() && !waits && blocker < 0 && q.mayStart(api.BySchedule) {
 		turns = append(turns, turn{urgency: newSlot, from: slot})
 	}
 	slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Compare(a.urgency, b.urgency) })
@@ -77,7 +78,7 @@ func (q *Queue) nextSlot() time.Time {
 
 func (q *Queue) dueAt() time.Time {
 	if live, found := q.live(); found {
-		return live.LeaseExpiresAt
+		return q.attemptEnd(live)
 	}
 	next, found := q.nextTurn()
 	dueNow := found && !next.from.After(q.Now)
@@ -101,12 +102,11 @@ func (q *Queue) needs() model.Features {
 	return model.FeaturesNamed(string(q.Kind)) | q.System.Needs
 }
 
-// tidy ends expired leases, and closes runs that can no longer be of use.
+// tidy ends the attempts whose time is up, and closes runs that can no longer be of use.
 func (q *Queue) tidy() {
 	for _, run := range q.Runs {
 		if run.Status == api.Running && !q.isLeased(run) {
-			run = q.endAttempt(run, api.Expired, "The lease expired before the agent reported.")
-			run = q.retryOrFail(run, 0)
+			run = q.endUnreported(run)
 		}
 		if !q.Export.Exists() || !run.Open() || run.Status == api.Running {
 			continue

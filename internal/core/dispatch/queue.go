@@ -12,6 +12,7 @@ import (
 	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/schedule"
 )
 
 // Key identifies a queue: that of an export, or of a system's probes or discoveries.
@@ -40,6 +41,9 @@ type System struct {
 	Refresh time.Duration
 	// Needs is what an agent must support to use its connection.
 	Needs model.Features
+	// MaxRuns limits its live runs, and 0 does not. LiveRuns counts them while there is a limit.
+	MaxRuns, LiveRuns int64
+	Blackouts         schedule.Blackouts
 }
 
 // Progress is what a queue keeps between writes, besides its runs.
@@ -55,6 +59,7 @@ type Progress struct {
 	OpenRuns int
 	// Timeline is JSON with the periods that were read and missed, or "".
 	Timeline string
+	Alerts   Alerts
 
 	// Settle derives the rest, so that claims and status need read no definition.
 
@@ -62,11 +67,21 @@ type Progress struct {
 	Needs model.Features
 	// DueAt is when a claim next has something to do here; zero is never.
 	DueAt time.Time
+	// Priority moves the queue ahead of others that are due. Live is set while an agent holds one of its runs.
+	Priority int
+	Live     bool
 	// NextSlot is the oldest slot that has not become a run.
 	NextSlot time.Time
-	// MissedAt is when NextSlot counts as missed. It is zero while the export is stopped.
-	MissedAt time.Time
-	// Health is the export's state, leaving aside overdue slots. It is "" where status shows nothing.
+	// OwedSlot is the oldest slot that no run has succeeded for, or zero. Exports that run after this one go by it.
+	OwedSlot time.Time
+	// Awaits is the key of an export that NextSlot must wait for, or "".
+	Awaits string
+	// LateAt and MissedAt are when NextSlot counts as late and as missed. Both are zero while
+	// the export is stopped, and LateAt also once Health says missed.
+	LateAt, MissedAt time.Time
+	// StallAt is when the export stalls unless it gets new rows, or zero.
+	StallAt time.Time
+	// Health is the export's state when it was settled. It is "" where status shows nothing.
 	Health api.Health
 }
 
@@ -77,6 +92,10 @@ type Snapshot struct {
 	System System
 	// Export does not exist for a system's own queue, or once it is deleted.
 	Export export.Export
+	// ExportID is what a rename does not change.
+	ExportID int64
+	// Upstreams are the exports that it runs after. After a Save they must be loaded again.
+	Upstreams []Upstream
 	Progress
 	// Runs are the open runs, and any other that the request is about. Of a long
 	// backfill they may be only the next few, as Progress.OpenRuns then shows.
@@ -90,12 +109,13 @@ type Changes struct {
 	// Runs are the new and the changed ones.
 	Runs []Run
 	// Moves are the moves of the state that belong to no run.
-	Moves  []export.Move
-	Events []Event
+	Moves    []export.Move
+	Attempts []Attempt
+	Notices  []Notice
 }
 
-// Event tells that an attempt at an export has started or ended.
-type Event struct {
+// Attempt tells that an attempt at an export has started or ended.
+type Attempt struct {
 	// Run has that attempt as its last.
 	Run  api.Run
 	Plan *instruction.Export
@@ -109,9 +129,12 @@ type Queue struct {
 	// positions gives each run's place in Runs.
 	positions map[string]int
 	// changed has the places of the runs to store.
-	changed map[int]bool
-	moves   []export.Move
-	events  []Event
+	changed  map[int]bool
+	moves    []export.Move
+	attempts []Attempt
+	notices  []Notice
+	// wasTroubled is set if the last that the feed has told of the export is a trouble.
+	wasTroubled bool
 }
 
 // Open gives a queue that is up to date with the clock. It takes over snapshot.Runs.
@@ -122,6 +145,8 @@ func Open(snapshot Snapshot) *Queue {
 	}
 	q.line = readTimeline(q.Timeline)
 	if q.Export.Exists() {
+		q.noteMissed()
+		q.wasTroubled = q.Alerts.Told != 0
 		q.followClock()
 		q.followZone()
 	}
@@ -139,13 +164,16 @@ func (q *Queue) Settle() Changes {
 	q.Timeline = q.line.encode()
 	q.Needs = q.needs()
 	q.NextSlot = q.nextSlot()
-	q.DueAt = q.dueAt()
-	q.Health = q.health()
-	q.MissedAt = time.Time{}
-	if q.Export.Exists() && q.Stopped() == "" && !q.NextSlot.IsZero() {
-		q.MissedAt = missedAt(q.Export.Plan, q.NextSlot)
+	q.OwedSlot = q.owedSlot()
+	q.Awaits = ""
+	if upstream, waits := q.awaited(q.NextSlot); waits {
+		q.Awaits = upstream.Name.Key()
 	}
-	changes := Changes{Moves: q.moves, Events: q.events}
+	_, q.Live = q.live()
+	q.Priority = q.priority()
+	q.DueAt = q.placeInLine()
+	q.settleHealth()
+	changes := Changes{Moves: q.moves, Attempts: q.attempts, Notices: q.notices}
 	for i, run := range q.Runs {
 		if q.changed[i] {
 			changes.Runs = append(changes.Runs, run)
@@ -187,7 +215,7 @@ func (q *Queue) live() (Run, bool) {
 }
 
 func (q *Queue) isLeased(run Run) bool {
-	return run.Status == api.Running && run.LeaseExpiresAt.After(q.Now)
+	return run.Status == api.Running && q.attemptEnd(run).After(q.Now)
 }
 
 func (q *Queue) newRun(trigger api.Trigger, scheduled time.Time) Run {
@@ -229,6 +257,6 @@ func (q *Queue) recordMove(move *export.Move) {
 // announce tells of the start or the end of a run's last attempt.
 func (q *Queue) announce(run Run) {
 	if q.Export.Exists() {
-		q.events = append(q.events, Event{Run: run.Run, Plan: q.Export.Plan})
+		q.attempts = append(q.attempts, Attempt{Run: run.Run, Plan: q.Export.Plan})
 	}
 }

@@ -44,11 +44,13 @@ func (q *Queue) reportProgress(agent string, report api.WatermarkAdvance) error 
 		return nil
 	}
 	run := q.newRun(api.ByReport, q.Export.LastExecution)
-	run.Landed = report.Landed
+	run.Landed = withTotals(report.Landed)
+	run.FirstRun = before.Watermark == "" && (before.LastExecution.IsZero() || q.Export.Plan.Mode().FollowsChanges())
 	run.FromFilterValue = before.Watermark
 	run.LastFilterValue = position.Value
 	run.Move = move
 	run.Range = q.accountReport(before.LastExecution)
+	q.judgeDelivery(run, before.Watermark)
 	q.recordReported(run, agent, api.Succeeded, "")
 	return nil
 }

@@ -37,6 +37,18 @@ func (q *Queue) Request(request api.RunRequest) (id string, runs []Run, err erro
 	return run.ID, []Run{run}, err
 }
 
+// Join is Request for an agent, which asks for a run now at each change that it sees. It gives the one that is queued, if there is one.
+func (q *Queue) Join(request api.RunRequest) (id string, runs []Run, err error) {
+	for _, run := range q.openRuns() {
+		if run.Status == api.Queued && run.urgency() == askedFor {
+			run.ScheduledTime = q.Now // its window must have what this request is about
+			q.put(run)
+			return run.ID, []Run{run}, nil
+		}
+	}
+	return q.Request(request)
+}
+
 // reread queues a run for the rows above one value, up to and with another.
 func (q *Queue) reread(request api.RunRequest) (Run, error) {
 	if request.FromFilterValue == "" || request.ToFilterValue == "" || request.From != "" || request.To != "" || request.Full {

@@ -25,6 +25,10 @@ type Run struct {
 	Lease          string    `json:"lease,omitzero"`
 	LeaseSeconds   int       `json:"leaseSeconds,omitzero"`
 	LeaseExpiresAt time.Time `json:"leaseExpiresAt,omitzero"`
+	// OverranLease is that of the last attempt that ran for too long, so that its agent can be told to stop.
+	OverranLease string `json:"overranLease,omitzero"`
+	// FirstRun is set if the last attempt started from no state.
+	FirstRun bool `json:"firstRun,omitzero"`
 	// Forgiven counts the attempts that do not count against maxAttempts.
 	Forgiven int `json:"forgiven,omitzero"`
 	// Move is set if the run advanced the state. The run is then that move's history.
@@ -49,6 +53,12 @@ func (r Run) BlocksLaterSlots() bool { return r.Holds }
 
 // movesState reports whether the run's success moves the state, as that of a backfill or a fill does not.
 func (r Run) movesState() bool { return r.Trigger != api.ByBackfill && r.Trigger != api.ByFill }
+
+// awaitsRetry reports whether the run's last attempt failed and its next is pending.
+func (r Run) awaitsRetry() bool {
+	last := r.LastAttempt().Status
+	return r.Status == api.Queued && r.movesState() && (last == api.Failed || last == api.Expired)
+}
 
 // LastAttempt gives the latest attempt, or a zero one.
 func (r Run) LastAttempt() api.Attempt {

@@ -280,7 +280,7 @@ func (e *Export) Period(run Run) api.Range {
 func (r *resolver) within(partition, bounds api.Range) api.Range {
 	w := r.timeWindow()
 	partition.From = schedule.Later(partition.From, bounds.From)
-	gap := r.Schedule.LongestGap()
+	gap := r.Schedule.Rhythm()
 	if !r.run.AsWritten || w.sinceLastRun() || gap > 0 && gap < w.partitionGrain().Length() {
 		partition.To = schedule.Earlier(partition.To, bounds.To)
 	}

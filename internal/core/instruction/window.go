@@ -91,7 +91,7 @@ func (e *Export) namesSnapshots(w *window) bool {
 	if len(w.partitions) == 0 || slices.ContainsFunc(w.partitions, func(b bound) bool { return b.Amount > 0 }) {
 		return false
 	}
-	gap := e.Schedule.LongestGap()
+	gap := e.Schedule.Rhythm()
 	return gap == 0 || w.partitionGrain().Length() < gap
 }
 

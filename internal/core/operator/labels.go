@@ -63,7 +63,13 @@ var labels = map[string]Label{
 	"suffix": {Title: "File suffix", Group: outputGroup, Timed: true}, "outputFormat": {Title: "Format", Group: outputGroup},
 
 	"scheduleCycle": {Title: "Cycle", Group: scheduleGroup}, "scheduleCycleInterval": {Title: "Interval", Group: scheduleGroup},
-	"scheduleDoNotStartBeforeTime": {Title: "Not before", Group: scheduleGroup},
+	"scheduleDoNotStartBeforeTime": {Title: "Not before", Group: scheduleGroup}, "scheduleCron": {Title: "Cron line", Group: scheduleGroup},
+
+	"maxConcurrentRuns": {Title: "Most runs at once"}, "blackouts": {Title: "Blackouts"},
+	"maxRunSeconds": {Title: "Longest run"}, "priority": {Title: "Priority"}, "after": {Title: "Runs after"}, "groups": {Title: "Groups"},
+	"minRows": {Title: "Fewest rows expected"}, "newRowsWithin": {Title: "New rows expected within"},
+	"refreshType": {Title: "Refresh type"}, "strategy": {Title: "Load strategy"}, "key": {Title: "Load key"}, "deletes": {Title: "Deleted rows"},
+	"window": {Title: "Load window"}, "partitionColumns": {Title: "Partition columns"},
 
 	"sqlOverride": {Title: "SQL override", Long: true, Timed: true}, "inclTables": {Title: "Tables for types"}, "exclColumns": {Title: "Excluded columns"},
 	"dateTimeFormat": {Title: "Time format"}, "stopAtRow": {Title: "Stop at row"}, "enableCDC": {Title: "Change data capture"},

@@ -111,6 +111,8 @@ func (o *Operator) Connection() field.List {
 		notSecret,
 		{Name: "maskKey", Kind: field.Verbatim, Secret: true, Sparse: true,
 			Help: "The secret key of hash masks: at least 32 random characters. Systems with the same key give hashes that join."},
+		maxConcurrentRuns,
+		blackouts,
 	}
 	if len(o.Keys) > 0 {
 		fields = append(fields, auth)

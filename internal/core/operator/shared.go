@@ -53,7 +53,7 @@ func export(own field.List, format timetoken.Format) field.List {
 		sourceSystem,
 		{Name: "alias", Kind: field.Text, Help: "The export's name, and the stem of its files. In a request it must match the path."},
 		{Name: "formerAlias", Kind: field.Text, Sparse: true, Help: "An export to rename to this one, with its state, runs and history. It is passed over once that is done."},
-	}, own, outputFields(format), scheduleFields, stateFields)
+	}, own, outputFields(format), scheduleFields, nightFields, loadFields, noteFields, stateFields)
 	for _, other := range slices.Concat(databaseExport, webExport, fileExport) {
 		if fields.Find(other.Name) < 0 {
 			fields = append(fields, field.Field{Name: other.Name, Kind: other.Kind, Fields: other.Fields, Choices: other.Choices, Open: true, Use: field.Ignored, Sparse: true,
@@ -108,6 +108,8 @@ func tidyPointer(text string) (stored, fix string) { return "/" + strings.TrimPr
 var scheduleFields = field.List{
 	{Name: "scheduleCycle", Kind: field.Keyword, Choices: schedule.Cycles, Default: schedule.Never,
 		Help: "The unit of the schedule; never keeps the export without running it."},
+	{Name: "scheduleCron", Kind: field.Text, Sparse: true, Tidy: schedule.TidyCron,
+		Help: "For the cron cycle: minute, hour, day of month, month and weekday, as in 0 6,18 * * mon-fri."},
 	{Name: "scheduleCycleInterval", Kind: field.Integer, Min: 1, Max: 1440, Default: "1", Help: "How many units lie between runs."},
 	{Name: "scheduleDoNotStartBeforeTime", Kind: field.Text, Default: "00:00:00", Tidy: tidyClock,
 		Help: "The time of the day's first run, as HH:MM:SS."},
@@ -125,6 +127,9 @@ var scheduleFields = field.List{
 	{Name: "maxAttempts", Kind: field.Integer, Min: 1, Max: 100, Default: "3", Sparse: true, Help: "How many times a run is tried."},
 	{Name: "retryDelaySeconds", Kind: field.Integer, Min: 0, Max: 86400, Default: "300", Sparse: true,
 		Help: "The wait before the first retry. It doubles for each one after."},
+}
+
+var noteFields = field.List{
 	{Name: "metadata", Kind: field.Free, Sparse: true, Help: "Your own notes, as any JSON object."},
 	notSecret,
 }

@@ -47,7 +47,7 @@ func webAPI(o *Operator) *Operator {
 	o.Rules = slices.Concat(transportRules, authenticationRules, o.Rules)
 	o.Destination = []string{apiURL, tokenURL, property + "verify_ssl"}
 	o.Export = export(webExport, timetoken.Timestamp)
-	o.Cycles = []string{schedule.Never, schedule.Hourly, schedule.Daily}
+	o.Cycles = []string{schedule.Never, schedule.Hourly, schedule.Daily, schedule.Cron}
 	if o.Formats == nil {
 		o.Formats = jsonOnly
 	}

@@ -20,6 +20,7 @@ var statuses = map[model.Kind]int{
 	model.NotFound:        http.StatusNotFound,
 	model.WrongMethod:     http.StatusMethodNotAllowed,
 	model.Conflict:        http.StatusConflict,
+	model.Gone:            http.StatusGone,
 	model.StaleRevision:   http.StatusPreconditionFailed,
 	model.TooLarge:        http.StatusRequestEntityTooLarge,
 	model.Invalid:         http.StatusUnprocessableEntity,

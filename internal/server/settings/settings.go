@@ -24,6 +24,7 @@ type Settings struct {
 	TLSCertFile string
 	TLSKeyFile  string
 	BehindProxy bool
+	PublicURL   string
 
 	DatabaseURL string
 	DataDir     string
@@ -75,6 +76,8 @@ var All = []Setting{
 	{Flag: "tls-key-file", Help: "PEM private key of that certificate",
 		set: text(func(s *Settings) *string { return &s.TLSKeyFile })},
 	{Flag: "behind-proxy", Default: "false", isSwitch: true, Help: "TLS ends at my proxy: allow plain HTTP beyond loopback", set: setBehindProxy},
+	{Flag: "public-url", Help: "address at which people reach AME, for the links in chat messages (default: the one it listens on)",
+		set: webAddress(func(s *Settings) *string { return &s.PublicURL })},
 	{Flag: "database-url", Secret: true, Help: "PostgreSQL 15 or later; unset, AME runs a private one",
 		set: text(func(s *Settings) *string { return &s.DatabaseURL })},
 	{Flag: "keys", Secret: true, Help: "comma-separated keys from 'ame keygen'; the first seals",

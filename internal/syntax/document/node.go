@@ -78,6 +78,14 @@ func (n *Node) Children() []*Node {
 // Empty reports whether n is absent, null, "", [] or {}.
 func (n *Node) Empty() bool { return n == nil || n.Text == "" && len(n.Items) == 0 }
 
+// AsList gives the items of a list. A lone value stands for a list of one.
+func (n *Node) AsList() []*Node {
+	if n == nil || n.Kind == Array {
+		return n.Children()
+	}
+	return []*Node{n}
+}
+
 // Put sets the string at a JSON pointer, and makes the objects that lead to it.
 func (n *Node) Put(pointer, text string) {
 	for step := range strings.SplitSeq(pointer[1:], "/") {

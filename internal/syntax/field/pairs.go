@@ -48,7 +48,7 @@ func (r reader) members(f *Field, typed *document.Node, pointer string) []*docum
 		return typed.Children()
 	}
 	var members []*document.Node
-	for i, item := range asList(typed) {
+	for i, item := range typed.AsList() {
 		at := document.Index(pointer, i)
 		pair, ok := document.SplitPair(item.Text)
 		switch {

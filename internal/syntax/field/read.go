@@ -106,7 +106,7 @@ func (r reader) list(f *Field, typed *document.Node, pointer string) *document.N
 		item.Kind = Object
 	}
 	stored := &document.Node{Kind: document.Array}
-	for i, typedItem := range asList(typed) {
+	for i, typedItem := range typed.AsList() {
 		at := document.Index(pointer, i)
 		value := r.value(&item, typedItem, at)
 		if value.Empty() && !r.report.Failed(at) {
@@ -121,14 +121,6 @@ func (r reader) list(f *Field, typed *document.Node, pointer string) *document.N
 		stored.Items = append(stored.Items, value)
 	}
 	return stored
-}
-
-// asList lets a lone value stand for a list of one.
-func asList(typed *document.Node) []*document.Node {
-	if typed.Kind == document.Array {
-		return typed.Items
-	}
-	return []*document.Node{typed}
 }
 
 // free gives a copy of a value with its members sorted, so that their order

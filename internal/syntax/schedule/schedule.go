@@ -14,10 +14,11 @@ const (
 	Hourly  = "hourly"
 	Daily   = "daily"
 	Monthly = "monthly"
+	Cron    = "cron"
 )
 
 // Cycles lists the cycles.
-var Cycles = []string{Never, Minute, Hourly, Daily, Monthly}
+var Cycles = []string{Never, Minute, Hourly, Daily, Monthly, Cron}
 
 const day = 24 * time.Hour
 
@@ -33,6 +34,8 @@ type Schedule struct {
 	// earliest is the start of an explicit scheduleStartDate, or zero.
 	earliest time.Time
 	zone     *time.Location
+	// calendar is set for the cron cycle, which has no periods.
+	calendar *calendar
 }
 
 // Of gives the schedule of a checked definition whose schedule was first
@@ -51,6 +54,14 @@ func Of(definition *api.Definition, zone *time.Location, firstSaved time.Time) S
 	if definition.ScheduleStartDate != "" {
 		s.anchor, _ = time.Parse(time.DateOnly, definition.ScheduleStartDate) // checked when it was saved
 		s.earliest = Wall(s.anchor, zone)
+	}
+	if s.cycle == Cron {
+		s.interval = 1
+		s.startTime = 0
+		s.dayOfMonth = 1
+		if s.calendar, _ = calendarOf(definition.ScheduleCron); s.calendar == nil {
+			s.cycle = Never // only while a definition with a refused line is being checked
+		}
 	}
 	return s
 }
@@ -72,6 +83,8 @@ func (s Schedule) LongestGap() time.Duration {
 	switch s.cycle {
 	case Never:
 		return 0
+	case Cron:
+		return s.calendar.longestGap
 	case Daily:
 		return time.Duration(s.interval) * day
 	case Monthly:
@@ -81,6 +94,25 @@ func (s Schedule) LongestGap() time.Duration {
 	return max(day-lastSlot+s.startTime, min(s.Step(), day))
 }
 
+// ShortestGap is the least clock time between two slots of a cron line, and otherwise Step.
+func (s Schedule) ShortestGap() time.Duration {
+	if s.cycle == Cron {
+		return s.calendar.shortestGap
+	}
+	return s.Step()
+}
+
+// Rhythm is the time between slots that a cycle stands for. A cron line's is that of its busiest time.
+func (s Schedule) Rhythm() time.Duration {
+	if s.cycle == Cron {
+		return s.calendar.shortestGap
+	}
+	return s.LongestGap()
+}
+
+// HasSlots reports whether the export runs by itself.
+func (s Schedule) HasSlots() bool { return s.cycle != Never }
+
 // AtOrAfter gives the first slot that is not before t, or zero if there is none.
 func (s Schedule) AtOrAfter(t time.Time) time.Time {
 	if s.cycle == Never {
@@ -88,6 +120,9 @@ func (s Schedule) AtOrAfter(t time.Time) time.Time {
 	}
 	if t.Before(s.earliest) {
 		t = s.earliest
+	}
+	if s.cycle == Cron {
+		return s.calendar.slotAtOrAfter(t, s.zone)
 	}
 	// A slot that the clocks jumped over can fall in the period after its own.
 	for period := s.periodOf(t) - 1; ; period++ {
@@ -107,6 +142,12 @@ func (s Schedule) After(t time.Time) time.Time { return s.AtOrAfter(t.Add(time.N
 // AtOrBefore gives the last slot that is not after t, or zero if there is none.
 func (s Schedule) AtOrBefore(t time.Time) time.Time {
 	if s.cycle == Never {
+		return time.Time{}
+	}
+	if s.cycle == Cron {
+		if slot := Wall(s.calendar.readingAtOrBefore(t, s.zone), s.zone); !slot.Before(s.earliest) {
+			return slot
+		}
 		return time.Time{}
 	}
 	for period := s.periodOf(t) + 1; !s.periodDate(period).Before(s.firstDate()); period-- {
@@ -132,7 +173,11 @@ func (s Schedule) Has(t time.Time) bool { return s.AtOrAfter(t).Equal(t) }
 func (s Schedule) Count(from, to time.Time) (count int64) {
 	for slot := s.AtOrAfter(from); !slot.IsZero() && slot.Before(to); slot = s.After(slot) {
 		count++
-		if _, end := s.slots(s.periodOf(slot)); s.Step() > 0 && slot.Before(end) {
+		if s.cycle == Cron {
+			more, last := s.calendar.restOfDay(slot, to, s.zone)
+			count += more
+			slot = last
+		} else if _, end := s.slots(s.periodOf(slot)); s.Step() > 0 && slot.Before(end) {
 			// The rest of the day is arithmetic.
 			more := (min(to.Sub(slot), end.Sub(slot)) - 1) / s.Step()
 			count, slot = count+int64(more), slot.Add(more*s.Step())
@@ -146,13 +191,19 @@ func (s Schedule) SameAs(other Schedule) bool {
 	if s.interval == 1 || s.Step() > 0 {
 		other.anchor = s.anchor // nothing is counted from it
 	}
+	if s.cycle == Cron && other.cycle == Cron && s.calendar.line != other.calendar.line {
+		return false
+	}
 	return s.cycle == other.cycle && s.interval == other.interval && s.startTime == other.startTime && s.dayOfMonth == other.dayOfMonth &&
 		s.anchor.Equal(other.anchor) && s.earliest.Equal(other.earliest) && s.zone.String() == other.zone.String()
 }
 
 // ClockOf gives the clock reading that t stands for: its own, unless t is a
-// daily or monthly slot that ran late because the clocks jumped over it.
+// daily, monthly or cron slot that ran late because the clocks jumped over it.
 func (s Schedule) ClockOf(t time.Time) time.Time {
+	if s.cycle == Cron && s.Has(t) {
+		return s.calendar.readingAtOrBefore(t, s.zone)
+	}
 	if s.cycle == Daily || s.cycle == Monthly {
 		for _, period := range []int{s.periodOf(t), s.periodOf(t) - 1} {
 			if slot, _ := s.slots(period); slot.Equal(t) {

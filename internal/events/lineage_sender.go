@@ -15,7 +15,8 @@ import (
 const (
 	idlePause    = 500 * time.Millisecond
 	longestPause = 10 * time.Second
-	sendTimeout  = 10 * time.Second
+	// SendTimeout is how long any receiver has to answer.
+	SendTimeout = 10 * time.Second
 )
 
 // Delivery is what became of an event.
@@ -32,12 +33,12 @@ const (
 
 // Outbox holds the events that have been committed and not yet delivered.
 type Outbox interface {
-	// DeliverEvents hands the oldest to deliver, in order, and gives how many it dealt with.
-	DeliverEvents(ctx context.Context, deliver func(event string) Delivery) (int, error)
+	// DeliverLineage hands the oldest to deliver, in order, and gives how many it dealt with.
+	DeliverLineage(ctx context.Context, deliver func(event string) Delivery) (int, error)
 }
 
-// Sender moves events from the outbox to a receiver.
-type Sender struct {
+// LineageSender moves OpenLineage events from the outbox to a receiver.
+type LineageSender struct {
 	// URL is the receiver's address, with or without /api/v1/lineage.
 	URL    string
 	APIKey string
@@ -46,7 +47,7 @@ type Sender struct {
 }
 
 // Run sends events until ctx ends.
-func (s Sender) Run(ctx context.Context) {
+func (s LineageSender) Run(ctx context.Context) {
 	var pause time.Duration
 	for {
 		select {
@@ -55,7 +56,7 @@ func (s Sender) Run(ctx context.Context) {
 		case <-time.After(pause):
 		}
 		receiverDown := false
-		done, err := s.Outbox.DeliverEvents(ctx, func(event string) Delivery {
+		done, err := s.Outbox.DeliverLineage(ctx, func(event string) Delivery {
 			outcome := s.send(ctx, event)
 			receiverDown = outcome == Postponed
 			return outcome
@@ -71,10 +72,12 @@ func (s Sender) Run(ctx context.Context) {
 	}
 }
 
-// A redirect would turn the POST into a GET that seems to succeed.
-var httpClient = &http.Client{Timeout: sendTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+// A redirect would turn the POST into a GET that seems to succeed, and take the headers elsewhere.
+func followNoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
-func (s Sender) send(ctx context.Context, event string) Delivery {
+var httpClient = &http.Client{Timeout: SendTimeout, CheckRedirect: followNoRedirect}
+
+func (s LineageSender) send(ctx context.Context, event string) Delivery {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, strings.NewReader(event))
 	if err != nil {
 		return Postponed
@@ -97,10 +100,8 @@ func (s Sender) send(ctx context.Context, event string) Delivery {
 		return Delivered
 	}
 	s.Log.Warn().Int("status", response.StatusCode).Msg("the lineage receiver did not take an event; it is kept")
-	switch response.StatusCode {
-	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+	if (Outcome{Status: response.StatusCode}).refusesContent() {
 		return Rejected
-	default:
-		return Postponed
 	}
+	return Postponed
 }

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/ame/api"
+)
+
+// longestName is where PostgreSQL cuts a name short, which could make two exports one table.
+const longestName = 63
+
+// load writes one delivery to its export's table, as its load says.
+func (l *loader) load(ctx context.Context, tx pgx.Tx, event api.Event) error {
+	delivery := event.Data
+	if delivery.Format != "json" || delivery.Load.Deletes != "" || max(len(event.System), len(event.Alias)) > longestName {
+		return errors.New("this example loads only JSON, with no change log, under names of up to 63 bytes")
+	}
+	table := quoted(event.System, event.Alias)
+	if _, err := tx.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS `+quoted(event.System)+`; CREATE TABLE IF NOT EXISTS `+table+` ()`); err != nil {
+		return err
+	}
+	// First, so that rows which are about to go need not fit a column's new type.
+	if delivery.Load.Strategy == api.LoadReplace {
+		if _, err := tx.Exec(ctx, `DELETE FROM `+table); err != nil {
+			return err
+		}
+	}
+	if err := l.stage(ctx, tx, delivery); err != nil {
+		return err
+	}
+	columns, err := shape(ctx, tx, table, delivery.Schema)
+	if err != nil || len(columns) == 0 {
+		return err
+	}
+	if err := convert(ctx, tx, columns); err != nil {
+		return err
+	}
+	for _, statement := range statementsFor(*delivery.Load, table, columns) {
+		if _, err := tx.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// convert fills the temporary table delivered with the staged rows, in the target's types.
+func convert(ctx context.Context, tx pgx.Tx, columns []api.TargetColumn) error {
+	values := []string{"line AS ame_line"}
+	arguments := []any{pgx.QueryExecModeExec} // the table differs each time, so the statement must not be kept
+	for i, column := range columns {
+		value := fmt.Sprintf(`(fields ->> $%d::text)::%s`, i+1, column.Type)
+		if column.Type == "jsonb" {
+			value = fmt.Sprintf(`nullif(fields -> $%d::text, 'null')`, i+1)
+		}
+		values = append(values, value+" AS "+quoted(column.Name))
+		arguments = append(arguments, column.Source)
+	}
+	_, err := tx.Exec(ctx, `CREATE TEMPORARY TABLE delivered ON COMMIT DROP AS SELECT `+strings.Join(values, ", ")+` FROM staged`, arguments...)
+	return err
+}
+
+// statementsFor gives those that move the delivered rows into a table.
+func statementsFor(load api.Load, table string, columns []api.TargetColumn) (statements []string) {
+	var names, key []string
+	for _, column := range columns {
+		names = append(names, quoted(column.Name))
+	}
+	for _, name := range load.Key {
+		key = append(key, quoted(nameIn(columns, name)))
+	}
+	nameList, keyList := strings.Join(names, ", "), strings.Join(key, ", ")
+	rows := `SELECT ` + nameList + ` FROM delivered`
+	if load.Strategy == api.LoadDeleteInsert {
+		window := quoted(nameIn(columns, load.Window))
+		statements = append(statements,
+			fmt.Sprintf(`DELETE FROM %s WHERE %s IN (SELECT %[2]s FROM delivered)`, table, window),
+			fmt.Sprintf(`DELETE FROM %s WHERE %s IS NULL AND EXISTS (SELECT FROM delivered WHERE %[2]s IS NULL)`, table, window))
+	}
+	if len(key) > 0 && (load.Strategy == api.LoadMerge || load.Strategy == api.LoadDeleteInsert) {
+		statements = append(statements, fmt.Sprintf(`DELETE FROM %s WHERE (%s) IN (SELECT %[2]s FROM delivered)`, table, keyList))
+		rows = fmt.Sprintf(`SELECT DISTINCT ON (%s) %s FROM delivered ORDER BY %[1]s, ame_line DESC`, keyList, nameList)
+	}
+	return append(statements, `INSERT INTO `+table+` (`+nameList+`) `+rows)
+}
+
+// nameIn gives the column that a field fills. An editor may have written it in another letter case.
+func nameIn(columns []api.TargetColumn, field string) string {
+	name := field
+	for _, column := range columns {
+		if column.Source == field {
+			return column.Name
+		}
+		if strings.EqualFold(column.Source, field) {
+			name = column.Name
+		}
+	}
+	return name
+}

@@ -1,0 +1,56 @@
+package dispatch
+
+import (
+	"cmp"
+
+	"example.com/ame/api"
+	"example.com/ame/internal/core/loading"
+)
+
+// withTotals fills in the counts that an agent has left out, and that its outputs give.
+func withTotals(landed api.Landed) api.Landed {
+	if landed.Outputs == nil {
+		return landed
+	}
+	landed.Rows = cmp.Or(landed.Rows, total(landed.Outputs, func(output api.Output) *int64 { return output.Rows }))
+	landed.Bytes = cmp.Or(landed.Bytes, total(landed.Outputs, func(output api.Output) *int64 { return output.Bytes }))
+	landed.Files = cmp.Or(landed.Files, new(int64(len(landed.Outputs))))
+	return landed
+}
+
+// total gives nil unless each output has the count, and their sum is a count too.
+func total(outputs []api.Output, countOf func(api.Output) *int64) *int64 {
+	var sum int64
+	for _, output := range outputs {
+		count := countOf(output)
+		if count == nil || sum+*count < 0 {
+			return nil
+		}
+		sum += *count
+	}
+	return &sum
+}
+
+// outputs gives the files that a run has landed. It is never nil.
+func (r Run) outputs() []api.Output {
+	switch {
+	case r.Outputs != nil:
+		return r.Outputs
+	case r.Instruction == nil || r.Files != nil && *r.Files == 0:
+		return []api.Output{}
+	default:
+		return []api.Output{{Name: r.Instruction.OutputFileName, Rows: r.Rows, Bytes: r.Bytes}}
+	}
+}
+
+// count gives the run's rows or, where its agent has counted only those, its files.
+func (r Run) count() (count int64, known bool) {
+	if counted := cmp.Or(r.Rows, r.Files); counted != nil {
+		return *counted, true
+	}
+	return 0, false
+}
+
+func (r Run) forLoading() loading.Run {
+	return loading.Run{Trigger: r.Trigger, First: r.FirstRun, Period: r.Range, OnlyNewFiles: r.ListsFiles}
+}
