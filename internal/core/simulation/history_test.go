@@ -92,6 +92,11 @@ func (w *world) reschedule() {
 		d.ScheduleCycle = "hourly"
 		d.ScheduleInterval = 12
 	}
+	// No line leaves more than a day between two slots, which the scenarios' look-backs need.
+	if d.ScheduleCron = ""; w.oneIn(4) {
+		d.ScheduleCycle = "cron"
+		d.ScheduleCron = pick(w, "0 6,18 * * *", "30 2 * * *", "0,30 2 * * *", "45 1,3,23 * * *")
+	}
 	w.tell("the schedule becomes %s", d.DescribeSchedule())
 	w.save()
 }

@@ -45,9 +45,25 @@ var mutants = []mutant{
 	{"deliver a recorded file no more", "core/dispatch/files.go", "l.All || !recorded &&", "l.All ||"},
 }
 
+var nightMutants = []mutant{
+	{"keep to the limit", "core/dispatch/admission.go", "return !s.IsFull() && (", "return ("},
+	{"keep out of blackouts", "core/dispatch/admission.go", "kind == api.KindProbe || s.Blackouts", "true || s.Blackouts"},
+	{"go by priority", "core/dispatch/admission.go", "return q.Export.Plan.Priority", "return -q.Export.Plan.Priority"},
+	{"let waiting count", "core/dispatch/admission.go", "PriorityStep = 10 * time.Minute", "PriorityStep = 1000 * time.Minute"},
+	{"end a hung run", "core/dispatch/admission.go", "return earliest(run.LeaseExpiresAt, q.deadline(run))", "return run.LeaseExpiresAt"},
+	{"wait for the upstream", "core/dispatch/next.go", "!slot.IsZero() && !waits &&", "!slot.IsZero() && (waits || true) &&"},
+	{"take no slot that is not cleared", "core/dispatch/after.go", "if !upstream.OwedSlot.IsZero() {", "if false {"},
+	{"owe a slot that has failed", "core/dispatch/after.go", "return earliest(candidates...)", "return candidates[0]"},
+	{"remember whom an export waits for", "core/dispatch/queue.go", "q.Awaits = upstream.Name.Key()", "_ = upstream"},
+}
+
 var firstFailure = regexp.MustCompile(`history \d+ fails .{0,120}`)
 
-func TestEachRuleIsNeeded(t *testing.T) {
+func TestEachRuleIsNeeded(t *testing.T) { takeOutEach(t, mutants, "TestNothingIsSkipped") }
+
+func TestEachRuleOfTheNightIsNeeded(t *testing.T) { takeOutEach(t, nightMutants, "TestNoNight") }
+
+func takeOutEach(t *testing.T, mutants []mutant, histories string) {
 	for _, m := range mutants {
 		t.Run(m.rule, func(t *testing.T) {
 			path := must(filepath.Abs(filepath.Join("../..", m.file)))
@@ -58,7 +74,7 @@ func TestEachRuleIsNeeded(t *testing.T) {
 			if !*runMutants {
 				return // each takes a build, so only make simulate goes on
 			}
-			output := historiesWith(t, path, strings.Replace(source, m.text, m.instead, 1))
+			output := historiesWith(t, histories, path, strings.Replace(source, m.text, m.instead, 1))
 			failure := firstFailure.Find(output)
 			if failure == nil {
 				t.Fatalf("no history fails without the rule:\n%s", output)
@@ -69,7 +85,7 @@ func TestEachRuleIsNeeded(t *testing.T) {
 }
 
 // historiesWith runs the histories with another text in place of one file's, and gives what they print.
-func historiesWith(t *testing.T, path, source string) []byte {
+func historiesWith(t *testing.T, test, path, source string) []byte {
 	changed, overlay := filepath.Join(t.TempDir(), "changed.go"), filepath.Join(t.TempDir(), "overlay.json")
 	replacements := must(json.Marshal(map[string]map[string]string{"Replace": {path: changed}}))
 	for file, content := range map[string][]byte{changed: []byte(source), overlay: replacements} {
@@ -78,7 +94,7 @@ func historiesWith(t *testing.T, path, source string) []byte {
 		}
 	}
 	// It is meant to fail, and its output tells whether it has in the right way.
-	output, _ := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-run", "TestNothingIsSkipped", "-histories", "200000").CombinedOutput()
+	output, _ := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-run", test, "-histories", "200000").CombinedOutput()
 	return output
 }
 
