@@ -98,11 +98,14 @@ CREATE TABLE outbox (
     schema_version bigint,
     -- When to offer again an OpenLineage event that its receiver has rejected.
     retry_at       timestamptz,
+    form           uuid,
+    run            uuid,
     -- An api.EventType, or lineage for an OpenLineage event, which is deleted once it is delivered.
     type           text COLLATE "C" NOT NULL,
     system_key     text COLLATE "C",
     -- For an event of a group, the keys of its members' systems, with spaces between.
     group_systems  text,
+    -- An events.Fact without its run, or the blanks of the row of event_forms that gives one.
     event          text NOT NULL
 );
 ALTER SEQUENCE outbox_positions OWNED BY outbox.position;
@@ -111,6 +114,8 @@ CREATE INDEX outbox_by_system ON outbox (system_key, position) WHERE system_key 
 
 INSERT INTO outbox (at, retry_at, type, event) SELECT at, retry_at, 'lineage', event FROM lineage_outbox ORDER BY id;
 DROP TABLE lineage_outbox;
+
+CREATE TABLE event_forms (LIKE instruction_forms INCLUDING ALL);
 
 -- The position of the last event of the feed that was pruned.
 CREATE TABLE outbox_start (

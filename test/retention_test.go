@@ -55,7 +55,7 @@ func TestNothingThatRunsWriteOutlivesTheRetention(t *testing.T) {
 	}
 	afterOne := workAndPrune(1)
 	equal(t, "the rows left after ten times the runs", workAndPrune(10), afterOne)
-	for _, table := range []string{"finished_runs", "instruction_forms", "activity", "file_names", "lineage_outbox"} {
+	for _, table := range []string{"finished_runs", "instruction_forms", "activity", "file_names", "outbox", "event_forms"} {
 		equal(t, "the rows left in "+table, afterOne[table], 0)
 	}
 }

@@ -13,28 +13,45 @@ import (
 	"example.com/ame/api"
 )
 
-// New makes an event about an export, or with no alias about a system, or with neither about data.Group.
-func New(kind api.EventType, system, alias string, data api.EventData, at time.Time) api.Event {
+// Fact is what an event tells: about an export, or with no alias about a system, or with neither about Data.Group.
+// The outbox keeps it as JSON, so the names of its fields are a stored format.
+type Fact struct {
+	Type   api.EventType `json:"-"`
+	System string        `json:"system,omitzero"`
+	Alias  string        `json:"alias,omitzero"`
+	Data   api.EventData `json:"data"`
+}
+
+// Event tells a fact outside the feed.
+func (f Fact) Event(id uuid.UUID, at time.Time) api.Event {
 	event := api.Event{
 		SpecVersion:     "1.0",
-		ID:              uuid.NewString(),
+		ID:              id.String(),
 		Source:          "/ame",
-		Type:            kind,
+		Type:            f.Type,
 		Time:            at,
 		DataContentType: "application/json",
-		System:          system,
-		Alias:           alias,
-		Subject:         alias,
-		Data:            data,
+		System:          f.System,
+		Alias:           f.Alias,
+		Subject:         f.Alias,
+		Data:            f.Data,
 	}
 	switch {
-	case system != "":
-		event.Source += "/system/" + url.PathEscape(system)
-	case data.Group != "":
-		event.Source += "/group/" + url.PathEscape(data.Group)
-		event.Subject = data.Group
+	case f.System != "":
+		event.Source += "/system/" + url.PathEscape(f.System)
+	case f.Data.Group != "":
+		event.Source += "/group/" + url.PathEscape(f.Data.Group)
+		event.Subject = f.Data.Group
 	}
 	return event
+}
+
+// At gives the event at a place in the feed. No two have one cursor, so its id follows from that and is not stored.
+func (f Fact) At(place Cursor) Placed {
+	cursor := place.String()
+	event := f.Event(uuid.NewSHA1(uuid.NameSpaceURL, []byte(cursor)), place.At)
+	event.Cursor = cursor
+	return Placed{Event: event, Place: place}
 }
 
 // Cursor is the place of an event in the feed. Positions repeat once a database is put back

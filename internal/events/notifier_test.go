@@ -84,7 +84,8 @@ func TestAResolvedAddressIsCheckedBeforeItIsDialled(t *testing.T) {
 
 func failures(count int, system, alias, message string) (batch []api.Event) {
 	for i := range count {
-		batch = append(batch, New(api.RunFailed, system, fmt.Sprint(i, alias), api.EventData{Message: message}, noon))
+		fact := Fact{Type: api.RunFailed, System: system, Alias: fmt.Sprint(i, alias), Data: api.EventData{Message: message}}
+		batch = append(batch, fact.At(Cursor{Position: int64(i), At: noon}).Event)
 	}
 	return batch
 }

@@ -68,7 +68,7 @@ func (w *writer) tellOfSilence(visit store.AgentVisit) error {
 	}
 	message := "No agent has asked for work since " + visit.LastSeen.Format(time.RFC3339) + ". Check that one is running, and can reach AME."
 	data := api.EventData{Agent: visit.Name, LastSeen: visit.LastSeen, Message: message}
-	return w.tx.AddEvent(events.New(api.AgentSilent, visit.System, "", data, w.tx.Now), store.EventScope{SystemKey: visit.SystemKey})
+	return w.tx.AddEvent(events.Fact{Type: api.AgentSilent, System: visit.System, Data: data}, store.EventScope{SystemKey: visit.SystemKey})
 }
 
 // hasAgents reports whether any agent has been seen in a system.

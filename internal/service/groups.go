@@ -86,5 +86,5 @@ func (w *writer) settleGroup(key string) error {
 		systemKeys = append(systemKeys, member.Name.System.Key)
 	}
 	w.tx.PutGroup(key, group)
-	return w.tx.AddEvent(events.New(notice.Type, "", "", notice.Data, w.tx.Now), store.EventScope{GroupSystems: slices.Compact(systemKeys)})
+	return w.tx.AddEvent(events.Fact{Type: notice.Type, Data: notice.Data}, store.EventScope{GroupSystems: slices.Compact(systemKeys)})
 }

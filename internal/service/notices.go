@@ -56,7 +56,7 @@ func (w *writer) addNotice(q *dispatch.Queue, notice dispatch.Notice) error {
 	if len(notice.Data.Groups) > 0 && notice.Counts() {
 		w.countInGroups(q, notice.Type)
 	}
-	return w.tx.AddEvent(events.New(notice.Type, q.System.Name, q.Export.Alias, notice.Data, w.tx.Now), scope)
+	return w.tx.AddEvent(events.Fact{Type: notice.Type, System: q.System.Name, Alias: q.Export.Alias, Data: notice.Data}, scope)
 }
 
 func (w *writer) countInGroups(q *dispatch.Queue, kind api.EventType) {

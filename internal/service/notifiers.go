@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/google/uuid"
+
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
 	"example.com/ame/internal/crypto/sealing"
@@ -222,7 +224,8 @@ func (s *Service) TestNotifier(ctx context.Context, caller *access.Caller, name 
 		return trial, err
 	}
 	data := api.EventData{Message: caller.Name + " has tested the notifier " + stored.Name + "."}
-	outcome := events.Post(ctx, n, []api.Event{events.New(api.NotifierTest, "", "", data, s.Now())}, s.SiteURL)
+	test := events.Fact{Type: api.NotifierTest, Data: data}.Event(uuid.New(), s.Now())
+	outcome := events.Post(ctx, n, []api.Event{test}, s.SiteURL)
 	return api.NotifierTrial{Delivered: outcome.Error == "", Status: outcome.Status, Error: outcome.Error}, nil
 }
 

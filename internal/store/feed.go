@@ -93,7 +93,8 @@ func (f FeedFilter) statement() (sql string, values []any) {
 		q.whereIf(len(f.Reach) > 0, "string_to_array(group_systems, ' ') <@ ?", f.Reach)
 		picked = new(query).sql(`(`+ofSystems+`) UNION ALL (`+q.sql(`SELECT * FROM outbox`, "position", f.Limit)+`)`, "position", f.Limit)
 	}
-	return `SELECT position, at, event, (SELECT document FROM target_schemas s WHERE (s.export_id, version) = (picked.export_id, schema_version))
+	return `SELECT position, at, type, event, run::text, (SELECT form FROM event_forms WHERE digest = picked.form),
+		(SELECT document FROM target_schemas s WHERE (s.export_id, version) = (picked.export_id, schema_version))
 		FROM (` + picked + `) picked ORDER BY position`, q.values
 }
 
@@ -130,20 +131,22 @@ func scanEvents(rows pgx.Rows) (found []events.Placed, cutShort bool, err error)
 		if size > maxPageBytes {
 			return found, true, nil
 		}
-		var placed events.Placed
-		var event, schema []byte
-		if err := rows.Scan(&placed.Place.Position, &placed.Place.At, &event, &schema); err != nil {
+		var place events.Cursor
+		var row eventRow
+		var schema []byte
+		err := rows.Scan(&place.Position, nullTime(&place.At), &row.kind, &row.text, nullText(&row.run), nullText(&row.form.form), &schema)
+		if err != nil {
 			return nil, false, err
 		}
-		if err = json.Unmarshal(event, &placed.Event); err == nil && schema != nil {
-			err = json.Unmarshal(schema, &placed.Data.Schema)
+		fact, err := row.fact()
+		if err == nil && schema != nil {
+			err = json.Unmarshal(schema, &fact.Data.Schema)
 		}
 		if err != nil {
 			return nil, false, err
 		}
-		placed.Cursor = placed.Place.String()
-		size += len(event) + len(schema)
-		found = append(found, placed)
+		size += len(row.text) + len(row.form.form) + len(schema)
+		found = append(found, fact.At(place))
 	}
 	return found, false, rows.Err()
 }

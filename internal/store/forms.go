@@ -20,7 +20,7 @@ import (
 //	form:   {"suffix":"¦0¦","outputFileName":"Orders_¦0¦.csv","sql":"SELECT * FROM orders WHERE id > ¦1¦"}
 //	blanks: 20260812¦41
 //
-// Any cut gives the same text back. A poor one only costs space.
+// Any cut gives the same text back. A poor one only costs space. The events of deliveries are stored in the same way.
 
 // mark is the ¦ above. JSON cannot hold it unescaped.
 const mark = "\x01"
@@ -133,15 +133,28 @@ type formRow struct {
 	used         time.Time
 }
 
-var formsTable = newTable("instruction_forms", 1,
-	identifier("digest", func(r *formRow) string { return r.digest }),
-	instant("last_used", func(r *formRow) time.Time { return r.used }),
-	text("form", func(r *formRow) string { return r.form }),
+// formsTable is a table of forms.
+type formsTable struct {
+	table[formRow]
+	upsert string
+}
+
+var (
+	instructionForms = newFormsTable("instruction_forms")
+	eventForms       = newFormsTable("event_forms")
 )
 
-var upsertForms = formsTable.insert + ` ON CONFLICT (digest) DO UPDATE SET last_used = EXCLUDED.last_used
-	WHERE instruction_forms.last_used < EXCLUDED.last_used - interval '` + formPrecision.String() + `'`
+func newFormsTable(name string) formsTable {
+	forms := newTable(name, 1,
+		identifier("digest", func(r *formRow) string { return r.digest }),
+		instant("last_used", func(r *formRow) time.Time { return r.used }),
+		text("form", func(r *formRow) string { return r.form }),
+	)
+	upsert := forms.insert + ` ON CONFLICT (digest) DO UPDATE SET last_used = EXCLUDED.last_used
+		WHERE ` + name + `.last_used < EXCLUDED.last_used - interval '` + formPrecision.String() + `'`
+	return formsTable{forms, upsert}
+}
 
-func flushForms(batch *pgx.Batch, forms map[string]formRow) {
-	formsTable.queue(batch, upsertForms, slices.Collect(maps.Values(forms)))
+func (t formsTable) flush(batch *pgx.Batch, forms map[string]formRow) {
+	t.queue(batch, t.upsert, slices.Collect(maps.Values(forms)))
 }

@@ -19,6 +19,8 @@ var pruneStatements = []string{
 	deleteSome("watermark_moves", "routine AND at < $1"),
 	deleteSome("activity", "at < $1 AND coalesce(last_at, at) < $1"),
 	pruneOutbox,
+	// An old event stays while a younger one comes before it, so its form has some hours to spare.
+	deleteSome("event_forms", "last_used < least($1, (SELECT min(at) FROM (SELECT at FROM outbox ORDER BY position LIMIT 5000) oldest)) - interval '6 hours'"),
 	// The files of an export that exists are pruned by its own runs, which alone know what the source still has.
 	deleteSome("delivered_files", "export_id IN (SELECT id FROM definitions WHERE document IS NULL) AND seen_at < $1"),
 	deleteSome("agents", "last_seen < $1"),

@@ -224,6 +224,6 @@ func (rows runChanges) flush(batch *pgx.Batch) {
 		batch.Queue(`DELETE FROM finished_runs WHERE id = ANY ($1)`, ids)
 	}
 	openRunsTable.add(batch, rows.open)
-	flushForms(batch, rows.forms)
+	instructionForms.flush(batch, rows.forms)
 	finishedRunsTable.add(batch, rows.finished)
 }

@@ -86,7 +86,10 @@ func TestBlackoutsAreSpelledOutOrRefused(t *testing.T) {
 		var report model.Report
 		checked := Connection(edited(t, `{"blackouts":`+blackouts+","+postgres[1:], ""), system, noKeys, now, &report)
 		expect(t, &report, want)
-		if stored := string(checked.Document.Get("blackouts").JSON()); want == "" && stored != `[{"days":["mon","thu","fri"],"from":"08:00","to":"17:00"}]` {
+		if want != "" {
+			continue
+		}
+		if stored := string(checked.Document.Get("blackouts").JSON()); stored != `[{"days":["mon","thu","fri"],"from":"08:00","to":"17:00"}]` {
 			t.Errorf("they are stored as %s", stored)
 		}
 	}

@@ -74,7 +74,8 @@ func (q *Queue) noteEnd(run Run) {
 	case run.Status == api.Succeeded:
 		q.notices = append(q.notices, Notice{Type: api.RunSucceeded, Data: q.withDelivery(data, run), Delivery: run.forLoading()})
 		if run.movesState() {
-			q.Alerts.Told &^= missed | failed
+			q.Alerts.Told &^= failed
+			q.hasDelivered = true
 		}
 	case run.Status == api.Failed:
 		data.Message = cmp.Or(run.LastAttempt().Error, run.Note)
@@ -159,9 +160,11 @@ func (p Progress) describeStall(expect api.Expectation) string {
 	}
 }
 
+func (q *Queue) isMissed() bool { return !q.MissedAt.IsZero() && !q.MissedAt.After(q.Now) }
+
 // noteMissed tells of a slot that has not started in time. Open does so too, since the write at hand may be the one that starts it.
 func (q *Queue) noteMissed() {
-	if q.MissedAt.IsZero() || q.MissedAt.After(q.Now) || q.Alerts.Told&missed != 0 {
+	if !q.isMissed() || q.Alerts.Told&missed != 0 {
 		return
 	}
 	message := "The slot at " + stamp(q.NextSlot) + " has not started."
@@ -173,6 +176,10 @@ func (q *Queue) noteMissed() {
 
 // noteTroubles tells of those that have begun, and that the last has ended. It comes after all else is settled.
 func (q *Queue) noteTroubles() {
+	// A backlog of many slots is one trouble, which ends when the export has caught up.
+	if q.hasDelivered && !q.isMissed() {
+		q.Alerts.Told &^= missed
+	}
 	q.noteMissed()
 	if q.Export.Hold.Active() {
 		q.tellOnce(held, api.ExportHeld, api.EventData{Message: q.Export.Hold.Sentence()})

@@ -54,7 +54,7 @@ func (q *Queue) health() api.Health {
 	switch {
 	case q.Stopped() != "":
 		return q.Stopped()
-	case !q.MissedAt.IsZero() && !q.MissedAt.After(q.Now):
+	case q.isMissed():
 		return api.HealthMissed
 	case slices.ContainsFunc(q.Runs, Run.awaitsRetry):
 		return api.HealthRetrying

@@ -101,7 +101,7 @@ func TestASlotWaitsForItsUpstream(t *testing.T) {
 	_, err := s.request(api.RunRequest{})
 	wantCode(t, err, "")
 	s.claimAt("15:07")
-	s.wantRuns("14:00 schedule succeeded 1", "15:07 manual running 1")
+	s.wantRuns("14:00 schedule succeeded 1", "15:06 manual running 1")
 }
 
 func TestWhichSlotAnExportOwes(t *testing.T) {

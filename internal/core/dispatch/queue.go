@@ -135,6 +135,8 @@ type Queue struct {
 	notices  []Notice
 	// wasTroubled is set if the last that the feed has told of the export is a trouble.
 	wasTroubled bool
+	// hasDelivered is set once this write has ended a run that moves the state.
+	hasDelivered bool
 }
 
 // Open gives a queue that is up to date with the clock. It takes over snapshot.Runs.

@@ -44,7 +44,7 @@ func TestWhatALoaderIsTold(t *testing.T) {
 		"a sequence":                   {api.Definition{FilterColumn: "ID", RefreshType: "sequence"}, nil, later, api.Load{Strategy: "deleteInsert", Window: "id"}},
 		"a key under another name":     {api.Definition{FilterColumn: "n", InclColumns: []string{"id AS number", "n"}}, id, later, api.Load{Strategy: "merge", Key: []string{"number"}}},
 		"a key that does not land":     {api.Definition{FilterColumn: "n", InclColumns: []string{"n"}}, id, later, api.Load{Strategy: "append"}},
-		"a key that a join repeats":    {api.Definition{FilterColumn: "n", WhereClause: "o JOIN l ON l.o = o.id", InclColumns: []string{"id", "n"}}, id, later, api.Load{Strategy: "append"}},
+		"a key that a join repeats":    {api.Definition{FilterColumn: "n", WhereClause: "o JOIN l ON l.o = o.id WHERE 1 = 1", InclColumns: []string{"id", "n"}}, id, later, api.Load{Strategy: "append"}},
 		"a redacted key": {api.Definition{FilterColumn: "n", InclColumns: []string{"id", "n"}, Masks: []api.Mask{{Column: "id", Algorithm: "redact"}}},
 			id, later, api.Load{Strategy: "append"}},
 		"all that is said": {api.Definition{FilterColumn: "n", Load: api.Load{Strategy: "merge", Key: []string{"a"}, PartitionColumns: []string{"b"}}},
