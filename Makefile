@@ -4,7 +4,7 @@ CONDA := $(or $(TMPDIR),/tmp)/ame-conda
 # Debian has no Vault, so it comes from conda-forge unless it is installed.
 VAULT := $(if $(shell command -v vault),,$(CONDA)/vault)
 AXE := bin/tools/node_modules/axe-core/axe.min.js
-CONCURRENT_TESTS := Replicas|AWaitingClaim|APollHolds|TheWorker|SystemIsLocked|ReadsOfASecret|AfterAFailover|LineageOutlasts|TwoEditors|Revocation
+CONCURRENT_TESTS := Replicas|AClaimThatWaits|AReaderWaits|ATroubledReceiver|AWaitingClaim|APollHolds|TheWorker|SystemIsLocked|ReadsOfASecret|AfterAFailover|LineageOutlasts|TwoEditors|Revocation
 
 .PHONY: build run test race lint docs demo bench chaos simulate test-newest test-mysql
 

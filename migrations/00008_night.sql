@@ -109,7 +109,8 @@ CREATE TABLE outbox (
     event          text NOT NULL
 );
 ALTER SEQUENCE outbox_positions OWNED BY outbox.position;
-CREATE INDEX outbox_by_type ON outbox (type, position);
+-- Deliveries are most of the feed, so the primary key finds them as quickly.
+CREATE INDEX outbox_by_type ON outbox (type, position) WHERE type <> 'run.succeeded';
 CREATE INDEX outbox_by_system ON outbox (system_key, position) WHERE system_key IS NOT NULL;
 
 INSERT INTO outbox (at, retry_at, type, event) SELECT at, retry_at, 'lineage', event FROM lineage_outbox ORDER BY id;

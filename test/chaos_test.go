@@ -40,6 +40,9 @@ type cluster struct {
 	history   history
 	counter   atomic.Int64
 	completed sync.Map
+	// events are what the reader of the feed has seen, up to cursor.
+	events []api.Event
+	cursor string
 }
 
 func newCluster(t *testing.T, binary string) *cluster {
@@ -50,13 +53,14 @@ func newCluster(t *testing.T, binary string) *cluster {
 		c.start(i)
 	}
 	c.admin = stdout(t, program("ame", c.env(0), "token", "create", "--name", "a", "--role", "admin"))
-	c.agent = stdout(t, program("ame", c.env(0), "token", "create", "--name", "b", "--role", "agent", "--system", "Shop"))
+	c.agent = stdout(t, program("ame", c.env(0), "token", "create", "--name", "b", "--role", "agent", "--system", "Shop", "--system", "Night", "--system", "Closed"))
 	admin := newUser(t, c.replicas[0].url, c.admin)
 	admin.post(shopConnection, dbConnection()).is(201)
 	admin.post(shopExports+"/leased", dbExport(object{"maxAttempts": 100})).is(201)
 	for export := range chaosExports {
 		admin.post(fmt.Sprint(shopExports, "/e", export), dbExport(object{"metadata": object{"value": 0}})).is(201)
 	}
+	c.openNight()
 	return c
 }
 
@@ -106,7 +110,12 @@ func (c *cluster) endure(count int) porcupine.CheckResult {
 	defer clients.Wait()
 	defer stop()
 	read := func(export int) { c.read(export) }
-	for _, step := range []func(int){c.edit, c.edit, c.advance, c.advance, read, read, read, c.revoke, c.work, c.work} {
+	readFeed := func(int) { c.readFeed() }
+	steps := []func(int){
+		c.edit, c.edit, c.advance, c.advance, read, read, read, c.revoke, c.work, c.work,
+		c.workTheNight, c.workTheNight, c.workTheNight, readFeed,
+	}
+	for _, step := range steps {
 		clients.Go(func() {
 			for ; ctx.Err() == nil; time.Sleep(time.Duration(rand.IntN(12)) * time.Millisecond) {
 				step(rand.IntN(chaosExports))
@@ -149,6 +158,7 @@ func TestChaosLosesNothing(t *testing.T) {
 	if t.Logf("%d runs completed, each once", runs); runs == 0 {
 		t.Error("no run was completed")
 	}
+	c.checkNight(admin)
 }
 
 // The binary under test here serves cached answers without comparing their stamps.

@@ -31,6 +31,8 @@ func TestKeyRotationAcrossARollingRestart(t *testing.T) {
 	}
 	w.admin.post(runs+"/for/Web0/Keyed", nil).is(201)
 	w.as(api.RoleAgent, "Web0").post(ingest+"/claim/for/Web0", nil).has("runs/0/alias", "Keyed")
+	receiver := newHook(t)
+	w.admin.post(onCall, webhookTo(receiver, object{"headers": object{"X-Key": "marker"}})).is(201)
 	checkout := t.TempDir()
 	stdout(t, program("ame", []string{"AME_URL=" + w.server.URL, "AME_TOKEN=" + w.admin.token}, "export", checkout))
 
@@ -74,7 +76,7 @@ func TestKeyRotationAcrossARollingRestart(t *testing.T) {
 			}
 		}
 	})
-	holds(t, "the rotation", stdout(t, key(both, "rotate")), "Sealed 4 documents")
+	holds(t, "the rotation", stdout(t, key(both, "rotate")), "Sealed 5 documents")
 	readers.Wait()
 	holds(t, "the status", stdout(t, key(both, "status")), "it can go")
 	lacks(t, "the database", w.dump(), "ame:v1:"+oldID)
@@ -85,6 +87,8 @@ func TestKeyRotationAcrossARollingRestart(t *testing.T) {
 	roll(newKey)
 	client[0] = "AME_URL=" + replicas[0].URL
 	holds(t, "applying the checkout", stdout(t, program("ame", client, "apply", checkout)), "Nothing to do")
+	w.admin.on(replicas[0]).post(onCall+"/test", nil).has("delivered", true)
+	equal(t, "a notifier's header", receiver.messages()[0].header.Get("X-Key"), "marker")
 	w.admin.on(replicas[0]).post(shopConnection+"/rollback", object{"revision": 1}).has("revision", 3)
 	equal(t, "the password after a rollback", agent.on(replicas[1]).password(), shopPassword)
 }

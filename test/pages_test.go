@@ -144,6 +144,26 @@ func TestAnUntouchedFormIsUnchangedForEveryOperator(t *testing.T) {
 	}
 }
 
+func TestAFormKeepsTheSettingsOfTheNight(t *testing.T) {
+	t.Parallel()
+	w, _ := nightOf(t, officeHours, object{"maxConcurrentRuns": 4})
+	w.admin.saveNightly("orders")
+	w.admin.saveNightly("lines", after("orders"), object{
+		"scheduleCycle": "cron", "scheduleCron": "0 6,18 * * mon-fri", "scheduleDoNotStartBeforeTime": nil,
+		"priority": -3, "maxRunSeconds": 60, "groups": []string{"nightly", "finance"},
+		"expect": object{"minRows": 1, "newRowsWithin": "2d"}, "load": object{"strategy": "merge", "key": []string{"id", "line"}},
+	}).is(201)
+	b := signedIn(t, w.admin)
+	for _, page := range []string{"/systems/Shop", "/sourceexports/Shop/lines"} {
+		b.open(page)
+		b.press("#save")
+		holds(t, "the notice of "+page, b.text(".banner"), "unchanged")
+	}
+	b.fill(object{"scheduleCron": "0 25 * * *"})
+	b.press("#save")
+	holds(t, "the error beside the field", b.text("#at-scheduleCron-notes"), "hour")
+}
+
 func TestNothingTypedIsLost(t *testing.T) {
 	t.Parallel()
 	w, agent := newShop(t, at(500))

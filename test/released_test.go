@@ -81,7 +81,9 @@ func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 }
 
 // explaining passes over the reason that status now gives for a pause.
-var explaining = cmpopts.IgnoreMapEntries(func(key string, value any) bool { return key == "reason" && value == "It is paused. Resume it for it to run." })
+var explaining = cmpopts.IgnoreMapEntries(func(key string, value any) bool {
+	return key == "reason" && value == "It is paused. Resume it for it to run."
+})
 
 // protecting passes over what the upgrade to protected columns is meant to change, which
 // TestMasksOfAnEarlierReleaseProtectTheirColumns checks. Only 0.4.0's system Hr exposes one.

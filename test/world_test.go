@@ -44,6 +44,8 @@ func newWorld(t *testing.T, adjust ...func(*settings.Settings)) *world {
 		change(&w.settings)
 	}
 	t.Cleanup(w.checkHealthCounts)
+	// Work in the background only logs a statement that PostgreSQL cannot make sense of.
+	t.Cleanup(func() { lacks(t, "the log", w.log.String(), "(SQLSTATE 42") })
 	w.server = w.replica()
 	w.admin = w.as(api.RoleAdmin)
 	return w
@@ -99,6 +101,9 @@ func (w *world) checkHealthCounts() {
 			SELECT system_key, health, exports FROM health_counts
 			UNION ALL SELECT system_key, health, -1 FROM export_states) both_sides
 		WHERE health IS NOT NULL GROUP BY system_key, health HAVING sum(exports) <> 0`, pgx.QueryExecModeSimpleProtocol), nil)
+	equal(w.t, "the systems whose live runs are miscounted", testdb.Column[string](w.t, w.settings.DatabaseURL, `
+		SELECT key FROM systems WHERE max_runs > 0
+		AND live_runs <> (SELECT count(live_run_id) FROM export_states WHERE system_key = key)`, pgx.QueryExecModeSimpleProtocol), nil)
 }
 
 // holdsNo fails if the database or the log has any of the secrets.

@@ -9,6 +9,9 @@ import (
 	"example.com/ame/internal/events"
 )
 
+// isLineage has no parameter, so that every plan can use the index of types.
+const isLineage = `type = '` + lineageType + `'`
+
 // turnLength is how long one replica delivers events before it commits.
 const turnLength = 5 * time.Second
 
@@ -30,7 +33,7 @@ func (s *Store) DeliverLineage(ctx context.Context, deliver func(event string) e
 		if err != nil || !myTurn {
 			return err
 		}
-		rows, _ := tx.Query(ctx, `SELECT position, event FROM outbox WHERE type = $1 AND (retry_at IS NULL OR retry_at < now()) ORDER BY position LIMIT 200`, lineageType) // the rows carry the error
+		rows, _ := tx.Query(ctx, `SELECT position, event FROM outbox WHERE `+isLineage+` AND (retry_at IS NULL OR retry_at < now()) ORDER BY position LIMIT 200`) // the rows carry the error
 		oldest, err := pgx.CollectRows(rows, pgx.RowToStructByPos[event])
 		if err != nil || len(oldest) == 0 {
 			return err
@@ -53,6 +56,6 @@ func (s *Store) DeliverLineage(ctx context.Context, deliver func(event string) e
 
 // UndeliveredLineage counts the OpenLineage events in the outbox.
 func (s *Store) UndeliveredLineage(ctx context.Context) (int64, error) {
-	count, _, err := lookUp(ctx, s, pgx.RowTo[int64], `SELECT count(*) FROM outbox WHERE type = $1`, lineageType)
+	count, _, err := lookUp(ctx, s, pgx.RowTo[int64], `SELECT count(*) FROM outbox WHERE `+isLineage)
 	return count, err
 }

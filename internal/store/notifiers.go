@@ -66,11 +66,11 @@ func (tx *Tx) DeleteNotifier(key string) { tx.exec(`DELETE FROM notifiers WHERE 
 // LeaseNotifiers gives this replica the notifiers that may have something to send, for some time. No connection is held meanwhile.
 func (s *Store) LeaseNotifiers(ctx context.Context, length time.Duration) (leased []Notifier, err error) {
 	err = s.read(ctx, func(batch *pgx.Batch) {
-		collect(batch.Queue(`UPDATE notifiers SET lease = $1, leased_until = now() + $2 WHERE key = ANY (ARRAY(
+		collect(batch.Queue(`UPDATE notifiers SET lease = $1, leased_until = now() + $2::interval WHERE key = ANY (ARRAY(
 			SELECT key FROM notifiers
-			WHERE (leased_until IS NULL OR leased_until < now() OR leased_until > now() + $2 * 2) AND (retry_at IS NULL OR retry_at <= now() + $3)
+			WHERE (leased_until IS NULL OR leased_until < now() OR leased_until > now() + $2::interval * 2) AND (retry_at IS NULL OR retry_at <= now() + $3::interval)
 			AND (position < (SELECT position FROM outbox WHERE `+inFeed+` ORDER BY position DESC LIMIT 1)
-				OR rejected <> '{}' AND (reoffer_at IS NULL OR reoffer_at <= now() + $3))
+				OR rejected <> '{}' AND (reoffer_at IS NULL OR reoffer_at <= now() + $3::interval))
 			FOR UPDATE SKIP LOCKED))
 			RETURNING `+notifierColumns, randomID(), length, s.clockShift()), scanNotifier, &leased)
 	})
