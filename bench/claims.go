@@ -1,11 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,24 +16,29 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 )
 
-// claims times whole cycles of two requests, one run at a time.
+// claims times whole cycles of two requests, for one run and for many.
 func claims(l *lab) {
 	e, a, etcd := usual, l.startAME(), l.startEtcd()
 	agents := l.populate(a, e)
 	var version atomic.Int64
-	cycles := func() float64 {
-		l.each(a.address, e.size(), func(c *conn, export int) { c.call("POST", e.path("/run/for", export), a.admin, "", `"queued"`) })
-		return float64(e.size()) / timed(func() {
-			l.each(a.address, e.size(), func(c *conn, i int) { claimAndComplete(c, i%e.systems, agents, version.Add(1)) })
-		}).Seconds()
+	cycles := func(requests int, work func(c *conn, system int)) func() float64 {
+		return func() float64 {
+			l.each(a.address, e.size(), func(c *conn, export int) { c.call("POST", e.path("/run/for", export), a.admin, "", `"queued"`) })
+			return float64(e.size()) / timed(func() {
+				l.each(a.address, requests, func(c *conn, i int) { work(c, i%e.systems) })
+			}).Seconds()
+		}
 	}
+	singly := cycles(e.size(), func(c *conn, system int) { claimAndComplete(c, system, agents, version.Add(1)) })
+	together := cycles(e.systems, func(c *conn, system int) { claimAndCompleteAll(c, system, agents, e.perSystem, version.Add(1)) })
 	puts := l.rate(etcd, func(c *conn) {
 		etcdPut(c, e.path("/watermark/for", c.random.IntN(e.size())), `{"lastFilterValue":"`+strconv.FormatInt(version.Add(1), 10)+`"}`)
 	})
-	rates := medians(cycles, puts, l.riverJobs(a, e.size()))
+	rates := medians(singly, puts, l.riverJobs(a, e.size()), together)
 	heading("Work", "AME, a second", "Peer", "Peer, a second", "Ratio", "Target")
 	compared("Claim and complete", "etcd's put", 0.5, rates[0], rates[1])
 	compared("Claim and complete", "River, in process", 0, rates[0], rates[2])
+	compared("Claim and complete, 50 at a time", "River, in process", 0, rates[3], rates[2])
 
 	var empty []func() float64
 	for _, exports := range []int{100, 100_000} {
@@ -55,10 +61,19 @@ func claims(l *lab) {
 }
 
 func claimAndComplete(c *conn, system int, agents []string, mark int64) {
-	var claimed struct{ Runs []struct{ ID, Lease string } }
-	check(json.Unmarshal(c.call("POST", ingest+"/claim/for/"+systemName(system), agents[system], `{"agent":"bench"}`, `"sql":"SELECT`), &claimed))
-	run := claimed.Runs[0]
+	run := claimedRuns(c.call("POST", ingest+"/claim/for/"+systemName(system), agents[system], `{"agent":"bench"}`, `"sql":"SELECT`))[0]
 	c.call("POST", ingest+"/run/"+run.ID+"/complete", agents[system], fmt.Sprintf(`{"lease":%q,"lastFilterValue":"%d","rows":1}`, run.Lease, mark), `"status":"succeeded"`)
+}
+
+func claimAndCompleteAll(c *conn, system int, agents []string, count int, mark int64) {
+	var completions []string
+	for _, run := range claimedRuns(c.call("POST", ingest+"/claim/for/"+systemName(system), agents[system], fmt.Sprintf(`{"max":%d}`, count), "")) {
+		completions = append(completions, fmt.Sprintf(`{"id":%q,"lease":%q,"lastFilterValue":"%d","rows":1}`, run.ID, run.Lease, mark))
+	}
+	results := c.call("POST", ingest+"/complete/for/"+systemName(system), agents[system], `{"runs":[`+strings.Join(completions, ",")+`]}`, "")
+	if accepted := bytes.Count(results, []byte(`"status":200`)); accepted != count {
+		panic(fmt.Sprintf("%d of %d runs were completed", accepted, count))
+	}
 }
 
 type emptyJob struct{}

@@ -25,6 +25,8 @@ var sections = []section{
 	{"core", core},
 	{"encrypt", encryption},
 	{"claims", claims},
+	{"night", night},
+	{"feed", feed},
 	{"costs", costs},
 	{"cli", commandLine},
 	{"waiting", waiting},

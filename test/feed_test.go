@@ -173,6 +173,25 @@ func TestACursorPastTheRetentionIsGone(t *testing.T) {
 	w.admin.get(feed+"?type=run.faild").fails(422, "/type", "Did you mean run.failed")
 }
 
+func TestTheFeedStartsAtATime(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	agent := w.openSystems("Shop")
+	count := func(since time.Time) int {
+		return w.admin.get(feed + "?since=" + since.Format(time.RFC3339)).is(200).count("items")
+	}
+	began := w.server.Service.Now().UTC()
+	equal(t, "the events of an empty feed", count(began), 0)
+	const hours = 7
+	for range hours {
+		w.pass(time.Hour)
+		agent.deliver("Shop", "e")
+	}
+	for hour := range hours + 1 {
+		equal(t, fmt.Sprint("the events after hour ", hour), count(began.Add(time.Duration(hour)*time.Hour+30*time.Minute)), hours-hour)
+	}
+}
+
 func TestACursorOutlivesARestore(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -151,13 +151,25 @@ func scanEvents(rows pgx.Rows) (found []events.Placed, cutShort bool, err error)
 	return found, false, rows.Err()
 }
 
+// selectLastUpTo halves the positions until one is left. Times rise with them, and so need no index of their own.
+const selectLastUpTo = `
+	WITH RECURSIVE span (low, high) AS (
+		SELECT position, (SELECT max(position) FROM outbox) FROM outbox_start
+		UNION ALL
+		SELECT CASE WHEN early THEN middle ELSE low END, CASE WHEN early THEN high ELSE middle - 1 END
+		FROM span, LATERAL (SELECT (low + high + 1) / 2 AS middle) halved,
+			LATERAL (SELECT at <= $1 AS early FROM outbox WHERE position >= middle ORDER BY position LIMIT 1) probed
+		WHERE low < high)
+	SELECT coalesce(last.position, start.position), last.at FROM outbox_start start LEFT JOIN (
+		SELECT position, at FROM outbox WHERE ` + inFeed + ` AND position <= (SELECT max(low) FROM span)
+		ORDER BY position DESC LIMIT 1) last ON true`
+
 // LastEventUpTo gives the place of the last event that is no later than a time, or else the start of the feed.
 func (s *Store) LastEventUpTo(ctx context.Context, at time.Time) (events.Cursor, error) {
 	cursor, _, err := lookUp(ctx, s, func(row pgx.CollectableRow) (c events.Cursor, err error) {
 		err = row.Scan(&c.Position, nullTime(&c.At))
 		return c, err
-	}, `SELECT coalesce(last.position, start.position), last.at FROM outbox_start start
-		LEFT JOIN (SELECT position, at FROM outbox WHERE `+inFeed+` AND at <= $1 ORDER BY position DESC LIMIT 1) last ON true`, at)
+	}, selectLastUpTo, at)
 	return cursor, err
 }
 
