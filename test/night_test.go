@@ -225,6 +225,24 @@ func TestADependencyThatCannotHoldIsRefused(t *testing.T) {
 	w.admin.post(apply, object{"prune": true, "systems": object{"Shop": object{"definitions": object{"zones": dbExport()}}}}).is(200)
 }
 
+func TestStatusTellsOfAnAfterThatACatalogLeavesWaitingForEver(t *testing.T) {
+	t.Parallel()
+	w, _ := nightOf(t)
+	selection := func(upstream string) object {
+		return object{"tables": []string{"public.*"}, "defaults": with(dailyAtTwo, after(upstream))}
+	}
+	w.admin.post(connectionOf("Crm"), dbConnection()).is(201)
+	w.as(api.RoleEditor, "Shop").post(shopSelection, selection("Crm/Crm.public.a")).is(403)
+	w.admin.post(shopSelection, selection("Crm/Crm.public.a")).warns("", "no catalog yet")
+	w.admin.post(ingest+"/selection/for/Crm", selection("Shop/Shop.public.a")).is(201)
+	agent := w.as(api.RoleAgent, "Shop", "Crm")
+	agent.reports(table("a", "id int"))
+	holds(t, "the reason", w.admin.status().Reason, "Crm/Crm.public.a", "no such export")
+	agent.post(ingest+"/catalog/for/Crm", object{"tables": []object{table("a", "id int")}}).is(200)
+	holds(t, "the reason", w.admin.status().Reason, "Crm/Crm.public.a", "cycle")
+	refused(t, w.admin.command("status", "Shpo"), "Shpo")
+}
+
 func TestReplicasCannotMakeACycleTogether(t *testing.T) {
 	t.Parallel()
 	w, _ := nightOf(t)

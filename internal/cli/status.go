@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,9 @@ func statusCommand() *cobra.Command {
 				status, err = ame.Status(command.Context(), append(l.query(args), paging...)...)
 				return api.Page[api.ExportStatus]{Items: status.Exports, Next: status.Next}, err
 			})
+			if err == nil && len(exports) == 0 {
+				err = unlessItExists(command.Context(), ame, args)
+			}
 			if status.Exports = exports; err != nil {
 				return err
 			}
@@ -35,6 +39,17 @@ func statusCommand() *cobra.Command {
 	}
 	l.addFlags(command, map[string]string{"state": "only exports in this state, such as missed, failed or gap", "from": fromHelp, "to": toHelp})
 	return command
+}
+
+// unlessItExists refuses a misspelt system or alias, whose empty status would look like good health.
+func unlessItExists(ctx context.Context, ame *client.Client, names []string) (err error) {
+	switch len(names) {
+	case 1:
+		_, err = ame.Connection(ctx, names[0])
+	case 2:
+		_, err = ame.Definition(ctx, names[0], names[1])
+	}
+	return err
 }
 
 const (

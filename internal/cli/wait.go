@@ -48,6 +48,9 @@ For a group it waits for the next outcome. With --since, the latest since then c
 				err = waitForRuns(command, ame, ids)
 			}
 			if err != nil && errors.Is(command.Context().Err(), context.DeadlineExceeded) {
+				if group != "" {
+					return exitError{exitTimedOut, fmt.Errorf("the group %s has not completed after %s: `ame group` says whom it waits for", group, timeout)}
+				}
 				return exitError{exitTimedOut, fmt.Errorf("it has not ended after %s: `ame status` says why it waits", timeout)}
 			}
 			return err
@@ -124,18 +127,20 @@ var errOutcomeFound = errors.New("the group's outcome is known")
 func waitForGroup(command *cobra.Command, ame *client.Client, name, since string) error {
 	ctx := command.Context()
 	var outcome api.Event
-	note := func(event api.Event) error {
+	note := func(event api.Event) {
 		if model.NameKey(event.Data.Group) == model.NameKey(name) {
 			outcome = event
 		}
-		return nil
 	}
 	after := api.CursorNow
 	if since != "" {
 		after = ""
 	}
 	options := []client.Option{client.Query("type", string(api.GroupCompleted)+","+string(api.GroupFailed)), client.Limit(1000)}
-	page, err := listEvents(command, ame, after, since, options, note)
+	page, err := listEvents(command, ame, after, since, options, func(event api.Event) error {
+		note(event)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -150,7 +155,10 @@ func waitForGroup(command *cobra.Command, ame *client.Client, name, since string
 	if outcome.Type == "" {
 		done := working(command, "Waiting for "+describeAwaited(group))
 		err = ame.Follow(ctx, page.Next, func(page api.Events) error {
-			if _ = eachEvent(page, note); outcome.Type != "" {
+			for _, event := range page.Items {
+				note(event)
+			}
+			if outcome.Type != "" {
 				return errOutcomeFound
 			}
 			return nil

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
+	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/core/dispatch"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
@@ -75,7 +77,7 @@ type refuser func(export model.ExportName, refusal error) error
 func (w *writer) settleLinks(refused refuser) error {
 	review := w.links
 	w.links = linkReview{}
-	// An agent's catalog is never refused. An export that names one which it lacks waits, and says so.
+	// An agent's catalog is never refused. Status tells of what that leaves waiting for ever.
 	if len(review.changed)+len(review.vacated) == 0 || w.caller.Role == api.RoleAgent {
 		return nil
 	}
@@ -120,8 +122,8 @@ const mostAliasSuggestions = 20
 
 func (c *linkCheck) upstream(d store.Dependency) error {
 	pointer := document.Index("/after", d.Place)
-	if c.caller.MayIn(d.Upstream.System, access.View) != nil {
-		return model.ErrorAt(model.Forbidden, pointer, api.CodeSystem, "This token cannot see the system %s, so it cannot name its exports. Use one that is for both systems.", d.Upstream.System.Text)
+	if err := c.mayName(d.Upstream, pointer); err != nil {
+		return err
 	}
 	if d.UpstreamExists {
 		if !d.UpstreamScheduled {
@@ -140,6 +142,52 @@ func (c *linkCheck) upstream(d store.Dependency) error {
 	}
 	return model.ErrorAt(model.Invalid, pointer, api.CodeNotFound,
 		"%s has no export %s. %sSave that first, or apply both together. One of another system is written System/alias.", d.Upstream.System.Text, d.Upstream.Alias.Text, question)
+}
+
+func (w *writer) mayName(upstream model.ExportName, pointer string) error {
+	if w.caller.MayIn(upstream.System, access.View) == nil {
+		return nil
+	}
+	return model.ErrorAt(model.Forbidden, pointer, api.CodeSystem, "This token cannot see the system %s, so it cannot name its exports. Use one that is for both systems.", upstream.System.Text)
+}
+
+// checkSelectedLinks checks what can be of a selection's after, before any export has it.
+func (w *writer) checkSelectedLinks(selection *catalog.Selection, system model.Name) error {
+	hasLinks := false
+	for _, entry := range selection.Entries {
+		for _, text := range entry.Template.After {
+			upstream, _ := model.ReadExportName(text, system)
+			if err := w.mayName(upstream, entry.Pointer); err != nil {
+				return err
+			}
+			hasLinks = true
+		}
+	}
+	if hasLinks && w.tx.System(system.Key).CatalogRevision == 0 {
+		w.notices.Warn("", api.CodeCheck, "There is no catalog yet to check the names in after against. Look at the status after the first discovery.")
+	}
+	return nil
+}
+
+// impasses says, by the key of its name, why any of some exports waits for ever.
+func (s *Service) impasses(ctx context.Context, rows []store.ExportHealth) (map[string]string, error) {
+	var waiting []dispatch.Key
+	for _, row := range rows {
+		if row.Awaits != "" {
+			waiting = append(waiting, row.Key)
+		}
+	}
+	if len(waiting) == 0 {
+		return nil, nil
+	}
+	dependencies, err := s.store.DependenciesFrom(ctx, waiting)
+	var links dispatch.Links
+	missing := map[string]bool{}
+	for _, d := range dependencies {
+		links.Add(d.Export, d.Upstream)
+		missing[d.Upstream.Key()] = !d.UpstreamExists
+	}
+	return links.Impasses(func(name model.ExportName) bool { return missing[name.Key()] }), err
 }
 
 // cycleIn blames a cycle on the first of its exports that has changed. It gives no refusal if there is none.

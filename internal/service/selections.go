@@ -72,6 +72,9 @@ func (x *expansion) putSelection(typed *document.Node, options WriteOptions) (re
 			return result, err
 		}
 	}
+	if err := x.checkSelectedLinks(selection, x.source.System); err != nil {
+		return result, err
+	}
 	if err := x.takeNewDecisions(selection); err != nil {
 		return result, err
 	}

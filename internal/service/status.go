@@ -107,6 +107,10 @@ func (s *Service) describeExports(ctx context.Context, rows []store.ExportHealth
 	if err != nil {
 		return nil, err
 	}
+	impasses, err := s.impasses(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
 	var described []api.ExportStatus
 	for i, row := range rows {
 		at, found := slices.BinarySearchFunc(systems, row.SystemKey, func(system store.System, key string) int { return strings.Compare(system.Key, key) })
@@ -129,7 +133,7 @@ func (s *Service) describeExports(ctx context.Context, rows []store.ExportHealth
 			System:        systems[at].Name,
 			Alias:         row.Alias,
 			State:         row.PresentHealth,
-			Reason:        cmp.Or(snapshot.Reason(), describeFaults(faults)),
+			Reason:        cmp.Or(impasses[row.SystemKey+"/"+row.AliasKey], snapshot.Reason(), describeFaults(faults)),
 			Gaps:          row.Coverage().Gaps,
 			Faults:        faults,
 			WaitingFor:    unsupported(&snapshot, visits),

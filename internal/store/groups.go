@@ -85,7 +85,7 @@ func (s *Store) AllRipeGroups(ctx context.Context) ([]string, error) {
 	return list(ctx, s, pgx.RowTo[string], ripeGroups(`SELECT DISTINCT group_key FROM group_members`))
 }
 
-// queueGroup loads a group, with its members' health at the time $1.
+// queueGroup loads a group, with its members' health at the time $1. Of their spellings of its name, it always takes the same.
 func queueGroup(batch *pgx.Batch, key string, now time.Time, group *dispatch.Group) {
 	*group = dispatch.Group{Round: 1}
 	batch.Queue(`SELECT round, completed_at, failures_told FROM groups WHERE key = $1`, key).Query(func(rows pgx.Rows) error {
@@ -97,7 +97,7 @@ func queueGroup(batch *pgx.Batch, key string, now time.Time, group *dispatch.Gro
 		JOIN LATERAL (SELECT name FROM systems WHERE key = m.system_key LIMIT 1) s ON true
 		JOIN LATERAL (SELECT alias FROM definitions WHERE (system_key, alias_key) = (m.system_key, m.alias_key) LIMIT 1) d ON true
 		JOIN LATERAL (SELECT `+presentHealth+` AS health FROM export_states WHERE (system_key, alias_key, kind) = (m.system_key, m.alias_key, 'export') LIMIT 1) e ON true
-		WHERE group_key = $2`, now, key,
+		WHERE group_key = $2 ORDER BY group_name COLLATE "C"`, now, key,
 	), func(row pgx.CollectableRow) (m dispatch.Member, err error) {
 		err = row.Scan(&group.Name, &m.Name.System.Text, &m.Name.System.Key, &m.Name.Alias.Text, &m.Name.Alias.Key,
 			&m.Scheduled, nullText(&m.Health), &m.DeliveredIn, &m.FailedIn, &m.Failures)

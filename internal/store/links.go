@@ -175,6 +175,19 @@ const describedDependencies = `
 	LEFT JOIN LATERAL (SELECT health, next_slot FROM export_states
 		WHERE (system_key, alias_key, kind) = (upstream_system, upstream_alias, 'export') LIMIT 1) u ON true`
 
+const selectOnward = `
+	WITH RECURSIVE reached (system, alias) AS (
+		SELECT unnest($1::text[]) COLLATE "C", unnest($2::text[]) COLLATE "C"
+		UNION
+		SELECT upstream_system, upstream_alias FROM reached JOIN dependencies ON system_key = system AND alias_key = alias),
+	picked AS (SELECT dependencies.* FROM reached JOIN dependencies ON system_key = system AND alias_key = alias)` + describedDependencies
+
+// DependenciesFrom gives all that lead on from some exports.
+func (s *Store) DependenciesFrom(ctx context.Context, from []dispatch.Key) ([]Dependency, error) {
+	systemKeys, aliasKeys, _ := splitKeys(from)
+	return list(ctx, s, scanDependency, selectOnward, systemKeys, aliasKeys)
+}
+
 func scanDependency(row pgx.CollectableRow) (d Dependency, err error) {
 	var upstream string
 	err = row.Scan(&d.Export.System.Text, &d.Export.System.Key, &d.Export.Alias.Text, &d.Export.Alias.Key, &upstream, &d.Place, &d.UpstreamExists, &d.UpstreamScheduled)
@@ -193,13 +206,7 @@ func (tx *Tx) Dependencies(from, to []dispatch.Key) (onward, incoming []Dependen
 	toSystems, toAliases, _ := splitKeys(to)
 	err = tx.send(func(batch *pgx.Batch) {
 		batch.Queue(`SELECT pg_advisory_xact_lock($1, $2)`, lockClass, dependenciesLock)
-		collect(batch.Queue(`
-			WITH RECURSIVE reached (system, alias) AS (
-				SELECT unnest($1::text[]) COLLATE "C", unnest($2::text[]) COLLATE "C"
-				UNION
-				SELECT upstream_system, upstream_alias FROM reached JOIN dependencies ON system_key = system AND alias_key = alias),
-			picked AS (SELECT dependencies.* FROM reached JOIN dependencies ON system_key = system AND alias_key = alias)`+describedDependencies,
-			fromSystems, fromAliases), scanDependency, &onward)
+		collect(batch.Queue(selectOnward, fromSystems, fromAliases), scanDependency, &onward)
 		collect(batch.Queue(`
 			WITH picked AS (SELECT found.* FROM unnest($1::text[], $2::text[]) wanted (system, alias),
 				LATERAL (SELECT * FROM dependencies WHERE upstream_system = system AND upstream_alias = alias LIMIT 5) found)`+describedDependencies,

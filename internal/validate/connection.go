@@ -45,7 +45,7 @@ func Connection(typed *document.Node, system model.Name, open Opener, now time.T
 	checkNotSecret(c.Document, isSecret, report)
 	c.Secrets = openSecrets(c.Document, isSecret, inConnections, open, report)
 	checkMaskKey(c.Document.Get("maskKey").Value(), report)
-	checkBlackouts(c.Document.Get("blackouts"), report)
+	checkBlackouts(typed.Get("blackouts"), c.Document.Get("blackouts"), report)
 	values := o.ValuesOf(c.Document)
 	values.Now = now
 	applyRules(o.Rules, o.Section, values, o.Pointer(""), report)

@@ -46,6 +46,7 @@ func Definition(typed *document.Node, alias model.Name, source model.Source, ope
 	checked.Secrets = openSecrets(stored, isSecret, inAnyText, open, report)
 	bind(checked.Secrets, ParameterDestination(source), report)
 
+	explainMisplaced(typed, report)
 	impliedCycle(typed, stored)
 	impliedFilterType(stored)
 	spellKeyed(stored.Get("masks"), "/masks", report)

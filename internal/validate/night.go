@@ -20,7 +20,11 @@ const (
 )
 
 // checkBlackouts gives each day of a connection's blackouts an item of its own, and refuses those under which nothing could run.
-func checkBlackouts(list *document.Node, report *model.Report) {
+func checkBlackouts(typed, list *document.Node, report *model.Report) {
+	isUnread := func(fault api.Fault) bool { return strings.HasPrefix(fault.Pointer, "/blackouts") }
+	if list == nil && len(typed.Children()) > 0 && !slices.ContainsFunc(report.Errors, isUnread) {
+		report.Fail("/blackouts/0", api.CodeRequired, "A blackout needs days or times. Fill them in, or remove it.")
+	}
 	if len(list.Children()) > maxBlackouts {
 		report.Fail("/blackouts", api.CodeTooMany, "A connection has at most %d blackouts. One can name several days.", maxBlackouts)
 		return
@@ -38,7 +42,6 @@ func checkBlackouts(list *document.Node, report *model.Report) {
 			report.Fail(pointer+"/to", api.CodeInvalid, "from and to are the same, which could mean no time or 24 hours. For a whole day, leave both out.")
 		}
 	}
-	isUnread := func(fault api.Fault) bool { return strings.HasPrefix(fault.Pointer, "/blackouts") }
 	if !slices.ContainsFunc(report.Errors, isUnread) && schedule.BlackoutsOf(windows, time.UTC).CoverTheWeek() {
 		report.Fail("/blackouts", api.CodeConflict, "These blackouts cover the whole week, so no run could ever start. Leave some time free, or pause the system.")
 	}
@@ -56,6 +59,18 @@ func spellOutDays(list *document.Node) {
 	for _, day := range schedule.Weekdays {
 		if slices.Contains(named, day) {
 			list.Items = append(list.Items, document.NewString("", day))
+		}
+	}
+}
+
+// explainMisplaced says where a setting goes that an editor has put in the wrong place.
+func explainMisplaced(typed *document.Node, report *model.Report) {
+	for i, fault := range report.Errors {
+		switch {
+		case fault.Pointer == "/blackouts" || fault.Pointer == "/maxConcurrentRuns":
+			report.Errors[i].Message = "This field holds for a whole system. Put it at the top level of the connection."
+		case fault.Pointer == "/scheduleCycle" && strings.ContainsAny(typed.Get("scheduleCycle").Value(), "*@"):
+			report.Errors[i].Message = "A cron line goes in scheduleCron, and scheduleCycle is then cron."
 		}
 	}
 }
@@ -92,6 +107,9 @@ func (c definitionCheck) besideCron() {
 	if schedule.NamesDayTwice(c.ScheduleCron) {
 		c.report.Warn("/scheduleCron", api.CodeCheck, "The line names both a day of month and a weekday, so it runs on either. For a month's first Monday, write * * mon#1 as the last three fields.")
 	}
+	if schedule.HasUnevenStep(c.ScheduleCron) {
+		c.report.Warn("/scheduleCron", api.CodeCheck, "A step starts afresh each hour or day, so */45 is at :00 and :45. For an even pace, use the cycle minute or hourly with an interval.")
+	}
 	if c.Schedule.ShortestGap() < frequentRuns {
 		c.report.Warn("/scheduleCron", api.CodeFrequent, "Runs less than 15 minutes apart put a steady load on the source. If you mean once an hour or a day, give the first field one minute, such as 0.")
 	}
@@ -124,19 +142,29 @@ func (c definitionCheck) expectation() {
 	}
 }
 
-// cyclesAmong refuses named entries that wait for each other. No export shows that until a catalog has their tables.
-func (c selectionCheck) cyclesAmong(entries []*catalog.Entry) {
+// cyclesIn refuses entries that wait for each other. No export shows that until a catalog has their tables.
+func (c selectionCheck) cyclesIn(selection catalog.Selection) {
+	selection.Index(nil)
+	system := c.source.System
 	var links dispatch.Links
 	pointers := map[string]string{}
-	for _, entry := range entries {
-		own, isNamed := model.ReadExportName(c.source.System.Text+"."+entry.Text, c.source.System)
-		if entry.Wild || !isNamed {
-			continue
-		}
-		pointers[own.Key()] = entry.Pointer
-		for _, text := range entry.AfterFor(own) {
-			upstream, _ := model.ReadExportName(text, c.source.System)
-			links.Add(own, upstream)
+	// Each export of a cycle is named in an after.
+	for _, naming := range selection.Entries {
+		for _, text := range naming.Template.After {
+			named, _ := model.ReadExportName(text, system)
+			table, isSelected := strings.CutPrefix(named.Alias.Key, system.Key+".")
+			if _, seen := pointers[named.Key()]; seen || !isSelected || named.System.Key != system.Key {
+				continue
+			}
+			entry := selection.EntryFor(table)
+			if entry == nil {
+				continue
+			}
+			pointers[named.Key()] = entry.Pointer
+			for _, text := range entry.AfterFor(named) {
+				upstream, _ := model.ReadExportName(text, system)
+				links.Add(named, upstream)
+			}
 		}
 	}
 	if cycle := links.Cycle(); cycle != nil {

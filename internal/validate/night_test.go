@@ -20,6 +20,13 @@ func TestTheFieldsOfTheNight(t *testing.T) {
 		{postgres, table, cron + "0 0 30 2 *", "error /scheduleCron never comes"},
 		{postgres, table, "/scheduleCron=0 6 * * *", "error /scheduleCron Set scheduleCycle to cron"},
 		{postgres, table, cron + "* 6 * * *", "warning /scheduleCron steady load"},
+		{postgres, table, cron + "*/45 * * * *", "warning /scheduleCron :00 and :45"},
+		{postgres, table, cron + "@reboot", "error /scheduleCron @daily"},
+		{postgres, table, "/scheduleCycle=0 2 * * *", "error /scheduleCycle goes in scheduleCron"},
+		{postgres, table, "/timeout=60", "error /timeout maxRunSeconds"},
+		{postgres, table, "/dependsOn=a", "error /dependsOn mean after"},
+		{postgres, table, "/minRows=1", "error /minRows in expect"},
+		{postgres, table, "/maxConcurrentRuns=1", "error /maxConcurrentRuns connection"},
 		{postgres, table, cron + "0 6 1 * mon", "warning /scheduleCron either"},
 		{postgres, table, cron + "0 6 * * *" + lastDay, ""},
 		{postgres, table, cron + "0 6 * * mon-fri" + lastDay, "error /whereClause 3 days"},
@@ -80,6 +87,8 @@ func TestBlackoutsAreSpelledOutOrRefused(t *testing.T) {
 		`[{"from":"00:00","to":"24:00"}]`:                                 "error /blackouts whole week",
 		`[{"days":"mon-fri"},{"days":["sat","sun"],"to":"23:59"}]`:        "error /blackouts whole week",
 		`[{"days":["moon"]}]`:                                             "error /blackouts/0/days/0 mon-fri",
+		`[{}]`:                                                            "error /blackouts/0 days or times",
+		`["08:00-17:00"]`:                                                 "error /blackouts/0 days, from, to",
 		`[{"from":"5pm"}]`:                                                "error /blackouts/0/from 24-hour",
 		`[{"from":"08:00","to":"08:00"}]`:                                 "error /blackouts/0/to the same",
 	} {
@@ -95,9 +104,11 @@ func TestBlackoutsAreSpelledOutOrRefused(t *testing.T) {
 	}
 }
 
-func TestNamedEntriesMayMakeNoCycle(t *testing.T) {
+func TestEntriesMayMakeNoCycle(t *testing.T) {
 	for selection, want := range map[string]string{
-		`"tables":[{"name":"p.a","after":"Shop.p.b"},{"name":"p.b","after":"Shop.p.a"}]`:                           "error /tables/1/after cycle",
+		`"tables":[{"name":"p.a","after":"Shop.p.b"},{"name":"p.b","after":"Shop.p.a"}]`:                           "error /tables/0/after cycle",
+		`"tables":[{"name":"p.*","after":"Shop.p.a"},{"name":"p.a","after":"Shop.p.b"}]`:                           "error /tables/0/after cycle",
+		`"tables":[{"name":"p.*","after":"Shop.p.a"}]`:                                                             "",
 		`"tables":[{"name":"p.a","after":["Shop.p.a","Shop.p.b"]},{"name":"p.b","after":["Shop.p.a","Shop.p.b"]}]`: "",
 	} {
 		var report model.Report

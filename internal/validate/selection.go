@@ -109,7 +109,7 @@ func Selection(typed *document.Node, source model.Source, now time.Time, report 
 	if patterns <= maxPatterns {
 		c.lostExclusions(selection.Entries)
 		c.inheritMasks(selection)
-		c.cyclesAmong(selection.Entries)
+		c.cyclesIn(*selection)
 	} else {
 		report.Fail("", api.CodeTooMany, "A selection has at most %d wildcards and exclusions. Use shorter prefixes.", maxPatterns)
 	}

@@ -26,7 +26,7 @@ type Checker struct {
 // Check gives every finding in a directory, and counts the values that it
 // could not check because they are references to what is not here.
 func (c Checker) Check(r *Repo) (findings []Finding, unchecked int) {
-	findings = slices.Concat(r.Findings, r.cycles())
+	findings = slices.Concat(r.Findings, r.checkLinks())
 	for _, system := range r.Systems {
 		var source *model.Source
 		if d := system.Connection(); d != nil && d.Tree != nil {

@@ -41,6 +41,21 @@ func TestFindingsHaveTheirLinesAndComeInOrder(t *testing.T) {
 	)
 }
 
+func TestAfterIsCheckedAgainstTheDirectory(t *testing.T) {
+	loaded := directory{
+		"Shop/connection.yaml": shopConnection,
+		"Shop/Orders.yaml":     ordersExport + "after: [Lines, Crm/Customers]\n",
+		"Shop/Lines.yaml":      ordersExport + "after: [Ordres, Orders]\n",
+	}.load(t, Options{Getenv: withPassword.get})
+
+	findings, _ := checker.Check(loaded)
+
+	expectFindings(t, findings,
+		placed{"Shop/Lines.yaml", 5, Warning, "not_found", "/after/0"},
+		placed{"Shop/Orders.yaml", 5, Error, "cycle", "/after"},
+	)
+}
+
 func TestAFaultFromAnOverlayIsPlacedInTheOverlay(t *testing.T) {
 	loaded := directory{
 		"Shop/connection.yaml":      shopConnection + "colour: red\n",

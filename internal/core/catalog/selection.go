@@ -201,6 +201,9 @@ func (s *Selection) matchAlone(t *Table) *Entry {
 	return &both
 }
 
+// EntryFor gives the entry that would select a table of a name, or nil. The selection must have been indexed.
+func (s *Selection) EntryFor(name string) *Entry { return s.match(name, api.TableKind) }
+
 // Excludes reports whether exclude covers a name.
 func (s *Selection) Excludes(name string) bool {
 	folded := Folded(name)

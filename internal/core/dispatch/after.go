@@ -49,6 +49,10 @@ func (q *Queue) owedSlot() time.Time {
 		return time.Time{}
 	}
 	candidates := []time.Time{q.NextSlot, q.Export.Plan.Schedule.After(schedule.Later(q.Export.LastExecution, q.ExpectedSince)).UTC()}
+	// A new schedule does not make up for a slot of the old one.
+	if q.OwedSlot.After(q.Export.LastExecution) && !q.OwedSlot.After(q.ExpectedSince) && q.Export.Plan.Schedule.HasSlots() {
+		candidates = append(candidates, q.OwedSlot)
+	}
 	for _, run := range q.Runs {
 		if run.Open() && run.Trigger == api.BySchedule && run.Slot.After(q.Export.LastExecution) {
 			candidates = append(candidates, run.Slot)

@@ -50,6 +50,7 @@ func (q *Queue) restartSlots(before *instruction.Export, since time.Time) {
 	if before != nil && before.CatchesUpAll() {
 		former := formerSchedule{Since: since, Until: q.Now, Fields: api.Definition{
 			ScheduleCycle:      before.ScheduleCycle,
+			ScheduleCron:       before.ScheduleCron,
 			ScheduleInterval:   before.ScheduleInterval,
 			ScheduleStartTime:  before.ScheduleStartTime,
 			ScheduleDayOfMonth: before.ScheduleDayOfMonth,

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -82,4 +83,20 @@ func (c Cycle) Sentence() string {
 		names = append(names, "…")
 	}
 	return "This makes a cycle, in which each would wait for ever: " + strings.Join(append(names, names[0]), " after ") + ". Take one of them out of after."
+}
+
+// Impasses says, by each export's key, why it waits for ever: for one that is not there, or in a cycle.
+// A save is refused for those, but a catalog is not. No sentence names more than the export's own after does.
+func (l *Links) Impasses(isMissing func(model.ExportName) bool) map[string]string {
+	impasses := map[string]string{}
+	cycle := l.Cycle()
+	for i, export := range cycle {
+		impasses[export.Key()] = fmt.Sprintf("It waits for %s, which in turn waits for it: a cycle. Take one of them out of after.", cycle[(i+1)%len(cycle)])
+	}
+	for key, upstreams := range l.upstreams {
+		if i := slices.IndexFunc(upstreams, isMissing); i >= 0 {
+			impasses[key] = fmt.Sprintf("It waits for %s, and there is no such export. Correct after in the selection, or add that export.", upstreams[i])
+		}
+	}
+	return impasses
 }

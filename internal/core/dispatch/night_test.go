@@ -115,6 +115,45 @@ func TestWhichSlotAnExportOwes(t *testing.T) {
 	equal(t, "with no schedule", newExport(t, fields{"scheduleCycle": "never"}).OwedSlot, time.Time{})
 }
 
+func (s *stored) save(t *testing.T, changes fields) {
+	s.must(func(q *dispatch.Queue) error {
+		_, err := q.Save(coretest.Edit(t, changes, q.Now), new(model.Report))
+		return err
+	})
+}
+
+func TestANewScheduleDoesNotMakeUpForAFailedSlot(t *testing.T) {
+	s := newExport(t, nil)
+	wantCode(t, s.fail(s.claimAt("13:00"), false), "")
+	s.wantReason("last run has failed")
+	s.Now = at("13:10")
+	s.save(t, fields{"scheduleCycle": "cron", "scheduleCron": "0 18 * * *"})
+	s.save(t, fields{"scheduleCycle": "cron", "scheduleCron": "0 17 * * *"})
+	equal(t, "the slots owed", s.OwedSlot, at("13:00"))
+	wantCode(t, s.complete(s.claimAt("17:00"), ""), "")
+	equal(t, "the slots owed after a success", s.OwedSlot, at("17:00").Add(24*time.Hour))
+}
+
+func TestAnExportSaysThatItsSlotWasCancelled(t *testing.T) {
+	s := newExport(t, nil)
+	s.claimAt("13:00")
+	s.must(func(q *dispatch.Queue) error {
+		_, err := q.Cancel(q.Runs[0].ID, "editor")
+		return err
+	})
+	s.wantReason("13:00:00Z was cancelled")
+}
+
+func TestTheSlotsOfAReplacedCronLineStillRun(t *testing.T) {
+	s := newExport(t, fields{"scheduleCycle": "cron", "scheduleCron": "10 13,14 * * *", "catchUp": "all"})
+	s.Now = at("15:00")
+	s.save(t, fields{"scheduleCycle": "cron", "scheduleCron": "0 16 * * *", "catchUp": "all"})
+	for range 3 {
+		wantCode(t, s.complete(s.claimAt("16:00"), ""), "")
+	}
+	s.wantRuns("13:10 schedule succeeded 1", "14:10 schedule succeeded 1", "16:00 schedule succeeded 1")
+}
+
 func TestAnAttemptThatRunsTooLongFailsAndIsToldToStop(t *testing.T) {
 	s := newExport(t, fields{"maxRunSeconds": "30", "retryDelaySeconds": "0"})
 	grant := s.claimAt("13:00")

@@ -13,7 +13,8 @@ import (
 
 // Reason says what is wrong with an export and why it waits, or gives "". It needs no runs, only what Settle has derived.
 func (s *Snapshot) Reason() string {
-	sentences := []string{s.Export.Hold.Sentence(), DescribeGaps(s.Coverage(s.ExportID).Gaps), s.describeStall(s.Export.Plan.Expect), s.DescribeWait()}
+	sentences := []string{s.Export.Hold.Sentence(), DescribeGaps(s.Coverage(s.ExportID).Gaps), s.describeStall(s.Export.Plan.Expect)}
+	sentences = append(sentences, cmp.Or(s.DescribeWait(), s.describeDebt()))
 	return strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" }), " ")
 }
 
@@ -38,6 +39,20 @@ func (s *Snapshot) DescribeWait() string {
 		return fmt.Sprintf("Run %s has failed an attempt, and is tried again from %s. Retry it to start at once.", s.Alerts.Stuck, stamp(s.DueAt))
 	case slotIsDue && s.Awaits != "":
 		return s.describeAwaited()
+	default:
+		return ""
+	}
+}
+
+// describeDebt is for an export that has not delivered, and has no run to come before its next slot.
+func (s *Snapshot) describeDebt() string {
+	switch {
+	case s.Export.Hold.Active(), s.OpenRuns > 0:
+		return ""
+	case s.Outcome == api.HealthFailed:
+		return "Its last run has failed, and has the error. Retry that run, or ask for a new one."
+	case !s.OwedSlot.IsZero() && s.OwedSlot.Before(s.NextSlot) && s.NextSlot.After(s.Now):
+		return fmt.Sprintf("Its slot at %s was cancelled or passed over, so exports that run after it still wait. Ask for a run, or wait for its next slot.", stamp(s.OwedSlot))
 	default:
 		return ""
 	}
@@ -71,7 +86,7 @@ func (s *Snapshot) describeAwaited() string {
 	if i < 0 {
 		return ""
 	}
-	return fmt.Sprintf("It waits until %s has succeeded for every slot up to %s. See the status of that export, or run this one by hand.", upstreams[i], stamp(s.NextSlot))
+	return fmt.Sprintf("It waits until %s has succeeded for every slot up to %s. The status of that export says what it needs.", upstreams[i], stamp(s.NextSlot))
 }
 
 // stuckRun gives the id of the run that waits for its retry, or that has failed and holds later slots.

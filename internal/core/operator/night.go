@@ -16,7 +16,7 @@ const MaxPriority = 1000
 
 const longestRunSeconds = 30 * 24 * 60 * 60
 
-var maxConcurrentRuns = field.Field{Name: "maxConcurrentRuns", Kind: field.Integer, Min: 1, Max: 100_000, Sparse: true,
+var maxConcurrentRuns = field.Field{Name: "maxConcurrentRuns", Kind: field.Integer, Min: 1, Max: 100_000, Sparse: true, Mistaken: []string{"concurrency", "maxActiveRuns"},
 	Help: "The most runs of this system at one time, across all agents. Left out, there is no limit."}
 
 var blackouts = field.Field{Name: "blackouts", Kind: field.Objects, Sparse: true,
@@ -27,10 +27,11 @@ var blackouts = field.Field{Name: "blackouts", Kind: field.Objects, Sparse: true
 	}}
 
 var nightFields = field.List{
-	{Name: "maxRunSeconds", Kind: field.Integer, Min: 1, Max: longestRunSeconds, Sparse: true, Help: "An attempt that takes longer is ended as failed."},
+	{Name: "maxRunSeconds", Kind: field.Integer, Min: 1, Max: longestRunSeconds, Sparse: true, Mistaken: []string{"timeout", "timeoutSeconds"},
+		Help: "An attempt that takes longer is ended as failed."},
 	{Name: "priority", Kind: field.Integer, Min: -MaxPriority, Max: MaxPriority, Default: "0", Sparse: true,
 		Help: "Higher is claimed first. Each point counts as ten minutes of waiting, so a lower one gets its turn."},
-	{Name: "after", Kind: field.Names, Sparse: true, Tidy: tidyExportName,
+	{Name: "after", Kind: field.Names, Sparse: true, Tidy: tidyExportName, Mistaken: []string{"dependsOn", "depends_on", "dependencies", "upstream"},
 		Help: "Exports, as an alias or System/alias, that must have succeeded for each slot up to this one's before it runs."},
 	{Name: "groups", Kind: field.Names, Sparse: true, Tidy: TidyGroupName, Help: "Groups to belong to. One completes when each of its scheduled members has delivered."},
 	{Name: "expect", Kind: field.Object, Sparse: true, Help: "What a healthy source delivers. With less, the export's state is stalled.", Fields: field.List{

@@ -108,7 +108,7 @@ func tidyPointer(text string) (stored, fix string) { return "/" + strings.TrimPr
 var scheduleFields = field.List{
 	{Name: "scheduleCycle", Kind: field.Keyword, Choices: schedule.Cycles, Default: schedule.Never,
 		Help: "The unit of the schedule; never keeps the export without running it."},
-	{Name: "scheduleCron", Kind: field.Text, Sparse: true, Tidy: schedule.TidyCron,
+	{Name: "scheduleCron", Kind: field.Text, Sparse: true, Tidy: schedule.TidyCron, Mistaken: []string{"cron"},
 		Help: "For the cron cycle: minute, hour, day of month, month and weekday, as in 0 6,18 * * mon-fri."},
 	{Name: "scheduleCycleInterval", Kind: field.Integer, Min: 1, Max: 1440, Default: "1", Help: "How many units lie between runs."},
 	{Name: "scheduleDoNotStartBeforeTime", Kind: field.Text, Default: "00:00:00", Tidy: tidyClock,

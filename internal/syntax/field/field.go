@@ -50,6 +50,8 @@ type Field struct {
 	// Sparse fields are left out of the stored document when they are unset.
 	Sparse bool
 	Secret bool
+	// Mistaken are names that people give it by habit. They are refused, with its own as the fix.
+	Mistaken []string
 
 	Choices []string
 	// Synonyms maps other spellings, in lower case, to one of Choices.

@@ -83,7 +83,7 @@ func (r reader) value(f *Field, typed *document.Node, pointer string) *document.
 		return r.pairs(f, typed, pointer)
 	case Object, Free:
 		if typed.Kind != document.Object {
-			r.report.Fail(pointer, api.CodeType, "%s must be a JSON object, in braces.", f.Name)
+			r.report.Fail(pointer, api.CodeType, "%s must be a JSON object, in braces.%s", f.Name, f.Fields.describe())
 			return nil
 		}
 		if f.Kind == Free {
@@ -104,6 +104,7 @@ func (r reader) list(f *Field, typed *document.Node, pointer string) *document.N
 		item.Kind = Verbatim
 	default:
 		item.Kind = Object
+		item.Name = "Each item of " + f.Name
 	}
 	stored := &document.Node{Kind: document.Array}
 	for i, typedItem := range typed.AsList() {
@@ -162,7 +163,7 @@ func (r reader) intact(typed *document.Node, pointer string) bool {
 func (r reader) unknown(fields List, key, parent string) {
 	var fix string
 	if !r.report.Full() {
-		fix = Suggest(key, fields.Names())
+		fix = fields.suggest(key)
 	}
 	r.report.Fail(document.Member(parent, key), api.CodeUnknown, "This field is not known. %s", fix)
 }

@@ -1,9 +1,12 @@
 package field
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"example.com/ame/internal/syntax/document"
 )
 
 // maxTypoBytes keeps the edit distance, which is quadratic, off long input.
@@ -19,6 +22,31 @@ func Suggest(typed string, known []string) string {
 		return "Remove it."
 	}
 	return "Use one of: " + strings.Join(known, ", ") + "."
+}
+
+// suggest gives the fix for a key that is none of the list's.
+func (l List) suggest(key string) string {
+	isKey := func(name string) bool { return document.SameKey(key, name) }
+	for _, f := range l {
+		if slices.ContainsFunc(f.Mistaken, isKey) {
+			return "Did you mean " + f.Name + "?"
+		}
+	}
+	for _, f := range l {
+		if f.Kind == Object && f.Fields.Find(key) >= 0 {
+			return "Did you mean to put it in " + f.Name + "?"
+		}
+	}
+	return Suggest(key, l.Names())
+}
+
+// describe names the fields of a small object, in a sentence to follow another.
+func (l List) describe() string {
+	const mostNamed = 6
+	if len(l) == 0 || len(l) > mostNamed {
+		return ""
+	}
+	return " Its fields are " + strings.Join(l.Names(), ", ") + "."
 }
 
 func suggestChoice(typed string, choices []string) string {

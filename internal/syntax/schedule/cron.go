@@ -3,6 +3,7 @@ package schedule
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -67,6 +68,18 @@ func NamesDayTwice(line string) bool {
 	return len(fields) == 5 && !isAny(fields[2]) && !isAny(fields[4])
 }
 
+// HasUnevenStep reports whether a cron line has a step of minutes that does not divide the hour, or of hours the day.
+func HasUnevenStep(line string) bool {
+	fields := strings.Fields(line)
+	for i, whole := range []int{60, 24}[:min(2, len(fields))] {
+		text, isStep := strings.CutPrefix(fields[i], "*/")
+		if step, err := strconv.Atoi(text); isStep && err == nil && step > 0 && whole%step != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func calendarOf(line string) (_ *calendar, fix string) {
 	if known, found := calendars.GetIfPresent(line); found {
 		return known, ""
@@ -97,6 +110,8 @@ func parseCron(line string) (_ *cronlib.SpecSchedule, fix string) {
 	switch {
 	case strings.Contains(line, "TZ="):
 		return nil, "cannot name a zone. Put that in timezone."
+	case strings.HasPrefix(line, "@"):
+		return nil, "knows only @hourly, @daily, @weekly, @monthly and @yearly. " + cronExample
 	case len(fields) > 5:
 		return nil, "has more than five fields. Leave out seconds, the year and any command. " + cronExample
 	case len(fields) < 5:

@@ -66,7 +66,7 @@ func TestACronLineIsTidiedOrRefusedWithItsFix(t *testing.T) {
 		"0 0 * * monday":        "a weekday",
 		"0 0 6 * * ?":           "seconds",
 		"0 6 * *":               "too few",
-		"@every 5m":             "too few",
+		"@every 5m":             "knows only",
 		"TZ=UTC 0 0 * * *":      "timezone",
 	} {
 		if stored, fix := TidyCron(text); stored != want && !strings.Contains(fix, want) {
