@@ -95,6 +95,30 @@ func TestADeliveryTellsALoaderAllThatItNeeds(t *testing.T) {
 	agent.get(feed).is(403)
 }
 
+func TestALoaderIsNeverToldOfRowsWithNoFile(t *testing.T) {
+	t.Parallel()
+	w, agent := newShop(t)
+	agent.runNow()
+	run := agent.claim()
+	agent.report(run, "complete", object{"rows": 7, "outputs": []object{}}).fails(422, "/outputs", "7")
+	agent.report(run, "complete", object{"rows": 7, "outputs": []object{{"name": "a", "rows": 2}}}).fails(422, "/outputs", "2 rows")
+	agent.report(run, "complete", object{"outputs": []object{{"name": "a"}, {"name": "a"}}}).fails(422, "/outputs/1/name", "once")
+	agent.report(run, "complete", object{"outputs": []object{{"name": `x\..\..\a`}}}).fails(422, "/outputs/0/name", "two dots")
+	agent.report(run, "complete", object{"rows": 7, "files": 0}).is(200)
+	agent.post(ordersMark, object{"lastFilterValue": "9", "rows": 7, "outputs": []object{{"name": "a", "rows": 2}}}).fails(422, "/outputs")
+	agent.post(ordersMark, object{"lastFilterValue": "9", "lastExecution": w.server.Service.Now().Add(time.Second)}).is(200)
+	w.admin.get(feed).has("items/0/data/outputs/0/name", run.Instruction.OutputFileName).
+		has("items/1/data/trigger", api.ByReport).has("items/1/data/outputs", nil)
+}
+
+func TestAMaskOnWhatHasLandedAsksForAFullRun(t *testing.T) {
+	t.Parallel()
+	w, agent := selecting(t, `{"tables":["public.*"],"defaults":{"filterColumn":"id"}}`, table("a", "id int, phone text"))
+	agent.deliver("Shop", "Shop.public.a")
+	w.admin.post(shopSelection, `{"tables":[{"name":"public.a","masks":[{"column":"phone","algorithm":"redact"}]}],"defaults":{"filterColumn":"id"}}`).
+		is(200).warns("", "Shop.public.a", "full run")
+}
+
 func TestReadersOnTwoReplicasSeeEachEventOnce(t *testing.T) {
 	t.Parallel()
 	const each = 40
@@ -170,6 +194,7 @@ func TestACursorPastTheRetentionIsGone(t *testing.T) {
 	w.admin.get(feed + "?after=" + behind.cursor).is(410)
 	equal(t, "an event whose form was made before the cutoff", current.sees("run.succeeded e")[0].Data.Format, "json")
 	w.admin.get(feed + "?after=yesterday").is(400)
+	w.admin.get(feed+"?cursor="+current.cursor).fails(422, "/cursor", "after")
 	w.admin.get(feed+"?type=run.faild").fails(422, "/type", "Did you mean run.failed")
 }
 

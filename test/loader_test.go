@@ -1,9 +1,11 @@
 package test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -118,11 +120,13 @@ func TestRowsThatAreReadAgainAreNotDoubledByDeleteInsert(t *testing.T) {
 	t.Parallel()
 	p := newWarehouse(t, `CREATE TABLE orders (item text, changed timestamp); INSERT INTO orders VALUES ('a', '2026-01-01'), ('b', '2026-01-02')`)
 	p.discover()
-	p.admin.post(orders, dbExport(object{"filterColumn": "changed", "refreshType": "timestamp", "suffix": "[__EXECUTIONTIME_AS_EPOCHMS__]"})).is(201)
+	alias := strings.Repeat("a_long_name_", 6)
+	p.admin.post(shopExports+"/"+alias, dbExport(object{"filterColumn": "changed", "refreshType": "timestamp", "suffix": "[__EXECUTIONTIME_AS_EPOCHMS__]"})).is(201)
 	for _, row := range []string{`('c', '2026-01-02')`, `('c', '2026-01-02')`, `('d', '2026-01-03')`} {
-		p.run("Shop.Orders", api.RunRequest{})
+		p.run(alias, api.RunRequest{})
 		p.change(`INSERT INTO orders VALUES ` + row)
 	}
-	p.run("Shop.Orders", api.RunRequest{})
-	equal(t, "the target", p.loaded("Shop.Orders"), rowsOf(t, p.source, "orders"))
+	p.run(alias, api.RunRequest{})
+	digest := sha256.Sum256([]byte(alias))
+	equal(t, "the target", p.loaded(fmt.Sprintf("%.50s_%x", alias, digest[:6])), rowsOf(t, p.source, "orders"))
 }

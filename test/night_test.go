@@ -280,6 +280,15 @@ func TestAHungRunIsEndedAndRetried(t *testing.T) {
 	equal(t, "the attempt that retry starts", agent.claim().Attempt, 2)
 }
 
+func TestAskingForADiscoveryEndsItsWaitForARetry(t *testing.T) {
+	t.Parallel()
+	w, agent := nightOf(t)
+	w.admin.post(shopSelection, `{"tables":["public.*"]}`).is(201)
+	agent.report(agent.claim("discover"), "fail", object{"error": "no TLS"}).is(200)
+	must(w.admin.TriggerSystem(t.Context(), "Shop", api.KindDiscover))
+	equal(t, "the attempt", agent.claim("discover").Attempt, 2)
+}
+
 func TestAGroupCompletesOnceWhenAllHaveDelivered(t *testing.T) {
 	t.Parallel()
 	w, agent := nightOf(t)

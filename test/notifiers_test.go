@@ -173,6 +173,11 @@ func TestANotifierThatCannotWorkIsRefused(t *testing.T) {
 	w, receiver := newWorld(t), newHook(t)
 	w.admin.post(onCall, webhookTo(receiver, object{"type": "slak"})).fails(422, "/type", "slack")
 	w.admin.post(onCall, webhookTo(receiver, object{"events": []string{"run.faild"}})).fails(422, "/events/0", "run.failed")
+	w.admin.post(onCall, webhookTo(receiver, object{"events": "run.failed,export.held"})).fails(422, "/events/0", "each item")
+	lacks(t, "the refusal", w.admin.post(onCall, webhookTo(receiver, object{"headers": object{"X-Key: marker": ""}})).fails(422, "/headers", "no value").body, "marker")
+	w.openSystems("Shop")
+	w.admin.post(notifiers+"/typo", webhookTo(receiver, object{"systems": []string{"Shpo"}, "groups": []string{"nitely"}})).
+		warns("/systems/0", "Did you mean Shop").warns("/groups/0", "nitely")
 	w.admin.post(onCall, object{"type": "webhook"}).fails(422, "/url")
 
 	// An envelope must not carry a header to a host that its author did not choose.

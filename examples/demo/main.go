@@ -131,7 +131,7 @@ func (d *demo) startLoading(ctx context.Context, ameURL, targetURL string) (err 
 		return err
 	}
 	token, err := d.ame.CreateToken(ctx, api.TokenRequest{Name: "demo-loader", Role: api.RoleViewer})
-	if err := errors.Join(err, os.MkdirAll(d.landing, 0o750)); err != nil {
+	if err != nil {
 		return err
 	}
 	d.loaderEnv = []string{"AME_URL=" + ameURL, "AME_TOKEN=" + token.Token, "TARGET_URL=" + targetURL}

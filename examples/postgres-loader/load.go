@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -14,14 +16,32 @@ import (
 // longestName is where PostgreSQL cuts a name short, which could make two exports one table.
 const longestName = 63
 
+// fitted ends a name that is too long with a hash of all of it.
+func fitted(name string) string {
+	if len(name) <= longestName {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	tail := fmt.Sprintf("_%x", sum[:6])
+	return strings.ToValidUTF8(name[:longestName-len(tail)], "") + tail
+}
+
 // load writes one delivery to its export's table, as its load says.
 func (l *loader) load(ctx context.Context, tx pgx.Tx, event api.Event) error {
 	delivery := event.Data
-	if delivery.Format != "json" || delivery.Load.Deletes != "" || max(len(event.System), len(event.Alias)) > longestName {
-		return errors.New("this example loads only JSON, with no change log, under names of up to 63 bytes")
+	switch {
+	case slices.Contains(l.except, event.Alias):
+		return nil
+	case delivery.Outputs == nil:
+		return errors.New("its agent has not listed its outputs")
+	case delivery.Format != "json":
+		return errors.New("this example loads only JSON")
+	case delivery.Load.Deletes != "":
+		return errors.New("this example loads no change log")
 	}
-	table := quoted(event.System, event.Alias)
-	if _, err := tx.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS `+quoted(event.System)+`; CREATE TABLE IF NOT EXISTS `+table+` ()`); err != nil {
+	schema := fitted(event.System)
+	table := quoted(schema, fitted(event.Alias))
+	if _, err := tx.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS `+quoted(schema)+`; CREATE TABLE IF NOT EXISTS `+table+` ()`); err != nil {
 		return err
 	}
 	// First, so that rows which are about to go need not fit a column's new type.

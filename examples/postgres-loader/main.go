@@ -24,16 +24,23 @@ type loader struct {
 	target  *pgx.Conn
 	landing *os.Root
 	system  string
+	// except are the aliases whose deliveries it passes over.
+	except []string
 	// cursor is the one that the target has.
 	cursor string
 }
 
 func main() {
 	landing := flag.String("landing", "landing", "the directory that the agent writes to")
-	system := flag.String("system", "", "load only this system's exports")
+	var l loader
+	flag.StringVar(&l.system, "system", "", "load only this system's exports")
+	flag.Func("except", "an alias to pass over; repeat for more", func(alias string) error {
+		l.except = append(l.except, alias)
+		return nil
+	})
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *landing, *system)
+	err := l.run(ctx, *landing)
 	stopped := ctx.Err() != nil
 	stop()
 	if !stopped {
@@ -41,7 +48,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, landing, system string) error {
+func (l *loader) run(ctx context.Context, landing string) error {
 	ame, err := client.FromEnvironment()
 	if err != nil {
 		return err
@@ -49,8 +56,10 @@ func run(ctx context.Context, landing, system string) error {
 	if os.Getenv("TARGET_URL") == "" {
 		return errors.New("set TARGET_URL to the database to load into")
 	}
-	l := &loader{system: system}
 	if l.target, err = pgx.Connect(ctx, os.Getenv("TARGET_URL")); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(landing, 0o750); err != nil {
 		return err
 	}
 	// A root keeps an output's name from leading out of the directory.
@@ -61,7 +70,7 @@ func run(ctx context.Context, landing, system string) error {
 		return err
 	}
 	return ame.Follow(ctx, l.cursor, func(page api.Events) error { return l.loadPage(ctx, page) },
-		client.Query("type", string(api.RunSucceeded)), client.Query("system", system))
+		client.Query("type", string(api.RunSucceeded)), client.Query("system", l.system))
 }
 
 // readCursor waits for any other loader of the system to end, also one that was killed while it committed.
@@ -78,7 +87,7 @@ func (l *loader) readCursor(ctx context.Context) error {
 func (l *loader) loadPage(ctx context.Context, page api.Events) error {
 	for _, event := range page.Items {
 		if err := l.commit(ctx, event.Cursor, func(tx pgx.Tx) error { return l.load(ctx, tx, event) }); err != nil {
-			return fmt.Errorf("load run %s of %s: %w", event.Data.Run, event.Alias, err)
+			return fmt.Errorf("load run %s of %s: %w; to go on without that export, add -except %[2]s", event.Data.Run, event.Alias, err)
 		}
 	}
 	if page.Next == l.cursor {

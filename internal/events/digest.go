@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/syntax/document"
@@ -126,8 +127,13 @@ func detailOf(batch []api.Event) string {
 			commonest = message
 		}
 	}
-	detail := document.Shorten(strings.Join(strings.Fields(commonest), " "), longestDetail)
+	words := strings.FieldsFunc(commonest, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	detail := document.Shorten(strings.Join(words, " "), longestDetail)
 	if others := len(batch) - counts[commonest]; others > 0 && batch[0].Type != api.RunSucceeded {
+		if batch[0].Type == api.SchemaChanged {
+			changed := batch[slices.IndexFunc(batch, func(event api.Event) bool { return Describe(event) == commonest })]
+			detail = document.Shorten(changed.Alias, longestName) + ": " + detail
+		}
 		detail += fmt.Sprintf(" (%d with another message)", others)
 	}
 	return detail

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"example.com/ame/api"
@@ -60,6 +61,9 @@ func Post(ctx context.Context, n api.Notifier, batch []api.Event, siteURL string
 		return Outcome{Error: "The URL cannot be read. Save the notifier again."}
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if !jsontext.Value(body).IsValid() {
+		request.Header.Set("Content-Type", "text/plain; charset=utf-8")
+	}
 	request.Header.Set("User-Agent", "AME")
 	for name, value := range n.Headers {
 		request.Header.Set(name, value)

@@ -124,6 +124,9 @@ func (c *call) readQuery() error {
 }
 
 func (c *call) isTypo(name string) bool {
+	if c.parameters.MeantBy(name) != "" {
+		return true
+	}
 	nearest := field.Nearest(name, c.parameters.Names())
 	return nearest != "" && len(name) > 3 && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(nearest)) <= 2
 }

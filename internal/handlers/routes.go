@@ -29,7 +29,7 @@ var (
 	waiting      = field.Field{Name: "wait", Kind: field.Integer, Max: validate.MaxWaitSeconds}
 	polling      = append(texts("supports"), waiting)
 	listingRuns  = slices.Concat(paging, period, texts("system", "alias", "backfill", "since"), choice("status", api.Queued, api.Running, api.Succeeded, api.Failed, api.Cancelled))
-	following    = append(texts("after", "since", "type", "system"), paging[0], waiting)
+	following    = append(texts("since", "type", "system"), field.Field{Name: "after", Kind: field.Text, Mistaken: []string{"cursor", "next"}}, paging[0], waiting)
 	askingStatus = slices.Concat(paging, period, texts("system", "alias", "search"), choice("state", api.Healths...))
 )
 

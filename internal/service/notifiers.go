@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -18,6 +19,7 @@ import (
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/store"
 	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/validate"
 )
 
@@ -123,6 +125,24 @@ func (s *Service) SaveNotifier(ctx context.Context, caller *access.Caller, text 
 	return saved, err
 }
 
+// warnOfUnknownFilters catches a misspelt name, under which a notifier would stay silent.
+func (w *writer) warnOfUnknownFilters(notifier *document.Node, report *model.Report) error {
+	if notifier.Get("systems").Empty() && notifier.Get("groups").Empty() {
+		return nil
+	}
+	systems, groups, err := w.tx.SystemsAndGroups()
+	check := func(member, noun string, known []string) {
+		for i, item := range notifier.Get(member).Children() {
+			if !slices.ContainsFunc(known, func(name string) bool { return model.NameKey(name) == model.NameKey(item.Text) }) && !report.Full() {
+				report.Warn(document.Index("/"+member, i), api.CodeNotFound, "There is no %s %s. %sUntil there is, this name matches no event.", noun, item.Text, field.DidYouMean(item.Text, known))
+			}
+		}
+	}
+	check("systems", "system", systems)
+	check("groups", "group", groups)
+	return err
+}
+
 func (w *writer) putNotifier(name model.Name, typed *document.Node, position int64, options WriteOptions) (saved api.SavedNotifier, err error) {
 	stored, count, err := w.tx.LockNotifier(name.Key)
 	existed := stored.Revision > 0
@@ -139,6 +159,9 @@ func (w *writer) putNotifier(name model.Name, typed *document.Node, position int
 	sealer := w.sealer(notifierScope)
 	checked := validate.Notifier(typed, name, sealer.Open, &report)
 	if err := report.Err(); err != nil {
+		return saved, err
+	}
+	if err := w.warnOfUnknownFilters(checked.Document, &report); err != nil {
 		return saved, err
 	}
 	sealed, err := sealer.Seal(checked.Document, checked.Secrets, stored.Document)

@@ -45,6 +45,9 @@ func (s *Service) moveState(ctx context.Context, caller *access.Caller, t target
 
 // AdvanceWatermark takes the report of an agent with its own clock.
 func (s *Service) AdvanceWatermark(ctx context.Context, caller *access.Caller, ref ExportRef, report api.WatermarkAdvance) (mark api.Watermark, err error) {
+	if err := validate.Outputs(report.Landed); err != nil {
+		return mark, err
+	}
 	t, err := authoriseExport(caller, ref, access.Execute)
 	if err != nil {
 		return mark, err

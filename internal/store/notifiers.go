@@ -53,6 +53,15 @@ func (tx *Tx) LockNotifier(key string) (notifier Notifier, count int64, err erro
 	return found[0], count, err
 }
 
+// SystemsAndGroups gives the names of all of both, at the cost of a round trip.
+func (tx *Tx) SystemsAndGroups() (systems, groups []string, err error) {
+	err = tx.send(func(batch *pgx.Batch) {
+		collect(batch.Queue(`SELECT name FROM systems WHERE NOT deleted`), pgx.RowTo[string], &systems)
+		collect(batch.Queue(`SELECT DISTINCT group_name FROM group_members`), pgx.RowTo[string], &groups)
+	})
+	return systems, groups, err
+}
+
 // PutNotifier stores a notifier's document, and has what is waiting sent at once. Only a new one takes its Position.
 func (tx *Tx) PutNotifier(n Notifier) {
 	tx.exec(`INSERT INTO notifiers (key, name, revision, document, position) VALUES ($1, $2, $3, $4, $5)

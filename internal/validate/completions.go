@@ -32,6 +32,8 @@ func tidyOutputName(text string) (stored, fix string) {
 	switch {
 	case len(text) > maxOutputNameBytes || strings.ContainsFunc(text, unicode.IsControl):
 		return "", "must be one line of at most 2,048 bytes."
+	case slices.Contains(strings.Split(strings.ReplaceAll(text, `\`, "/"), "/"), ".."):
+		return "", "must not lead out of a directory with two dots. Give the name as it is below the landing place."
 	case model.HoldsEnvelope(text) || inAnyText.find(text) != nil:
 		return "", "holds a credential, and every reader of the feed would get it. Give the file's address without."
 	}
@@ -66,7 +68,30 @@ func readCompletion(typed *document.Node) (api.Completion, error) {
 	if outputs := typed.Get("outputs"); outputs != nil && outputs.Kind == document.Array && outputs.Empty() {
 		completion.Outputs = []api.Output{}
 	}
-	return completion, err
+	if err != nil {
+		return completion, err
+	}
+	return completion, Outputs(completion.Landed)
+}
+
+// Outputs refuses a list by which a loader would double rows, or lose some.
+func Outputs(landed api.Landed) error {
+	listed := map[string]bool{}
+	var rows int64
+	allCounted := landed.Outputs != nil
+	for i, output := range landed.Outputs {
+		if listed[output.Name] {
+			return model.ErrorAt(model.Invalid, document.Index("/outputs", i)+"/name", api.CodeDuplicate, "An earlier output has this name. List each file once.")
+		}
+		listed[output.Name] = true
+		if allCounted = allCounted && output.Rows != nil; allCounted {
+			rows += *output.Rows
+		}
+	}
+	if allCounted && landed.Rows != nil && *landed.Rows != rows {
+		return model.ErrorAt(model.Invalid, "/outputs", api.CodeConflict, "The outputs have %d rows, and rows is %d. List every file that has landed.", rows, *landed.Rows)
+	}
+	return nil
 }
 
 // CheckedCompletion is one of several, with its own refusal or none.

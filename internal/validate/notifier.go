@@ -44,6 +44,9 @@ func TidyEventType(text string) (stored, fix string) {
 		}
 		names = append(names, string(kind))
 	}
+	if strings.Contains(text, ",") {
+		return "", `takes one type in each item, as in ["run.failed", "export.missed"].`
+	}
 	return "", "names a type of event that there is not. " + field.DidYouMean(text, names) + "The types are " + strings.Join(names, ", ") + "."
 }
 
@@ -81,6 +84,7 @@ func Notifier(typed *document.Node, name model.Name, open Opener, report *model.
 	address := checkReceiver(stored.Get("url").Value(), report)
 	bindToReceiver(secrets, address, report)
 	checkNotifierHeaders(stored.Get("headers"), report)
+	refuseEmptyHeaders(typed.Get("headers"), report)
 	if stored.Get("type").Value() == string(api.Webhook) {
 		checkWebhook(stored, report)
 	} else {
@@ -137,6 +141,13 @@ func checkNotifierHeaders(headers *document.Node, report *model.Report) {
 		case strings.ContainsFunc(header.Text, unicode.IsControl) && !report.Failed(pointer):
 			report.Fail(pointer, api.CodeInvalid, "A header's value cannot hold a control character. Remove it.")
 		}
+	}
+}
+
+// refuseEmptyHeaders names none, since a whole header with its secret may have been typed as the name.
+func refuseEmptyHeaders(typed *document.Node, report *model.Report) {
+	if typed != nil && typed.Kind == document.Object && slices.ContainsFunc(typed.Items, (*document.Node).Empty) {
+		report.Fail("/headers", api.CodeRequired, `A header has no value. Write each as "Name": "value", or remove it.`)
 	}
 }
 

@@ -72,7 +72,7 @@ func evolve(target, landed []api.TargetColumn, plan *instruction.Export, key []s
 		i, known := filledBy[column.Source]
 		isKnownKey := known && hasName(key, column.Source)
 		if known {
-			column.Type, known = typeFor(target[i].Type, column.Type, plan)
+			column.Type, known = typeFor(target[i], column.Type, plan)
 		}
 		// A key that was split over two columns would match nothing.
 		if known || isKnownKey {
@@ -89,13 +89,16 @@ func evolve(target, landed []api.TargetColumn, plan *instruction.Export, key []s
 }
 
 // typeFor gives the type that a target's column needs for values of another, and reports whether they go into that column at all.
-func typeFor(has, landed string, plan *instruction.Export) (needs string, stays bool) {
+func typeFor(target api.TargetColumn, landed string, plan *instruction.Export) (needs string, stays bool) {
+	has := target.Type
 	dialect, policy := plan.Operator.Dialect, plan.Resolution.TargetPolicy
 	switch {
 	case strings.EqualFold(has, landed), Widens(dialect, landed, has):
 		return has, true
 	case slices.Contains(policy, PolicyExtend) && Widens(dialect, has, landed):
 		return landed, true
+	case target.Source == "":
+		return landed, false // it was dropped and added again, so nobody has reviewed its new type
 	default:
 		return landed, !slices.Contains(policy, PolicyClone) // without clone, a person has accepted the change
 	}

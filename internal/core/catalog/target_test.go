@@ -24,6 +24,7 @@ func TestTheColumnsThatATargetEndsUpWith(t *testing.T) {
 		{"", "id int, n int | id int, m text", "2: id int<id, m text<m"},
 		{"extend", "id int, n int | id int, m text", "2: id int<id, n int<, m text<m"},
 		{"extend", "id int, n int | id int | id int, n int", "3: id int<id, n int<n"},
+		{"extend", "id int, n int | id int | id int, n date", "3: id int<id, n int<, n_2 date<n"},
 		{"extend", "id int, n int | id int, n bigint", "2: id int<id, n bigint<n"},
 		{"clone", "id int, n int | id int, n smallint", "1: id int<id, n int<n"},
 		{"clone", "id int, n int | id int, n bigint", "2: id int<id, n int<, n_2 bigint<n"},

@@ -62,7 +62,7 @@ func (q *Queue) tellOnce(trouble troubles, kind api.EventType, data api.EventDat
 // NoteSchemaChange tells of changes to the columns of the export's table.
 func (q *Queue) NoteSchemaChange(changes []string) {
 	if len(changes) > 0 && q.Export.Exists() {
-		q.notify(api.SchemaChanged, api.EventData{Changes: changes, Message: "The columns of its table have changed."})
+		q.notify(api.SchemaChanged, api.EventData{Changes: changes, Message: "The columns of its table have changed. Rows that have landed stay as they are, unless you ask for a full run."})
 	}
 }
 

@@ -24,6 +24,7 @@ func (q *Queue) Save(edit export.Edit, report *model.Report) (export.Effects, er
 	case before == nil:
 		q.line = timeline{Ledger: coverage.Ledger{Numbered: q.line.Numbered}}
 	}
+	q.masksLanded = effects.MasksLanded
 	q.follow(effects)
 	q.followZone()
 	if effects.NewSlots {

@@ -31,13 +31,15 @@ func total(outputs []api.Output, countOf func(api.Output) *int64) *int64 {
 	return &sum
 }
 
-// outputs gives the files that a run has landed. It is never nil.
+// outputs gives the files that a run has landed. It is nil if they are not known, which a loader must not take for none.
 func (r Run) outputs() []api.Output {
 	switch {
 	case r.Outputs != nil:
 		return r.Outputs
-	case r.Instruction == nil || r.Files != nil && *r.Files == 0:
+	case r.Files != nil && *r.Files == 0 && (r.Rows == nil || *r.Rows == 0):
 		return []api.Output{}
+	case r.Instruction == nil:
+		return nil // an agent with its own clock has named them
 	default:
 		return []api.Output{{Name: r.Instruction.OutputFileName, Rows: r.Rows, Bytes: r.Bytes}}
 	}

@@ -112,6 +112,8 @@ type Changes struct {
 	Moves    []export.Move
 	Attempts []Attempt
 	Notices  []Notice
+	// MasksLanded is that of a save's export.Effects.
+	MasksLanded bool
 }
 
 // Attempt tells that an attempt at an export has started or ended.
@@ -137,6 +139,7 @@ type Queue struct {
 	wasTroubled bool
 	// hasDelivered is set once this write has ended a run that moves the state.
 	hasDelivered bool
+	masksLanded  bool
 }
 
 // Open gives a queue that is up to date with the clock. It takes over snapshot.Runs.
@@ -175,7 +178,7 @@ func (q *Queue) Settle() Changes {
 	q.Priority = q.priority()
 	q.DueAt = q.placeInLine()
 	q.settleHealth()
-	changes := Changes{Moves: q.moves, Attempts: q.attempts, Notices: q.notices}
+	changes := Changes{Moves: q.moves, Attempts: q.attempts, Notices: q.notices, MasksLanded: q.masksLanded}
 	for i, run := range q.Runs {
 		if q.changed[i] {
 			changes.Runs = append(changes.Runs, run)

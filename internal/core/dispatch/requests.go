@@ -144,6 +144,9 @@ func (q *Queue) runNow(trigger api.Trigger) (Run, error) {
 	for _, run := range q.openRuns() {
 		// A second probe or discovery would only repeat one that is about to start.
 		if q.Kind != api.KindExport && run.Status == api.Queued && q.mayStart(run.Trigger) {
+			if run.awaitsRetry() {
+				return q.Retry(run) // whoever asks may have mended what it failed on
+			}
 			return run, nil
 		}
 		if run.urgency() == askedFor {

@@ -52,6 +52,8 @@ type Effects struct {
 	NewSlots bool
 	// NewVersion is set if a report of work that began earlier must not count.
 	NewVersion bool
+	// MasksLanded is set if the save masks a column that earlier runs may have landed in clear.
+	MasksLanded bool
 	// Restored is set if a deleted export has got its state back.
 	Restored bool
 }
@@ -160,17 +162,18 @@ func (e *Export) carrySchedule(before *instruction.Export, now time.Time) bool {
 }
 
 // carryState decides what becomes of the state when a definition is replaced.
-func (e *Export) carryState(before *instruction.Export, edit Edit) (Effects, error) {
-	if column := Rehashed(before.Masks, e.Plan.Masks); column != "" && e.Reached() != "" {
-		return e.choose(sourceChange{pointer: "/masks", what: "keyed changes in the mask of " + column, before: before, rehashes: true}, edit)
+func (e *Export) carryState(before *instruction.Export, edit Edit) (effects Effects, err error) {
+	hasRun, addsMask := e.Reached() != "", masksMore(before, e.Plan)
+	if column := Rehashed(before.Masks, e.Plan.Masks); column != "" && hasRun {
+		effects, err = e.choose(sourceChange{pointer: "/masks", what: "keyed changes in the mask of " + column, before: before, rehashes: true}, edit)
+	} else if field := ChangedSource(before, e.Plan); field != "" {
+		effects, err = e.choose(sourceChange{pointer: "/" + field, what: field + " changes", before: before}, edit)
 	}
-	if field := ChangedSource(before, e.Plan); field != "" {
-		return e.choose(sourceChange{pointer: "/" + field, what: field + " changes", before: before}, edit)
+	if addsMask {
+		effects.Interruption = cmp.Or(effects.Interruption, "A mask was added by "+edit.Actor+".")
+		effects.MasksLanded = hasRun
 	}
-	if masksMore(before, e.Plan) {
-		return Effects{Interruption: "A mask was added by " + edit.Actor + "."}, nil
-	}
-	return Effects{}, nil
+	return effects, err
 }
 
 // Relocate decides what becomes of the state when the field of the connection at pointer leads to other data, or to other hashes.

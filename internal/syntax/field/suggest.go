@@ -24,13 +24,20 @@ func Suggest(typed string, known []string) string {
 	return "Use one of: " + strings.Join(known, ", ") + "."
 }
 
+// MeantBy gives the field that has a key among its Mistaken, or "".
+func (l List) MeantBy(key string) string {
+	for _, f := range l {
+		if slices.ContainsFunc(f.Mistaken, func(name string) bool { return document.SameKey(key, name) }) {
+			return f.Name
+		}
+	}
+	return ""
+}
+
 // suggest gives the fix for a key that is none of the list's.
 func (l List) suggest(key string) string {
-	isKey := func(name string) bool { return document.SameKey(key, name) }
-	for _, f := range l {
-		if slices.ContainsFunc(f.Mistaken, isKey) {
-			return "Did you mean " + f.Name + "?"
-		}
+	if meant := l.MeantBy(key); meant != "" {
+		return "Did you mean " + meant + "?"
 	}
 	for _, f := range l {
 		if f.Kind == Object && f.Fields.Find(key) >= 0 {
