@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -29,27 +30,37 @@ func obstacles(now time.Time) []obstacle {
 
 // night times claims in systems whose exports are all due, and wait.
 func night(l *lab) {
-	const timeToSave = time.Minute
+	const timeToSave = 2 * time.Minute
 	slot := time.Now().In(must(time.LoadLocation("Europe/Stockholm"))).Add(timeToSave)
 	all := obstacles(slot)
-	var measurements []func() float64
+	claimers := make([][]*claimer, len(all))
 	for _, waiting := range []int{10, 10_000} {
 		a := l.startAME()
 		for system, o := range all {
-			agent := l.obstruct(a, estate{len(all), waiting}, system, o, slot)
-			measurements = append(measurements, claimsPast(a, system, agent, o)...)
+			token := l.obstruct(a, estate{len(all), waiting}, system, o, slot)
+			claimers[system] = append(claimers[system], &claimer{obstacle: o, ame: a, system: systemName(system), token: token, lastClaimed: "free"})
 		}
 	}
 	if time.Now().After(slot) {
 		panic("the exports were not saved before their slot")
 	}
 	time.Sleep(time.Until(slot) + time.Second)
-	costs := medians(measurements...)
 	heading("A claim, in ms", "10 wait", "10,000 wait", "Target")
-	for i := range len(costs) / 2 {
-		few, many := costs[i], costs[len(costs)/2+i]
-		name := "On " + all[i/2].name + []string{", with nothing to give", ", giving a run"}[i%2]
+	compare := func(name string, ofFew, ofMany []float64) {
+		few, many := percentile(ofFew, 50), percentile(ofMany, 50)
 		row(name, fmt.Sprintf("%.2f", few), fmt.Sprintf("%.2f", many), verdict("within 20%", many <= 1.2*few))
+	}
+	for _, pair := range claimers {
+		few, many := pair[0], pair[1]
+		toFew, toMany := dial(few.ame.address, 0), dial(many.ame.address, 0)
+		// They take turns, so that a slow moment hits them alike.
+		for range 1000 {
+			few.cycle(toFew)
+			many.cycle(toMany)
+		}
+		check(errors.Join(toFew.Close(), toMany.Close()))
+		compare("On "+few.name+", with nothing to give", few.empty, many.empty)
+		compare("On "+few.name+", giving a run", few.giving, many.giving)
 	}
 }
 
@@ -72,33 +83,29 @@ func (l *lab) obstruct(a *ame, e estate, system int, o obstacle, slot time.Time)
 	return a.agentToken(c, system)
 }
 
-// claimsPast gives the measurements of a claim that gets nothing, and of one that gets a run.
-func claimsPast(a *ame, system int, agent string, o obstacle) []func() float64 {
-	const count, claim = 500, `{"supports":["probe"]}`
-	name, lastClaimed := systemName(system), "free"
-	measure := func() (empty, giving float64) {
-		c := dial(a.address, 0)
-		defer c.Close()
-		for range count {
-			path, body := o.ask(name, lastClaimed)
-			c.call("POST", ingest+"/run/for/"+path, a.admin, body, `"queued"`)
-			var answer []byte
-			giving += milliseconds(timed(func() { answer = c.call("POST", ingest+"/claim/for/"+name, agent, claim, `"lease"`) }))
-			run := claimedRuns(answer)[0]
-			empty += milliseconds(timed(func() { c.call("POST", ingest+"/claim/for/"+name, agent, claim, `"runs":[]`) }))
-			c.call("POST", ingest+"/run/"+run.ID+"/complete", agent, fmt.Sprintf(`{"lease":%q}`, run.Lease), `"succeeded"`)
-			lastClaimed = run.Alias
-		}
-		return empty / count, giving / count
+// claimer is the agent of a system whose exports wait.
+type claimer struct {
+	obstacle
+	ame                        *ame
+	system, token, lastClaimed string
+	// empty and giving are the times of its claims that got nothing, and a run.
+	empty, giving []float64
+}
+
+func (a *claimer) cycle(c *conn) {
+	claim := func(times *[]float64, want string) (answer []byte) {
+		took := timed(func() {
+			answer = c.call("POST", ingest+"/claim/for/"+a.system, a.token, `{"supports":["probe"]}`, want)
+		})
+		*times = append(*times, milliseconds(took))
+		return answer
 	}
-	var empty, giving float64
-	return []func() float64{
-		func() float64 {
-			empty, giving = measure()
-			return empty
-		},
-		func() float64 { return giving },
-	}
+	path, body := a.ask(a.system, a.lastClaimed)
+	c.call("POST", ingest+"/run/for/"+path, a.ame.admin, body, `"queued"`)
+	run := claimedRuns(claim(&a.giving, `"lease"`))[0]
+	claim(&a.empty, `"runs":[]`)
+	c.call("POST", ingest+"/run/"+run.ID+"/complete", a.token, fmt.Sprintf(`{"lease":%q}`, run.Lease), `"succeeded"`)
+	a.lastClaimed = run.Alias
 }
 
 type claimedRun struct{ ID, Lease, Alias string }
