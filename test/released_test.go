@@ -80,9 +80,10 @@ func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 	}
 }
 
-// explaining passes over the reason that status now gives for a pause.
+// explaining passes over the reason that status now gives for a pause or a failure.
 var explaining = cmpopts.IgnoreMapEntries(func(key string, value any) bool {
-	return key == "reason" && value == "It is paused. Resume it for it to run."
+	return key == "reason" && (value == "It is paused. Resume it for it to run." ||
+		value == "Its last run has failed, and has the error. Retry that run, or ask for a new one.")
 })
 
 // protecting passes over what the upgrade to protected columns is meant to change, which

@@ -134,8 +134,8 @@ func TestTheAuditOfAPeriodHasEveryReadWithinIt(t *testing.T) {
 	}
 }
 
+// It runs alone, since other tests' open transactions keep VACUUM from freeing old versions of rows.
 func TestAFinishedRunKeepsUnderAThousandBytes(t *testing.T) {
-	t.Parallel()
 	const exports, slots = 20, 60
 	w, agent := shopAt(t, "2026-08-12 12:00:00")
 	for export := range exports {
