@@ -21,6 +21,8 @@ type Table struct {
 	CDC            bool     `json:"cdc"`
 	// Columns are in the table's own order, by which AME tells that one has been renamed.
 	Columns []Column `json:"columns"`
+	// Partial is set if the table has more columns, which the agent may not read. AME then never selects *.
+	Partial bool `json:"partial,omitzero"`
 	// Parent is the table that gives this one's rows too, as that of a partition does.
 	Parent TableName `json:"parent,omitzero"`
 	// DependsOn are the tables and views that a view reads.
@@ -68,6 +70,8 @@ type Resolution struct {
 	BinaryFilter bool `json:"binaryFilter,omitzero"`
 	// OffsetColumns are those that a time value is compared with, and that need it to have its UTC offset.
 	OffsetColumns []string `json:"offsetColumns,omitempty"`
+	// QuotedColumns are those that the definition names bare, and that only the catalog shows to be no expressions.
+	QuotedColumns []string `json:"quotedColumns,omitempty"`
 	// TargetPolicy has those of extend and clone that the selection's schemaPolicy names.
 	TargetPolicy []string `json:"targetPolicy,omitempty"`
 }

@@ -55,9 +55,11 @@ const (
 	CodeHasExports      = "has_exports"
 	CodeLeaseLost       = "lease_lost"
 	CodeNoBackfill      = "no_backfill"
+	CodeNoCheckpoints   = "no_checkpoints"
 	CodeNoConnection    = "no_connection"
 	CodeNoDatabase      = "no_database"
 	CodeNoFilterColumn  = "no_filter_column"
+	CodeNoProfile       = "no_profile"
 	CodeNoRefreshToken  = "no_refresh_token"
 	CodeNoRetry         = "no_retry"
 	CodeNoSlots         = "no_slots"
@@ -156,6 +158,13 @@ const (
 	CodeTakenOver     = "taken_over"
 	CodeWaits         = "waits"
 	CodeUnselected    = "unselected"
+)
+
+// A profile has found something in a source.
+const (
+	CodeKeyNotUnique   = "key_not_unique"
+	CodeKeyNull        = "key_null"
+	CodeWatermarkAhead = "watermark_ahead"
 )
 
 // The command line has found something in a directory.

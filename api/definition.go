@@ -27,6 +27,8 @@ type Definition struct {
 
 	APIURL          string            `json:"apiUrl,omitzero"`
 	APIPath         string            `json:"apiPath,omitzero"`
+	RecordsPath     string            `json:"recordsPath,omitzero"`
+	Paging          *Paging           `json:"paging,omitzero"`
 	FilePath        string            `json:"filePath,omitzero"`
 	FileName        string            `json:"fileName,omitzero"`
 	FilePattern     string            `json:"filePattern,omitzero"`

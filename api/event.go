@@ -61,6 +61,8 @@ type EventData struct {
 	Range   ReadRange `json:"range,omitzero"`
 	Schema  *Schema   `json:"schema,omitzero"`
 	Load    *Load     `json:"load,omitzero"`
+	// Resumed is set if the outputs are of several attempts, so that a later one may have a row again.
+	Resumed bool `json:"resumed,omitzero"`
 
 	// Message says in words what has happened. For a failed run it is the last attempt's error.
 	Message  string    `json:"message,omitzero"`

@@ -21,6 +21,8 @@ type Instruction struct {
 	SQL      string `json:"sql,omitzero"`
 	// FilterOutput names the result's column, or the API's field, whose highest value is to be reported.
 	FilterOutput string `json:"filterOutput,omitzero"`
+	// Checkpoints is set if the agent may make them. The rows of SQL then come in the order of FilterOutput.
+	Checkpoints bool `json:"checkpoints,omitzero"`
 	// Masks name their columns exactly as the query's result does. Other types have them too, for the fields of their records.
 	Masks []Mask `json:"masks,omitzero"`
 	// SyncMode is this run's: a first one is full. With ct or cdc, the agent
@@ -32,6 +34,9 @@ type Instruction struct {
 
 	URL    string `json:"url,omitzero"`
 	Method string `json:"method,omitzero"`
+	// RecordsPath leads to the list of records in each answer.
+	RecordsPath string  `json:"recordsPath,omitzero"`
+	Paging      *Paging `json:"paging,omitzero"`
 	// Parameters are the definition's filterCondition.
 	Parameters map[string]string `json:"parameters,omitzero"`
 

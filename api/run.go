@@ -6,10 +6,12 @@ import "time"
 type RunKind string
 
 // The kinds of run. A probe tests a connection, and a discovery lists its tables.
+// A profile measures what an export reads.
 const (
 	KindExport   RunKind = "export"
 	KindProbe    RunKind = "probe"
 	KindDiscover RunKind = "discover"
+	KindProfile  RunKind = "profile"
 )
 
 // Trigger is what brought a run about.
@@ -50,7 +52,7 @@ type Claim struct {
 }
 
 // ClaimedRun is a run that an agent now holds. Only an export has a
-// definition and an instruction.
+// definition, and only it and a profile have an instruction.
 type ClaimedRun struct {
 	ID             string       `json:"id"`
 	Kind           RunKind      `json:"kind"`
@@ -63,6 +65,19 @@ type ClaimedRun struct {
 	FirstRun       bool         `json:"firstRun"`
 	Definition     *Definition  `json:"definition,omitzero"`
 	Instruction    *Instruction `json:"instruction,omitzero"`
+}
+
+// Beat extends a lease.
+type Beat struct {
+	Lease      string      `json:"lease"`
+	Checkpoint *Checkpoint `json:"checkpoint,omitzero"`
+}
+
+// Checkpoint says that every row up to a filter value has landed, so that the next attempt can start there.
+type Checkpoint struct {
+	LastFilterValue string `json:"lastFilterValue"`
+	// Outputs are the files since the last checkpoint. Left out, the one output is the instruction's OutputFileName.
+	Outputs []Output `json:"outputs,omitzero"`
 }
 
 // Heartbeat answers an agent that extends its lease.
@@ -87,6 +102,8 @@ type Completion struct {
 	// LastFilterValue is the highest value that was read; empty keeps the watermark.
 	LastFilterValue string `json:"lastFilterValue,omitzero"`
 	Landed
+	// Profile is set for a run of that kind, and nothing else is.
+	Profile *Figures `json:"profile,omitzero"`
 }
 
 // RunCompletion is one of several Completions that are sent together.
@@ -116,6 +133,8 @@ type Failure struct {
 	Retryable *bool `json:"retryable,omitzero"`
 	// PointerExpired says that the source no longer has the changes after the change pointer.
 	PointerExpired bool `json:"pointerExpired,omitzero"`
+	// Interrupted says that the agent is stopping. The run is offered again at once, and the attempt does not count.
+	Interrupted bool `json:"interrupted,omitzero"`
 }
 
 // Run is the record of a run.
@@ -144,6 +163,8 @@ type Run struct {
 	// Range is the period that the run reads, if its export reads by time.
 	Range Range `json:"range,omitzero"`
 	Landed
+	// Profile is set once a run of that kind has succeeded.
+	Profile  *Profile  `json:"profile,omitzero"`
 	Attempts []Attempt `json:"attempts"`
 	// Instruction is that of the last attempt, with its secrets in envelopes.
 	Instruction *Instruction `json:"instruction,omitzero"`
@@ -163,6 +184,9 @@ type Attempt struct {
 // RunRequest asks for a run now, for a backfill of [From, To), for a full load, or for
 // the rows above FromFilterValue up to and with ToFilterValue.
 type RunRequest struct {
+	// Kind is KindProfile, with no other field, to ask for a profile.
+	Kind RunKind `json:"kind,omitzero"`
+
 	From string `json:"from,omitzero"`
 	To   string `json:"to,omitzero"`
 	Full bool   `json:"full,omitzero"`

@@ -16,6 +16,11 @@ func (c *Client) ReportCatalog(ctx context.Context, system string, catalog api.C
 	return call[api.SaveResult](ctx, c, http.MethodPost, path(ingestRoute+"/catalog/for", system), catalog)
 }
 
+// Catalog gives the tables that an agent has last reported.
+func (c *Client) Catalog(ctx context.Context, system string) (api.Catalog, error) {
+	return call[api.Catalog](ctx, c, http.MethodGet, path(ingestRoute+"/catalog/for", system), nil)
+}
+
 // SelectionJSON gives a system's selection as it is stored.
 func (c *Client) SelectionJSON(ctx context.Context, system string) (json.RawMessage, error) {
 	return call[json.RawMessage](ctx, c, http.MethodGet, path(ingestRoute+"/selection/for", system), nil)

@@ -31,7 +31,12 @@ func (c *Client) Claim(ctx context.Context, system string, claim api.Claim) ([]a
 
 // Heartbeat extends a lease.
 func (c *Client) Heartbeat(ctx context.Context, id, lease string) (api.Heartbeat, error) {
-	return call[api.Heartbeat](ctx, c, http.MethodPost, path(runRoute, id, "heartbeat"), map[string]string{"lease": lease})
+	return call[api.Heartbeat](ctx, c, http.MethodPost, path(runRoute, id, "heartbeat"), api.Beat{Lease: lease})
+}
+
+// Checkpoint extends a lease, and has what has landed so far count as delivered. It is safe to repeat.
+func (c *Client) Checkpoint(ctx context.Context, id, lease string, checkpoint api.Checkpoint) (api.Heartbeat, error) {
+	return call[api.Heartbeat](ctx, c, http.MethodPost, path(runRoute, id, "heartbeat"), api.Beat{Lease: lease, Checkpoint: &checkpoint})
 }
 
 // Complete reports a run whose data has landed. It is safe to repeat.
@@ -51,7 +56,7 @@ func (c *Client) Fail(ctx context.Context, id string, failure api.Failure) (api.
 	return call[api.Run](ctx, c, http.MethodPost, path(runRoute, id, "fail"), failure)
 }
 
-// Trigger queues a run now, a full load, a backfill or a range of rows.
+// Trigger queues a run now, a full load, a backfill, a range of rows or a profile.
 func (c *Client) Trigger(ctx context.Context, system, alias string, request api.RunRequest, options ...Option) (api.Runs, error) {
 	return call[api.Runs](ctx, c, http.MethodPost, path(runRoute+"/for", system, alias), request, options...)
 }

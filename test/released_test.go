@@ -56,7 +56,7 @@ func openRelease(t *testing.T, release string, schema int64) (*world, recording)
 	return w, recorded
 }
 
-var releasedSchemas = map[string]int64{"0.1.0": 3, "0.2.0": 4, "0.3.0": 5, "0.4.0": 6, "0.5.0": 7}
+var releasedSchemas = map[string]int64{"0.1.0": 3, "0.2.0": 4, "0.3.0": 5, "0.4.0": 6, "0.5.0": 7, "0.6.0": 8}
 
 func TestAReleasedDatabaseGivesTheAnswersThatItsReleaseGave(t *testing.T) {
 	t.Parallel()

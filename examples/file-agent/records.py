@@ -1,49 +1,19 @@
-"""Converts a CSV file to JSON lines or CSV, with its export's masks and choice of columns.
-
-docs/masks.md specifies the masks. No error quotes a value.
-"""
+"""Converts a CSV file to JSON lines or CSV, with its export's masks and choice of columns. No error quotes a value."""
 
 import csv
-import hashlib
-import hmac
 import io
 import json
 import re
-from decimal import ROUND_HALF_UP, Decimal, localcontext
 
-NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?")
+from kit import Unsupported
+from masks import keeps, masked
+
 KNOWN_OPTIONS = {"delete", "start_timestamp", "end_timestamp", "use_filename_timestamps", "csv_delimiter", "file_encoding"}
-
-
-class Unsupported(Exception):
-    """This agent cannot do the run, however often it is tried."""
-
-
-def masked(mask, text, key):
-    """Masks the text of a value that is not null."""
-    param = mask.get("param", "")
-    if mask["algorithm"] == "hash":
-        digest = hmac.new(key.encode(), digestmod="sha256") if mask.get("keyed") else hashlib.sha256()
-        digest.update(text.encode())
-        return digest.hexdigest()[: int(param or 64)]
-    if mask["algorithm"] == "partial":
-        keep = int(param or 3)
-        if len(text) <= 2 * keep:
-            keep = 0  # or all of it would show
-        return text[:keep] + "*" * (len(text) - 2 * keep) + text[len(text) - keep :]
-    if mask["algorithm"] == "redact":
-        return param or "[REDACTED]"
-    if mask["algorithm"] != "round" or not NUMBER.fullmatch(text):
-        raise Unsupported(f"the {mask['algorithm']} mask of {mask['column']} met a value that it cannot take")
-    with localcontext() as exact:
-        exact.prec = len(text) + 2000
-        steps = (Decimal(text) / Decimal(param)).to_integral_value(ROUND_HALF_UP)
-        return format((steps * Decimal(param) + 0).normalize(), "f")
 
 
 def must_convert(run, name):
     """A file can be copied as it is only if nothing is to be hidden, left out or rewritten."""
-    definition, instruction = run["definition"], run["instruction"]
+    definition, instruction = run.definition, run.instruction
     if instruction["outputFormat"] == "binary":
         return False
     picks_columns = definition["inclColumns"] != ["*"] or definition["exclColumns"]
@@ -52,7 +22,7 @@ def must_convert(run, name):
 
 def converter(run, name, key):
     """Gives a function that reads a CSV file and writes what is to land of it."""
-    definition, instruction = run["definition"], run["instruction"]
+    definition, instruction = run.definition, run.instruction
     options = instruction["parameters"]
     if name.suffix.lower() not in (".csv", ".tsv", ".txt") or definition["substitutions"] or set(options) - KNOWN_OPTIONS:
         raise Unsupported("this example agent converts only CSV files with a header, and knows no reader options but csv_delimiter and file_encoding")
@@ -64,6 +34,8 @@ def converter(run, name, key):
         try:
             header = [column.strip() for column in next(rows, [])]
             write_records(out, instruction["outputFormat"], header, rows, plan_columns(header, run), key)
+        except csv.Error as error:
+            raise Unsupported(f"{name} cannot be read as CSV: {error}") from None
         except UnicodeError:
             raise Unsupported(f"{name} is not in {options.get('file_encoding', 'utf-8')}: set file_encoding") from None
         finally:
@@ -74,17 +46,14 @@ def converter(run, name, key):
 
 def plan_columns(header, run):
     """Gives the place and the mask of each column that lands. A mask finds its column in any letter case."""
-    definition = run["definition"]
-    masks = {mask["column"].casefold(): mask for mask in run["instruction"].get("masks", [])}
+    masks = {mask["column"].casefold(): mask for mask in run.instruction.get("masks", [])}
     names = [column.casefold() for column in header]
     # With the wrong delimiter a column only seems to be missing.
     unsplit = [part.strip(' "') for name in names for part in re.split(r"[,;|\t]", name)]
     for name, mask in masks.items():
         if header and name not in names and (name in unsplit or not mask.get("ifPresent")):
             raise Unsupported(f"the masked column {mask['column']} is not in the file's header: check its name, and csv_delimiter")
-    included = [name.casefold() for name in definition["inclColumns"]]
-    excluded = [name.casefold() for name in definition["exclColumns"]]
-    return [(place, masks.get(name)) for place, name in enumerate(names) if ("*" in included or name in included) and name not in excluded]
+    return [(place, masks.get(name)) for place, name in enumerate(names) if keeps(run.definition, name)]
 
 
 def write_records(out, output_format, header, rows, columns, key):

@@ -1,110 +1,75 @@
-// Command postgres-agent is an example agent. It runs one system's PostgreSQL
-// exports into a landing directory, with their masks, and answers probes and discoveries.
+// Command postgres-agent is an example agent for PostgreSQL and MySQL. The kit does all but read:
+// leases, references, masks, checkpoints and files.
 //
 //	AME_URL=… AME_TOKEN=… go run ./examples/postgres-agent -system Shop -landing ./landing
 package main
 
 import (
 	"context"
-	"flag"
-	"log"
-	"net/url"
-	"os"
-	"os/signal"
-	"slices"
-	"strings"
-	"syscall"
-	"time"
-
-	"github.com/jackc/pgx/v5"
+	"sync"
 
 	"example.com/ame/api"
 	"example.com/ame/client"
+	"example.com/ame/client/agent"
 	"example.com/ame/client/vault"
 )
 
-type agent struct {
-	ame             *client.Client
-	system, landing string
-}
-
 func main() {
-	var a agent
-	var references client.References
-	flag.StringVar(&a.system, "system", "", "the system to work for")
-	flag.StringVar(&a.landing, "landing", "landing", "the directory to write files to")
-	lease := flag.Duration("lease", time.Minute, "how soon another agent takes over if this one dies")
-	flag.Func("allow", "a reference that it may resolve, such as env:SHOP_* or vault://secret/shop/*; repeat for more", func(text string) error {
-		references.Allow = append(references.Allow, text)
-		return nil
-	})
-	flag.Parse()
-	if a.system == "" {
-		log.Fatal("give -system")
-	}
-	if err := a.run(*lease, &references); err != nil {
-		log.Fatal(err)
-	}
+	agent.Agent{
+		Do:        do,
+		Supports:  []string{"probe", "discover", "profile"},
+		Formats:   map[string]agent.Format{"parquet": newParquet},
+		Resolvers: map[string]client.Resolver{"vault": fromVault},
+	}.Main()
 }
 
-func (a agent) run(lease time.Duration, references *client.References) (err error) {
-	if a.ame, err = client.FromEnvironment(); err != nil {
+// session is one connection to a source.
+type session interface {
+	// read runs the job's setupSql and then its sql, and writes the rows to it.
+	read(ctx context.Context, job *agent.Job) error
+	// tables lists those that the user can read.
+	tables(ctx context.Context) ([]api.Table, error)
+	close()
+}
+
+func do(ctx context.Context, job *agent.Job) error {
+	source, err := connect(ctx, job.Connection)
+	if err != nil {
 		return err
 	}
-	a.ame.References = references
-	if slices.ContainsFunc(references.Allow, func(allowed string) bool { return strings.Contains(allowed, "vault:") }) {
-		resolver, err := vault.FromEnvironment()
+	defer source.close()
+	switch job.Kind {
+	case api.KindProbe:
+		return nil // it has connected
+	case api.KindDiscover:
+		tables, err := source.tables(ctx)
 		if err != nil {
 			return err
 		}
-		references.Resolvers = map[string]client.Resolver{"vault": resolver}
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	supports := []string{"probe", "discover", "masks", "keyedMasks", "timestamp", "opaque", "overlap"}
-	return client.Worker{Client: a.ame, System: a.system, Lease: lease, Supports: supports, Handle: a.handle}.Run(ctx)
-}
-
-// handle reads the connection for each run, so that a new password takes effect at once.
-func (a agent) handle(ctx context.Context, run api.ClaimedRun) (api.Completion, error) {
-	connection, err := a.ame.DecryptedConnection(ctx, a.system)
-	if err != nil {
-		return api.Completion{}, err
-	}
-	conn, err := connect(ctx, connection)
-	if err != nil {
-		return api.Completion{}, err
-	}
-	defer conn.Close(context.WithoutCancel(ctx))
-	switch run.Kind {
-	case api.KindProbe:
-		return api.Completion{}, conn.Ping(ctx)
-	case api.KindDiscover:
-		return api.Completion{}, a.discover(ctx, conn)
+		return job.ReportCatalog(tables)
 	default:
-		return a.export(ctx, conn, run, connection.MaskKey)
+		return source.read(ctx, job)
 	}
 }
 
-func connect(ctx context.Context, connection api.Connection) (*pgx.Conn, error) {
-	if connection.Operator != "postgresql" && connection.Operator != "generic-db" {
-		return nil, unsupported("the operator " + connection.Operator)
+func connect(ctx context.Context, connection api.Connection) (session, error) {
+	switch connection.Operator {
+	case "postgresql", "generic-db":
+		return connectToPostgres(ctx, connection.DB)
+	case "mysql":
+		return connectToMySQL(ctx, connection.DB)
+	default:
+		return nil, agent.Unsupported("the operator " + connection.Operator)
 	}
-	db, tls := connection.DB, "verify-full"
-	switch {
-	case db.Encrypted == "no":
-		tls = "disable"
-	case db.TrustCertificate == "yes":
-		tls = "require"
-	}
-	settings := url.Values{
-		"host": {strings.Trim(db.Host, "[]")}, "port": {db.Port}, "dbname": {db.Database}, "user": {db.User}, "sslmode": {tls},
-		"connect_timeout": {"10"}, "default_transaction_read_only": {"on"}, "DateStyle": {"ISO"},
-	}
-	config, err := pgx.ParseConfig("postgres://?" + strings.ReplaceAll(settings.Encode(), "+", "%20"))
+}
+
+// vaultResolver is made when it is first needed, so that an agent with no Vault needs none of its settings.
+var vaultResolver = sync.OnceValues(vault.FromEnvironment)
+
+func fromVault(ctx context.Context, ref api.Reference) (string, error) {
+	resolve, err := vaultResolver()
 	if err != nil {
-		return nil, client.Permanent(err)
+		return "", err
 	}
-	config.Password = db.Password
-	return pgx.ConnectConfig(ctx, config)
+	return resolve(ctx, ref)
 }

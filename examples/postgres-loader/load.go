@@ -60,7 +60,7 @@ func (l *loader) load(ctx context.Context, tx pgx.Tx, event api.Event) error {
 	if err := convert(ctx, tx, columns); err != nil {
 		return err
 	}
-	for _, statement := range statementsFor(*delivery.Load, table, columns) {
+	for _, statement := range statementsFor(delivery, table, columns) {
 		if _, err := tx.Exec(ctx, statement); err != nil {
 			return err
 		}
@@ -85,7 +85,8 @@ func convert(ctx context.Context, tx pgx.Tx, columns []api.TargetColumn) error {
 }
 
 // statementsFor gives those that move the delivered rows into a table.
-func statementsFor(load api.Load, table string, columns []api.TargetColumn) (statements []string) {
+func statementsFor(delivery api.EventData, table string, columns []api.TargetColumn) (statements []string) {
+	load := delivery.Load
 	var names, key []string
 	for _, column := range columns {
 		names = append(names, quoted(column.Name))
@@ -95,15 +96,19 @@ func statementsFor(load api.Load, table string, columns []api.TargetColumn) (sta
 	}
 	nameList, keyList := strings.Join(names, ", "), strings.Join(key, ", ")
 	rows := `SELECT ` + nameList + ` FROM delivered`
+	replacesByKey := load.Strategy == api.LoadMerge || load.Strategy == api.LoadDeleteInsert
+	// An attempt that goes on from a checkpoint has again each row that has changed meanwhile.
+	if len(key) > 0 && (replacesByKey || delivery.Resumed && load.Strategy == api.LoadReplace) {
+		rows = fmt.Sprintf(`SELECT DISTINCT ON (%s) %s FROM delivered ORDER BY %[1]s, ame_line DESC`, keyList, nameList)
+	}
 	if load.Strategy == api.LoadDeleteInsert {
 		window := quoted(nameIn(columns, load.Window))
 		statements = append(statements,
 			fmt.Sprintf(`DELETE FROM %s WHERE %s IN (SELECT %[2]s FROM delivered)`, table, window),
 			fmt.Sprintf(`DELETE FROM %s WHERE %s IS NULL AND EXISTS (SELECT FROM delivered WHERE %[2]s IS NULL)`, table, window))
 	}
-	if len(key) > 0 && (load.Strategy == api.LoadMerge || load.Strategy == api.LoadDeleteInsert) {
+	if len(key) > 0 && replacesByKey {
 		statements = append(statements, fmt.Sprintf(`DELETE FROM %s WHERE (%s) IN (SELECT %[2]s FROM delivered)`, table, keyList))
-		rows = fmt.Sprintf(`SELECT DISTINCT ON (%s) %s FROM delivered ORDER BY %[1]s, ame_line DESC`, keyList, nameList)
 	}
 	return append(statements, `INSERT INTO `+table+` (`+nameList+`) `+rows)
 }

@@ -101,8 +101,9 @@ server that 'ame serve' runs on this machine.`,
 	section("Configuration as code", initCommand(), validateCommand(), diffCommand(), applyCommand(), exportCommand(), importCommand(), encryptCommand())
 	section("Configuration on the server", getCommand(), previewCommand(), historyCommand(), rollbackCommand(), purgeCommand(), renameCommand(), secretCommand())
 	section("Masks and drift", masksCommand(), unmaskCommand(), driftCommand())
-	section("Runs", statusCommand(), coverageCommand(), dismissCommand(), runsCommand(), runCommand(), retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), watermarkCommand())
+	section("Runs", statusCommand(), coverageCommand(), dismissCommand(), runsCommand(), runCommand(), profileCommand(), retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), watermarkCommand())
 	section("Events", eventsCommand(), groupCommand(), waitCommand(), notifierCommand())
+	section("Agents", conformCommand())
 	section("The server", serveCommand(), readyCommand(), tokenCommand(), auditCommand(), keygenCommand(), keyCommand(), backupCommand(), restoreCommand())
 	root.AddCommand(versionCommand())
 	return root

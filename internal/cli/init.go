@@ -38,7 +38,7 @@ func initCommand() *cobra.Command {
 			}
 			o, preset := operator.PresetByID(strings.ToLower(presetID))
 			if preset == nil {
-				return usageErrorf("there is no such preset. %s", field.Suggest(presetID, presets))
+				return usageErrorf("there is no such preset. %s", field.SuggestChoice(presetID, presets))
 			}
 			if zoneName == "" && isTerminal(os.Stdin) {
 				fmt.Fprint(command.ErrOrStderr(), "The source's time zone, such as Europe/Stockholm or UTC: ")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,16 +15,24 @@ import (
 	"example.com/ame/internal/syntax/document"
 )
 
+// whyEnded gives a run's note, or else its last error.
+func whyEnded(run api.Run) string {
+	if len(run.Attempts) == 0 {
+		return run.Note
+	}
+	return cmp.Or(run.Note, run.Attempts[len(run.Attempts)-1].Error)
+}
+
 func runCells(run api.Run) []string {
 	const shown = 120
-	note, rows := run.Note, "-"
-	if len(run.Attempts) > 0 {
-		note = cmp.Or(note, run.Attempts[len(run.Attempts)-1].Error)
+	subject, rows := run.Alias, "-"
+	if run.Kind != api.KindExport {
+		subject = strings.TrimSpace(subject + " (" + string(run.Kind) + ")")
 	}
 	if run.Rows != nil {
 		rows = fmt.Sprint(*run.Rows)
 	}
-	return []string{run.ID, run.System, cmp.Or(run.Alias, "("+string(run.Kind)+")"), when(run.ScheduledTime), string(run.Trigger), string(run.Status), rows, document.Shorten(note, shown)}
+	return []string{run.ID, run.System, subject, when(run.ScheduledTime), string(run.Trigger), string(run.Status), rows, document.Shorten(whyEnded(run), shown)}
 }
 
 const runColumns = "ID SYSTEM ALIAS SCHEDULED TRIGGER STATUS ROWS NOTE"

@@ -114,7 +114,7 @@ func versionCommand() *cobra.Command {
 }
 
 // release is the version in CHANGELOG.md.
-const release = "0.6.0"
+const release = "0.7.0"
 
 func version() string {
 	if build, ok := debug.ReadBuildInfo(); ok {

@@ -33,15 +33,11 @@ For a group it waits for the next outcome. With --since, the latest since then c
 			if (len(ids) == 0) == (group == "") || since != "" && group == "" {
 				return usageErrorf("give either the ids of runs, or --group with or without --since")
 			}
-			if timeout != "" {
-				span, ok := model.ParseSpan(timeout)
-				if !ok {
-					return usageErrorf("--timeout must be a span such as 90s, 30m or 2h")
-				}
-				ctx, cancel := context.WithTimeout(command.Context(), span)
-				defer cancel()
-				command.SetContext(ctx)
+			cancel, err := limitTime(command, timeout)
+			if err != nil {
+				return err
 			}
+			defer cancel()
 			if group != "" {
 				err = waitForGroup(command, ame, group, timeOrAgo(since))
 			} else {
@@ -61,6 +57,20 @@ For a group it waits for the next outcome. With --since, the latest since then c
 	flags.StringVar(&since, "since", "", "also take an outcome since a date, a time, or a span ago such as 6h")
 	flags.StringVar(&timeout, "timeout", "", "give up after a span such as 30m (default: never)")
 	return command
+}
+
+// limitTime ends a command's context after the span of its --timeout, if it has one.
+func limitTime(command *cobra.Command, timeout string) (context.CancelFunc, error) {
+	if timeout == "" {
+		return func() {}, nil
+	}
+	span, ok := model.ParseSpan(timeout)
+	if !ok {
+		return nil, usageErrorf("--timeout must be a span such as 90s, 30m or 2h")
+	}
+	ctx, cancel := context.WithTimeout(command.Context(), span)
+	command.SetContext(ctx)
+	return cancel, nil
 }
 
 func waitForRuns(command *cobra.Command, ame *client.Client, ids []string) error {

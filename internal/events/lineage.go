@@ -1,11 +1,7 @@
 package events
 
 import (
-	"net"
-	"net/url"
-	"path"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -74,7 +70,7 @@ func Lineage(run api.Run, export *instruction.Export) ([]byte, error) {
 		EventType: eventTypes[attempt.Status], EventTime: attempt.FinishedAt, Producer: producer,
 		SchemaURL: specs + "2-0-2/OpenLineage.json#/$defs/RunEvent",
 		Job:       dataset{Namespace: namespace, Name: run.System + "/" + run.Alias},
-		Inputs:    inputs(run, export),
+		Inputs:    inputs(export),
 		Outputs:   []dataset{{Namespace: namespace + "://" + run.System, Name: run.Alias}},
 	}
 	e.Run.RunID = run.ID
@@ -92,42 +88,4 @@ func Lineage(run api.Run, export *instruction.Export) ([]byte, error) {
 		e.Outputs[0].OutputFacets = map[string]facet{"outputStatistics": statistics}
 	}
 	return json.Marshal(e, json.Deterministic(true))
-}
-
-var databaseSchemes = map[string]string{"postgresql": "postgres", "sqlserver": "mssql", "oracle": "oracle", "mysql": "mysql"}
-
-// inputs names what a run reads, where OpenLineage has a convention for it.
-func inputs(run api.Run, export *instruction.Export) []dataset {
-	connection, id := export.Source.Connection, export.Operator.ID
-	if scheme := databaseSchemes[id]; scheme != "" {
-		server := scheme + "://" + net.JoinHostPort(strings.Trim(connection.DB.Host, "[]"), connection.DB.Port)
-		return []dataset{{Namespace: server, Name: tableName(export)}}
-	}
-	if connection.File == nil || run.Instruction == nil {
-		return nil
-	}
-	switch store, directory := connection.File, run.Instruction.FullPath; id {
-	case "s3":
-		return []dataset{{Namespace: "s3://" + store.Name, Name: path.Clean("/" + directory)[min(1, len(directory)):]}}
-	case "adls":
-		container, below, _ := strings.Cut(directory, "/")
-		address := url.URL{Scheme: "abfss", User: url.User(container), Host: store.Name + ".dfs.core.windows.net"}
-		return []dataset{{Namespace: address.String(), Name: path.Clean("/" + below)[min(1, len(below)):]}}
-	case "sftp":
-		return []dataset{{Namespace: "file://" + store.Host, Name: path.Clean(directory)}}
-	default:
-		return []dataset{{Namespace: "file", Name: directory}}
-	}
-}
-
-func tableName(export *instruction.Export) string {
-	table, _ := export.Operator.Dialect.ReadPath(export.FromClause) // checked when it was saved
-	var parts []string
-	if export.Operator.ID != "mysql" && len(table.Parts) == 2 {
-		parts = append(parts, export.Source.Connection.DB.Database)
-	}
-	for _, part := range table.Parts {
-		parts = append(parts, part.Name)
-	}
-	return strings.Join(parts, ".")
 }

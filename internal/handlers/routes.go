@@ -105,7 +105,7 @@ func (h *handlers) routes() []route {
 		{post, definition + "/history/purge", nil, posted(byExport, access.Purge, readPurge, s.PurgeDefinition)},
 
 		{get, watermark, nil, read(byExport, s.Watermark)},
-		{post, watermark, nil, posted(byExport, access.Execute, fieldsOf[api.WatermarkAdvance](validate.AdvanceFields), s.AdvanceWatermark)},
+		{post, watermark, nil, posted(byExport, access.Execute, validate.Advance, s.AdvanceWatermark)},
 		{put, watermark, nil, posted(byExport, access.Edit, fieldsOf[api.WatermarkOverride](validate.OverrideFields), s.SetWatermark)},
 		{remove, watermark, texts("reason"), queried(byExport, s.ResetWatermark)},
 		{put, ingest + "/watermark", dryRun, bulk(access.Edit, h, h.loadWatermarks)},

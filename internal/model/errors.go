@@ -80,3 +80,14 @@ func Detail(err error) string {
 // Panicked makes an Internal error of a recovered panic. Call it in the deferred
 // function, where the stack is still the panic's.
 func Panicked(reason any) error { return fmt.Errorf("panic: %v\n%s", reason, debug.Stack()) }
+
+// Below gives an error with each of its pointers below another. It gives any other error, and nil, as it is.
+func Below(pointer string, err error) error {
+	coded, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	var report Report
+	report.Include(pointer, Report{Errors: coded.Faults})
+	return report.ErrOf(coded.Kind)
+}

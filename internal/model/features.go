@@ -30,6 +30,11 @@ const (
 	After
 	Blackouts
 	MaxConcurrentRuns
+
+	Paging
+	Checkpoints
+	Profile
+	Parquet
 )
 
 // Claims marks the visit of an agent that claims. It has no name, so no agent can say it.
@@ -38,6 +43,7 @@ const Claims Features = 1 << 30
 var featureNames = []string{
 	"probe", "discover", "masks", "timestamp", "opaque", "overlap", "ct", "cdc", "files", "glob", "cursor", "keyedMasks", "references",
 	"cron", "after", "blackouts", "maxConcurrentRuns",
+	"paging", "checkpoints", "profile", "parquet",
 }
 
 // FeaturesNamed reads names, which may be joined by commas. It passes over

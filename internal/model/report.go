@@ -67,6 +67,11 @@ func (r *Report) Withdraw(pointers ...string) {
 	r.Errors = slices.DeleteFunc(r.Errors, func(f api.Fault) bool { return slices.Contains(pointers, f.Pointer) })
 }
 
+// WithdrawWarnings takes back the warnings at a pointer.
+func (r *Report) WithdrawWarnings(pointer string) {
+	r.Warnings = slices.DeleteFunc(r.Warnings, func(f api.Fault) bool { return f.Pointer == pointer })
+}
+
 // FailedOnlyAt reports whether every error, if there is any, is at one of some pointers.
 func (r *Report) FailedOnlyAt(pointers ...string) bool {
 	return !slices.ContainsFunc(r.Errors, func(f api.Fault) bool { return !slices.Contains(pointers, f.Pointer) })

@@ -137,6 +137,9 @@ func (w *writer) lease(q *dispatch.Queue, claimant dispatch.Claimant) (_ *grant,
 	}
 	g := &grant{Grant: leased, sealed: strings.Contains(q.Export.Document, model.EnvelopePrefix)}
 	w.runKeys.Set(g.ID, q.Key)
+	if q.Kind == api.KindProfile {
+		return w.instructProfile(q, g)
+	}
 	if !q.Export.Exists() {
 		return g, nil
 	}

@@ -3,6 +3,9 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
+	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/access"
@@ -177,6 +180,9 @@ func (w *writer) admitPosted(q *dispatch.Queue, checked *validate.CheckedDefinit
 	if err := cmp.Or(err, report.Err()); err != nil {
 		return resolution, err
 	}
+	if err := w.warnOfCycle(q.SystemKey, checked.Export, report); err != nil {
+		return resolution, err
+	}
 	if w.caller.MayWriteCode(q.SystemKey) {
 		return resolution, nil
 	}
@@ -188,6 +194,19 @@ func (w *writer) admitPosted(q *dispatch.Queue, checked *validate.CheckedDefinit
 		return approved.FilterCondition[secret.Node.Key] == secret.Node.Text
 	}
 	return resolution, cmp.Or(export.RefuseNewCode(approved.Substitutions, checked.Export.Substitutions), validate.RefuseNewReferences(checked.Secrets, isApproved))
+}
+
+// warnOfCycle tells of a cycle that an agent with its own clock may not offer. For one that claims, AME keeps the time.
+func (w *writer) warnOfCycle(systemKey string, plan *instruction.Export, report *model.Report) error {
+	if slices.Contains(plan.Operator.Cycles, plan.ScheduleCycle) {
+		return nil
+	}
+	agent, found, err := w.tx.OwnClockAgentLacking(systemKey, model.Claims, w.tx.Now.Add(-24*time.Hour))
+	if found {
+		report.Warn("/scheduleCycle", api.CodeUnusualCycle, "The agent %s keeps its own clock, and such agents for %s usually offer only %s. Check that it runs this cycle.",
+			agent, plan.Operator.Title, strings.Join(plan.Operator.Cycles, ", "))
+	}
+	return err
 }
 
 // guardState has an agent with its own clock name the state's version in its next

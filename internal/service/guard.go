@@ -96,7 +96,7 @@ func (w *writer) noteSaved(key dispatch.Key) {
 
 // judge holds or releases an export that is about to be stored, or refuses it.
 func (w *writer) judge(q *dispatch.Queue, stored store.Queue) error {
-	isSame := q.Export.Document == stored.Document && q.Export.Hold == stored.Hold
+	isSame := q.Export.Document == stored.Document && q.Export.Hold == stored.Hold && q.Export.Resolution == stored.Resolution
 	if isSame && !w.saved[q.Key] && !w.isSweeping {
 		return nil
 	}

@@ -39,5 +39,5 @@ func (s *Service) Operator(_ context.Context, caller *access.Caller, id string) 
 	if answer := answers[model.NameKey(id)]; answer != nil || err != nil {
 		return answer, err
 	}
-	return nil, model.Errorf(model.NotFound, api.CodeNotFound, "There is no such operator. %s", field.Suggest(id, operator.IDs(operator.Types...)))
+	return nil, model.Errorf(model.NotFound, api.CodeNotFound, "There is no such operator. %s", field.SuggestChoice(id, operator.IDs(operator.Types...)))
 }

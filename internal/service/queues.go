@@ -196,7 +196,7 @@ func (w *writer) onEveryExport(systemKey string, decide func(*dispatch.Queue) er
 	return w.eachLoaded(keys, func(key dispatch.Key) error { return w.onQueue(key, decide) })
 }
 
-// onSystemQueues is onQueue for a system's probes and its discoveries, where it has ever had any.
+// onSystemQueues is onQueue for a system's probes, discoveries and profiles, where it has ever had any.
 func (w *writer) onSystemQueues(systemKey string, decide func(*dispatch.Queue) error) error {
 	return w.eachLoaded(dispatch.SystemKeys(systemKey), func(key dispatch.Key) error {
 		stored, err := w.tx.Queue(key)

@@ -10,16 +10,24 @@ import (
 	"example.com/ame/internal/core/dispatch"
 )
 
-// Heartbeat extends a lease, or tells its agent that the run was cancelled.
-func (s *Service) Heartbeat(ctx context.Context, caller *access.Caller, id, lease string) (beat api.Heartbeat, err error) {
-	err = s.onRun(ctx, caller, id, access.Execute, func(w *writer, q *dispatch.Queue, run dispatch.Run) (err error) {
-		beat, err = q.Heartbeat(run, lease)
+// Heartbeat extends a lease and takes its checkpoint, or tells its agent that the run was cancelled.
+func (s *Service) Heartbeat(ctx context.Context, caller *access.Caller, id string, beat api.Beat) (answer api.Heartbeat, err error) {
+	err = s.onRunIn(ctx, caller, id, access.Execute, beat.Checkpoint != nil, func(w *writer, q *dispatch.Queue, run dispatch.Run) (err error) {
+		if answer, err = q.Heartbeat(run, beat.Lease); err != nil {
+			return err
+		}
+		s.visits.note(q.SystemKey, run.LastAttempt().Agent, nil, w.tx.Now)
+		if beat.Checkpoint == nil || answer.Cancelled {
+			return nil
+		}
+		run, _ = q.Run(id) // with its new lease
+		listed, err := q.Checkpoint(run, caller.Name, *beat.Checkpoint)
 		if err == nil {
-			s.visits.note(q.SystemKey, run.LastAttempt().Agent, nil, w.tx.Now)
+			w.tx.AddCheckpoint(q.Key, listed)
 		}
 		return err
 	})
-	return beat, err
+	return answer, err
 }
 
 // Complete ends a run, and moves the watermark and LASTEXECUTION in the same commit.
@@ -32,13 +40,32 @@ func (s *Service) Complete(ctx context.Context, caller *access.Caller, id string
 	return record, err
 }
 
-func (w *writer) complete(q *dispatch.Queue, run dispatch.Run, completion api.Completion) (dispatch.Run, error) {
-	hasListed := run.Listed && run.Status == api.Running
-	run, err := q.Complete(run, w.caller.Name, completion)
-	if err == nil && hasListed {
+func (w *writer) complete(q *dispatch.Queue, run dispatch.Run, completion api.Completion) (_ dispatch.Run, err error) {
+	isLive := run.Status == api.Running && run.Lease == completion.Lease
+	switch {
+	case !isLive:
+	case run.Kind == api.KindProfile:
+		completion.Landed = api.Landed{} // it gives figures, and never rows
+		run, err = w.withProfile(run, completion.Profile)
+	default:
+		err = w.loadCheckpointed(q, run)
+	}
+	if err != nil {
+		return run, err
+	}
+	run, err = q.Complete(run, w.caller.Name, completion)
+	if err == nil && isLive && run.Listed {
 		w.acceptFiles(run)
 	}
 	return run, err
+}
+
+// loadCheckpointed gives a queue the files that a run's success would deliver besides its own.
+func (w *writer) loadCheckpointed(q *dispatch.Queue, run dispatch.Run) (err error) {
+	if series, exists := q.SeriesOf(run); exists {
+		q.Checkpointed, err = w.tx.Checkpointed(q.Key, series)
+	}
+	return err
 }
 
 // Fail ends an attempt. The run is tried again after its delay, if it may be.

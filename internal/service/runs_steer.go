@@ -22,7 +22,7 @@ func describeRuns(id string, runs []dispatch.Run) api.Runs {
 	return answer
 }
 
-// Trigger queues a run now, a full load or a backfill. An agent may ask only for a run now.
+// Trigger queues a run now, a full load, a backfill or a profile. An agent may ask only for a run now.
 func (s *Service) Trigger(ctx context.Context, caller *access.Caller, ref ExportRef, request api.RunRequest, options WriteOptions) (queued api.Runs, err error) {
 	permission := access.Edit
 	if request == (api.RunRequest{}) {
@@ -31,6 +31,9 @@ func (s *Service) Trigger(ctx context.Context, caller *access.Caller, ref Export
 	t, err := authoriseExport(caller, ref, permission)
 	if err != nil {
 		return queued, err
+	}
+	if request.Kind == api.KindProfile {
+		return s.triggerProfile(ctx, caller, t, options)
 	}
 	scope := t.scope()
 	scope.OwnTransaction = request.From != ""

@@ -45,9 +45,6 @@ func (s *Service) moveState(ctx context.Context, caller *access.Caller, t target
 
 // AdvanceWatermark takes the report of an agent with its own clock.
 func (s *Service) AdvanceWatermark(ctx context.Context, caller *access.Caller, ref ExportRef, report api.WatermarkAdvance) (mark api.Watermark, err error) {
-	if err := validate.Outputs(report.Landed); err != nil {
-		return mark, err
-	}
 	t, err := authoriseExport(caller, ref, access.Execute)
 	if err != nil {
 		return mark, err
@@ -56,6 +53,9 @@ func (s *Service) AdvanceWatermark(ctx context.Context, caller *access.Caller, r
 		cleaned := report
 		if report.Error != "" {
 			cleaned.Error = w.cleanFailure(report.Error, q, nil)
+		}
+		if err := w.loadCheckpointed(q, dispatch.Run{}); err != nil {
+			return err
 		}
 		return q.Report(caller.Name, cleaned)
 	})

@@ -22,10 +22,11 @@ const (
 	FullLoadRequested  ActivityAction = "run.full"
 	ProbeRequested     ActivityAction = "run.probe"
 	DiscoveryRequested ActivityAction = "run.discover"
+	ProfileRequested   ActivityAction = "run.profile"
 )
 
 var activityActions = []ActivityAction{
-	ConnectionDecrypted, DefinitionDecrypted, RunRequested, FullLoadRequested, ProbeRequested, DiscoveryRequested,
+	ConnectionDecrypted, DefinitionDecrypted, RunRequested, FullLoadRequested, ProbeRequested, DiscoveryRequested, ProfileRequested,
 }
 
 // Activity is a read of secrets, or with RunID a request for a run.

@@ -12,7 +12,7 @@ import (
 	"example.com/ame/internal/core/export"
 )
 
-// Queue is an export, or a system's probes or discoveries. Its definition is stored
+// Queue is an export, or a system's probes, discoveries or profiles. Its definition is stored
 // apart from the rest, so that a run does not write the document again.
 type Queue struct {
 	dispatch.Key
@@ -167,6 +167,7 @@ func (tx *Tx) PutQueue(queue Queue) {
 		return
 	}
 	tx.queues.put(tx, queue.Key, queue)
+	tx.dropEndedSeries(before, queue)
 	if queue.Document != before.Document {
 		tx.documentBytes += len(queue.Document)
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -196,7 +197,7 @@ func (tx *Tx) addRunRow(rows *runChanges, run dispatch.Run) error {
 		queue, _ := tx.queues.get(run.Key)
 		row, err := packRun(run, queue.Alias+" "+queue.Document)
 		row.systemID = tx.System(run.Key.SystemKey).id
-		row.exportID = queue.id
+		row.exportID = cmp.Or(queue.id, run.ProfileOf)
 		rows.finished = append(rows.finished, row)
 		if row.form != "" {
 			rows.forms[row.formDigest] = formRow{digest: row.formDigest, form: row.form, used: tx.Now}

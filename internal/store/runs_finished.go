@@ -45,6 +45,8 @@ type runDetail struct {
 	ToFilterValue string        `json:"toFilterValue,omitzero"`
 	OverranLease  string        `json:"overranLease,omitzero"`
 	Outputs       []api.Output  `json:"outputs,omitzero"`
+	ProfileOf     int64         `json:"profileOf,omitzero"`
+	Profile       *api.Profile  `json:"profile,omitzero"`
 }
 
 // packRun makes the row of a run. definition is text whose numbers are the same in every run.
@@ -58,7 +60,16 @@ func packRun(run dispatch.Run, definition string) (row finishedRow, err error) {
 		row.form, row.blanks = cutForm(string(encoded), definition, run.Instruction.Suffix, run.FromFilterValue)
 		row.formDigest = digestOf(run.Key.SystemKey, row.form)
 	}
-	detail := runDetail{Note: run.Note, Forgiven: run.Forgiven, Fill: run.Fill, ToFilterValue: run.ToFilterValue, OverranLease: run.OverranLease, Outputs: run.Outputs}
+	detail := runDetail{
+		Note:          run.Note,
+		Forgiven:      run.Forgiven,
+		Fill:          run.Fill,
+		ToFilterValue: run.ToFilterValue,
+		OverranLease:  run.OverranLease,
+		Outputs:       run.Outputs,
+		ProfileOf:     run.ProfileOf,
+		Profile:       run.Profile,
+	}
 	if !row.takeAttempts(run.Attempts) {
 		detail.Attempts = run.Attempts
 	}
@@ -212,5 +223,8 @@ func scanFinishedRun(row pgx.CollectableRow) (dispatch.Run, error) {
 		return r.run, err
 	}
 	run.Key.Kind = run.Kind
+	if run.Kind == api.KindProfile {
+		run.Key.AliasKey = "" // it is listed with its export, and queued with its system
+	}
 	return r.unpack()
 }

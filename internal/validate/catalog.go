@@ -45,6 +45,7 @@ var tableFields = field.List{
 		{Name: "type", Kind: field.Text, Use: field.Required, Help: "Give the source's own name for it, such as varchar(40)."},
 		{Name: "nullable", Kind: field.Bool, Default: "true"},
 	}},
+	{Name: "partial", Kind: field.Bool, Sparse: true},
 	{Name: "parent", Kind: field.Object, Sparse: true, Fields: tableNameFields},
 	{Name: "dependsOn", Kind: field.Objects, Sparse: true, Fields: tableNameFields},
 }

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
+	"example.com/ame/internal/syntax/watermark"
 )
 
 const (
@@ -26,7 +28,24 @@ var outputsField = field.Field{Name: "outputs", Kind: field.Objects, Sparse: tru
 	{Name: "sha256", Kind: field.Text, Sparse: true, Tidy: tidyDigest},
 }}
 
-var completionFields = slices.Concat(leaseFields, field.List{{Name: "lastFilterValue", Kind: field.Verbatim}}, landedFields)
+var completionFields = slices.Concat(leaseFields, field.List{{Name: "lastFilterValue", Kind: field.Verbatim}}, landedFields, field.List{profileField})
+
+var profileField = field.Field{Name: "profile", Kind: field.Object, Sparse: true, Fields: field.List{
+	{Name: "rows", Kind: field.Integer, Max: math.MaxInt64, Use: field.Required, Help: "Send each column of the profile's SQL."},
+	count("distinctKeys"),
+	count("nullKeys"),
+	count("nullFilters"),
+	{Name: "lowest", Kind: field.Verbatim, Tidy: tidyFigure},
+	{Name: "highest", Kind: field.Verbatim, Tidy: tidyFigure},
+}}
+
+// tidyFigure takes any one value that a filter can have, also one that can be no watermark.
+func tidyFigure(text string) (stored, fix string) {
+	if model.HoldsEnvelope(text) {
+		return "", "is no secret, so it cannot hold an envelope."
+	}
+	return watermark.Opaque.Tidy(text)
+}
 
 func tidyOutputName(text string) (stored, fix string) {
 	switch {
@@ -64,34 +83,39 @@ func readCompletion(typed *document.Node) (api.Completion, error) {
 		*files = *document.NewString(files.Key, strconv.Itoa(len(files.Items)))
 	}
 	completion, err := read[api.Completion](typed, completionFields)
-	// An empty list says that nothing landed, which no list does not.
-	if outputs := typed.Get("outputs"); outputs != nil && outputs.Kind == document.Array && outputs.Empty() {
-		completion.Outputs = []api.Output{}
+	if err == nil {
+		completion.Outputs, err = listedOutputs(typed, completion.Outputs)
 	}
-	if err != nil {
-		return completion, err
-	}
-	return completion, Outputs(completion.Landed)
+	return completion, err
 }
 
-// Outputs refuses a list by which a loader would double rows, or lose some.
-func Outputs(landed api.Landed) error {
+// Advance reads the report of an agent with its own clock.
+func Advance(body []byte) (api.WatermarkAdvance, error) {
+	typed, err := document.Parse(body)
+	if err != nil {
+		return api.WatermarkAdvance{}, err
+	}
+	report, err := read[api.WatermarkAdvance](typed, advanceFields)
+	if err == nil {
+		report.Outputs, err = listedOutputs(typed, report.Outputs)
+	}
+	return report, err
+}
+
+// listedOutputs checks the outputs that were read from an object. A loader would double the rows of a file that is listed twice.
+func listedOutputs(typed *document.Node, outputs []api.Output) ([]api.Output, error) {
+	// An empty list says that nothing landed, which no list does not.
+	if list := typed.Get("outputs"); list != nil && list.Kind == document.Array && list.Empty() {
+		return []api.Output{}, nil
+	}
 	listed := map[string]bool{}
-	var rows int64
-	allCounted := landed.Outputs != nil
-	for i, output := range landed.Outputs {
+	for i, output := range outputs {
 		if listed[output.Name] {
-			return model.ErrorAt(model.Invalid, document.Index("/outputs", i)+"/name", api.CodeDuplicate, "An earlier output has this name. List each file once.")
+			return nil, model.ErrorAt(model.Invalid, document.Index("/outputs", i)+"/name", api.CodeDuplicate, "An earlier output has this name. List each file once.")
 		}
 		listed[output.Name] = true
-		if allCounted = allCounted && output.Rows != nil; allCounted {
-			rows += *output.Rows
-		}
 	}
-	if allCounted && landed.Rows != nil && *landed.Rows != rows {
-		return model.ErrorAt(model.Invalid, "/outputs", api.CodeConflict, "The outputs have %d rows, and rows is %d. List every file that has landed.", rows, *landed.Rows)
-	}
-	return nil
+	return outputs, nil
 }
 
 // CheckedCompletion is one of several, with its own refusal or none.

@@ -155,7 +155,7 @@ func destination(o *operator.Operator, section operator.Values) []string {
 	}
 	for _, f := range o.Section {
 		for _, pair := range section.Node.Get(f.Name).Children() {
-			if f.Fields.Find(pair.Key) < 0 && operator.NamesDestination(pair.Key) {
+			if operator.BindsByName(f.Fields, pair.Key) {
 				values = append(values, pair.Key+"="+pair.Text)
 			}
 		}

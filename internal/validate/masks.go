@@ -64,7 +64,7 @@ func (c definitionCheck) masks() {
 		c.report.Fail("/masks", api.CodeConflict, "Masks need an export with no sqlOverride, so that AME knows which columns leave. Remove one of the two.")
 		return
 	case c.WrittenFormat() == "binary":
-		c.report.Fail("/masks", api.CodeConflict, "The binary format copies records unread, so no mask would apply. Set outputFormat to json or csv.")
+		c.report.Fail("/masks", api.CodeConflict, "The binary format copies records unread, so no mask would apply. Set outputFormat to json, csv or parquet.")
 		return
 	}
 	for i, m := range c.Masks {
@@ -121,11 +121,12 @@ func (c definitionCheck) exclusions() {
 }
 
 // NameColumns makes a database export with masks or exclusions name its columns: with *, one
-// that was renamed would leave in clear. t, if there is one, gives them.
+// that was renamed would leave in clear. So must one whose table may be read only in part. t, if there is one, gives them.
 func NameColumns(checked *CheckedDefinition, t *catalog.Table, report *model.Report) {
 	plan := checked.Export
 	dialect := plan.Operator.Dialect
-	if dialect == nil || plan.SQLOverride != "" || len(plan.Masks)+len(plan.ExclColumns) == 0 {
+	isPartial := t != nil && t.Partial && !plan.Joins()
+	if dialect == nil || plan.SQLOverride != "" || len(plan.Masks)+len(plan.ExclColumns) == 0 && !isPartial {
 		return
 	}
 	dropped := excluded(plan)

@@ -28,8 +28,7 @@ var positionFields = field.List{
 	{Name: "stateVersion", Kind: field.Integer, Max: math.MaxInt64, Sparse: true},
 }
 
-// AdvanceFields are those of an api.WatermarkAdvance.
-var AdvanceFields = slices.Concat(positionFields, landedFields, field.List{{Name: "scheduledTime", Kind: field.Text}, errorField, expiredField})
+var advanceFields = slices.Concat(positionFields, landedFields, field.List{{Name: "scheduledTime", Kind: field.Text}, errorField, expiredField})
 
 // Reason checks why someone stepped in.
 func Reason(text string) (string, error) { return readAlone(reasonField, text) }

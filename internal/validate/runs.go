@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
 )
 
@@ -23,11 +25,24 @@ var claimFields = field.List{
 	{Name: "supports", Kind: field.Names},
 }
 
-// Heartbeat reads the lease that a heartbeat is for.
-func Heartbeat(body []byte) (lease string, err error) {
-	request, err := Request[api.Completion](body, leaseFields)
-	return request.Lease, err
+// Heartbeat reads a heartbeat, with its checkpoint if it has one.
+func Heartbeat(body []byte) (api.Beat, error) {
+	typed, err := document.Parse(body)
+	if err != nil {
+		return api.Beat{}, err
+	}
+	beat, err := read[api.Beat](typed, heartbeatFields)
+	if err != nil || beat.Checkpoint == nil {
+		return beat, err
+	}
+	beat.Checkpoint.Outputs, err = listedOutputs(typed.Get("checkpoint"), beat.Checkpoint.Outputs)
+	return beat, model.Below("/checkpoint", err)
 }
+
+var heartbeatFields = slices.Concat(leaseFields, field.List{{Name: "checkpoint", Kind: field.Object, Sparse: true, Fields: field.List{
+	{Name: "lastFilterValue", Kind: field.Verbatim, Use: field.Required, Help: "Send the value up to which every row has landed."},
+	outputsField,
+}}})
 
 var leaseFields = field.List{{Name: "lease", Kind: field.Text, Use: field.Required, Help: "Send the lease that came with the run."}}
 
@@ -42,14 +57,29 @@ var expiredField = field.Field{Name: "pointerExpired", Kind: field.Bool, Sparse:
 var errorField = field.Field{Name: "error", Kind: field.Message}
 
 // FailureFields are those of an api.Failure.
-var FailureFields = slices.Concat(leaseFields, field.List{errorField, {Name: "retryable", Kind: field.Bool, Default: "true"}, expiredField})
+var FailureFields = slices.Concat(leaseFields, field.List{
+	errorField,
+	{Name: "retryable", Kind: field.Bool, Default: "true"},
+	expiredField,
+	{Name: "interrupted", Kind: field.Bool, Sparse: true},
+})
 
 // RunRequest reads a request for an export's run.
 func RunRequest(body []byte) (api.RunRequest, error) {
-	return Request[api.RunRequest](orEmpty(body), runFields)
+	request, err := Request[api.RunRequest](orEmpty(body), runFields)
+	switch request.Kind {
+	case api.KindExport:
+		request.Kind = ""
+	case api.KindProfile:
+		if err == nil && request != (api.RunRequest{Kind: api.KindProfile}) {
+			err = model.ErrorAt(model.Invalid, "/kind", api.CodeConflict, "A profile is of all that the export reads, so it takes no other field.")
+		}
+	}
+	return request, err
 }
 
 var runFields = field.List{
+	{Name: "kind", Kind: field.Keyword, Choices: []string{string(api.KindExport), string(api.KindProfile)}, Sparse: true},
 	{Name: "from", Kind: field.Text},
 	{Name: "to", Kind: field.Text},
 	{Name: "full", Kind: field.Bool, Default: "false"},

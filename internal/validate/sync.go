@@ -4,6 +4,7 @@ import (
 	"example.com/ame/api"
 	"example.com/ame/internal/core/catalog"
 	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/watermark"
 )
 
@@ -35,6 +36,7 @@ func (c definitionCheck) overlap() {
 func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Report) (resolution api.Resolution) {
 	plan := checked.Export
 	if t != nil {
+		quoteKnownColumns(checked, t, report)
 		t.CheckColumns(plan, report)
 		t.CheckSpelling(plan, report)
 		t.CheckTypes(plan, report)
@@ -55,6 +57,25 @@ func AgainstTable(checked *CheckedDefinition, t *catalog.Table, report *model.Re
 		t.AddFacts(plan, &resolution)
 	}
 	return resolution
+}
+
+// quoteKnownColumns quotes, in the document too, each column that would be taken for an expression.
+func quoteKnownColumns(checked *CheckedDefinition, t *catalog.Table, report *model.Report) {
+	plan := checked.Export
+	misread := plan.MisreadColumns(t.ColumnNames())
+	if len(misread) == 0 {
+		return
+	}
+	plan.QuoteColumns(misread)
+	if plan.FilterColumn != "" {
+		checked.Document.Put("/filterColumn", plan.FilterColumn)
+	}
+	for i, item := range checked.Document.Get("inclColumns").Items {
+		if item.Text != plan.InclColumns[i] {
+			item.Text = plan.InclColumns[i]
+			report.WithdrawWarnings(document.Index("/inclColumns", i))
+		}
+	}
 }
 
 // JudgedByType are the fields whose faults stand only once a catalog has had its say on filterType.

@@ -124,8 +124,4 @@ func (c definitionCheck) offered() {
 	if written := c.WrittenFormat(); written != c.OutputFormat {
 		c.report.Warn("/outputFormat", api.CodeIgnored, "outputFormat is kept, but %s does not write %s, so the files are %s.", c.Operator.Title, c.OutputFormat, written)
 	}
-	if !slices.Contains(c.Operator.Cycles, c.ScheduleCycle) {
-		c.report.Warn("/scheduleCycle", api.CodeUnusualCycle, "The cycle is kept, but agents for %s usually offer only %s. Check that yours runs it.",
-			c.Operator.Title, strings.Join(c.Operator.Cycles, ", "))
-	}
 }

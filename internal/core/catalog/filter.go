@@ -12,7 +12,7 @@ import (
 )
 
 // unorderedTypes are those in which a later row has no higher value.
-var unorderedTypes = strings.Fields(`uuid uniqueidentifier bit boolean bool json jsonb xml xmltype hstore enum set
+var unorderedTypes = strings.Fields(`uuid uniqueidentifier bit boolean bool json jsonb xml xmltype hstore enum set array
 	geometry geography point inet cidr macaddr image blob longblob clob nclob time timetz interval`)
 
 var binaryTypes = []string{"timestamp", "rowversion", "binary", "varbinary"}
@@ -24,11 +24,10 @@ func whyNoFilter(dialect *sqltext.Dialect, column api.Column, named string) stri
 	name, _, _ := strings.Cut(readType(dialect, written).name, " ")
 	isFlag := dialect == sqltext.MySQL && strings.EqualFold(strings.ReplaceAll(written, " ", ""), "tinyint(1)")
 	isGUID := dialect == sqltext.Oracle && strings.EqualFold(strings.ReplaceAll(written, " ", ""), "raw(16)")
-	isArray := strings.HasSuffix(written, "[]") || name == "array"
 	switch {
-	case slices.Contains(unorderedTypes, name) || isArray || isFlag || isGUID:
+	case slices.Contains(unorderedTypes, name) || isFlag || isGUID:
 		return opening + ", in which a new row can have a lower value than an old one."
-	case readType(dialect, name).family == float:
+	case readType(dialect, written).family == float:
 		return opening + ", whose values are read rounded, so that the watermark can lie above a new row."
 	case holdsText(dialect, column) && watermark.Type(named) == watermark.Number:
 		return opening + ", so it is no number until a CAST makes it one: a new row with 10 has a lower value than an old one with 9."
@@ -71,8 +70,8 @@ func filterTypeOf(dialect *sqltext.Dialect, written string) watermark.Type {
 // FilterType gives the filterType for a column of some type, where a definition names one or none.
 // The column has the last word, unless its type does not tell or the definition's can be read from it.
 func FilterType(dialect *sqltext.Dialect, written, named string) string {
-	known := readType(dialect, written).family
-	fits := known == "" && !isBinary(dialect, written) || watermark.Type(named) == watermark.Opaque || known == text && watermark.Type(named) == watermark.Timestamp
+	isTextTime := readType(dialect, written).family == text && watermark.Type(named) == watermark.Timestamp
+	fits := !tellsFilterType(dialect, written) || watermark.Type(named) == watermark.Opaque || isTextTime
 	if named != "" && fits {
 		return named
 	}
@@ -130,5 +129,9 @@ func (t *Table) AddFacts(plan *instruction.Export, resolution *api.Resolution) {
 
 // KnowsType reports whether AME can tell what a column holds. It cannot for a type that its database's owner has defined.
 func (t *Table) KnowsType(plan *instruction.Export, column api.Column) bool {
-	return readType(plan.Operator.Dialect, column.Type).family != "" || isBinary(plan.Operator.Dialect, column.Type)
+	return tellsFilterType(plan.Operator.Dialect, column.Type)
+}
+
+func tellsFilterType(dialect *sqltext.Dialect, written string) bool {
+	return filterTypeOf(dialect, written) != watermark.Opaque || readType(dialect, written).family == text || isBinary(dialect, written)
 }

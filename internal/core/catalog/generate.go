@@ -136,13 +136,15 @@ func (g *Generated) columns(dialect *sqltext.Dialect, entry *Entry, t *Table, is
 	if len(listed) == 0 {
 		listed = []string{"*"}
 	}
-	if slices.Equal(listed, []string{"*"}) && !isGuarded && len(dropped) == 0 && entry.allows(PolicyAdd) {
+	if slices.Equal(listed, []string{"*"}) && !isGuarded && !t.Partial && len(dropped) == 0 && entry.allows(PolicyAdd) {
 		return
 	}
 	g.InclColumns = nil
 	g.ExclColumns = nil
+	known := t.ColumnNames()
 	for _, item := range listed {
 		var columns []api.Column
+		item, _ = dialect.QuoteKnown(item, known)
 		switch read, _ := dialect.ReadColumn(item); {
 		case read.Star:
 			columns = t.Columns

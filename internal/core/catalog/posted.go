@@ -3,6 +3,7 @@ package catalog
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/export"
@@ -43,9 +44,15 @@ func (p *Planner) followPosted() (steps []Step) {
 
 func resolvePosted(present *Summary, t *Table) (resolution api.Resolution) {
 	plan := present.Posted
+	// Where it has read by its filter, that was an expression, and the watermark is one of its values.
+	misread := slices.DeleteFunc(plan.MisreadColumns(t.ColumnNames()), func(name string) bool {
+		return present.HasWatermark && strings.EqualFold(name, plan.FilterColumn)
+	})
+	plan.QuoteColumns(misread)
 	if plan.SyncMode != "" {
 		resolution, _ = Resolve(plan.Definition, t)
 	}
+	resolution.QuotedColumns = slices.Concat(plan.Resolution.QuotedColumns, misread)
 	t.AddFacts(plan, &resolution)
 	// A watermark or an overlap shows that the type which the export has had so far suits it.
 	if present.HasWatermark || plan.FilterOverlap != "" {

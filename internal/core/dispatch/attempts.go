@@ -45,7 +45,9 @@ func (q *Queue) Complete(run Run, actor string, completion api.Completion) (Run,
 	if err := q.checkLease(run, completion.Lease); err != nil {
 		return run, err
 	}
-	run.Landed = withTotals(completion.Landed)
+	if err := q.recordLanded(&run, completion.Landed); err != nil {
+		return run, err
+	}
 	switch {
 	case run.Kind != api.KindExport:
 	case !run.movesState():
@@ -63,7 +65,9 @@ func (q *Queue) Complete(run Run, actor string, completion api.Completion) (Run,
 func (q *Queue) deliver(run *Run, actor, highest string) error {
 	q.account(run.Range, q.Export.LastExecution)
 	q.line.OwnClock = false
-	before := q.Export.Watermark
+	highest = cmp.Or(highest, q.reachedBy(*run))
+	before := q.watermarkBeforeCheckpoints()
+	q.takeInCheckpoints(run)
 	value, move, err := q.Export.Deliver(actor, export.Delivery{
 		Value:     highest,
 		Scheduled: run.ScheduledTime,
@@ -96,6 +100,9 @@ func (q *Queue) Fail(run Run, actor string, failure api.Failure) (Run, error) {
 	switch {
 	case failure.PointerExpired && hadPointer:
 		q.recordMove(q.Export.DropPointer(actor))
+		run.Forgiven++
+		return q.enqueue(run, 0), nil
+	case failure.Interrupted:
 		run.Forgiven++
 		return q.enqueue(run, 0), nil
 	case failure.Retryable != nil && !*failure.Retryable:

@@ -101,6 +101,7 @@ func (q *Queue) instruct(grant *Grant, claimant Claimant) {
 	from := q.startOf(grant)
 	from.Scheduled = grant.ScheduledTime
 	from.Execution = q.Now
+	from.Checkpoints = claimant.Supports.Covers(model.Checkpoints) && grant.movesState()
 	if plan.Operator.Type == api.TypeFile {
 		grant.Listed = false
 		grant.ListsFiles = claimant.Supports.Covers(model.Files) && grant.Trigger != api.ByBackfill
@@ -111,6 +112,7 @@ func (q *Queue) instruct(grant *Grant, claimant Claimant) {
 		from.ListsFiles = grant.ListsFiles
 	}
 	grant.FromFilterValue = from.Watermark
+	grant.LastFilterValue = ""
 	grant.Range = plan.Period(from)
 	grant.Instruction = new(plan.Instruction(from))
 	grant.FileName = FileName{
@@ -139,11 +141,10 @@ func (q *Queue) startOf(grant *Grant) instruction.Run {
 		return instruction.Run{LastExecution: grant.Fill.From, Fill: grant.Fill}
 	}
 	from := q.Export.NextRun()
-	from.Frontier = q.line.Frontier
 	if grant.Trigger == api.ByFullLoad {
-		// It starts over, and keeps the rest so that a look-back stays one.
-		from.LastExecution, from.Watermark, from.Settled = time.Time{}, "", ""
+		from = q.Export.FullRun(grant.ID)
 	}
+	from.Frontier = q.line.Frontier // also for a full run, so that a look-back stays one
 	// Without its change pointer, an export that has run before starts over too.
 	startsOver := from.LastExecution.IsZero() || plan.Mode().FollowsChanges()
 	grant.FirstRun = startsOver && from.Watermark == ""

@@ -5,14 +5,39 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/loading"
+	"example.com/ame/internal/model"
 )
+
+// recordLanded gives a run all that it delivers: the files of checkpoints, and its own.
+// It refuses a list that a loader would lose rows by.
+func (q *Queue) recordLanded(run *Run, landed api.Landed) error {
+	run.Landed = landed
+	ownRows := total(landed.Outputs, rowsOf)
+	if _, hasCheckpoints := q.SeriesOf(*run); hasCheckpoints {
+		// An agent with its own clock may have left its files unnamed, and then all stay so.
+		if own := run.outputs(); own != nil {
+			run.Landed = api.Landed{Outputs: joinOutputs(q.Checkpointed, own)}
+		}
+	}
+	run.Landed = withTotals(run.Landed)
+	if landed.Outputs == nil || landed.Rows == nil || ownRows == nil || *landed.Rows == *ownRows {
+		return nil
+	}
+	// After checkpoints, rows may also count theirs.
+	if allRows := total(run.Outputs, rowsOf); allRows != nil && *landed.Rows == *allRows {
+		return nil
+	}
+	return model.ErrorAt(model.Invalid, "/outputs", api.CodeConflict, "The outputs have %d rows, and rows is %d. List every file that has landed.", *ownRows, *landed.Rows)
+}
+
+func rowsOf(output api.Output) *int64 { return output.Rows }
 
 // withTotals fills in the counts that an agent has left out, and that its outputs give.
 func withTotals(landed api.Landed) api.Landed {
 	if landed.Outputs == nil {
 		return landed
 	}
-	landed.Rows = cmp.Or(landed.Rows, total(landed.Outputs, func(output api.Output) *int64 { return output.Rows }))
+	landed.Rows = cmp.Or(landed.Rows, total(landed.Outputs, rowsOf))
 	landed.Bytes = cmp.Or(landed.Bytes, total(landed.Outputs, func(output api.Output) *int64 { return output.Bytes }))
 	landed.Files = cmp.Or(landed.Files, new(int64(len(landed.Outputs))))
 	return landed

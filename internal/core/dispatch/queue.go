@@ -15,7 +15,7 @@ import (
 	"example.com/ame/internal/syntax/schedule"
 )
 
-// Key identifies a queue: that of an export, or of a system's probes or discoveries.
+// Key identifies a queue: that of an export, or of a system's probes, discoveries or profiles.
 type Key struct {
 	SystemKey string
 	// AliasKey is empty unless Kind is api.KindExport.
@@ -30,7 +30,7 @@ func ExportKey(systemKey, aliasKey string) Key {
 
 // SystemKeys gives the keys of the queues that a system has besides its exports'.
 func SystemKeys(systemKey string) []Key {
-	return []Key{{SystemKey: systemKey, Kind: api.KindProbe}, {SystemKey: systemKey, Kind: api.KindDiscover}}
+	return []Key{{SystemKey: systemKey, Kind: api.KindProbe}, {SystemKey: systemKey, Kind: api.KindDiscover}, ProfileKey(systemKey)}
 }
 
 // System is what a queue needs to know of its system.
@@ -96,6 +96,8 @@ type Snapshot struct {
 	ExportID int64
 	// Upstreams are the exports that it runs after. After a Save they must be loaded again.
 	Upstreams []Upstream
+	// Checkpointed are the files of the series that a completion or a report is about to deliver. See SeriesOf.
+	Checkpointed []api.Output
 	Progress
 	// Runs are the open runs, and any other that the request is about. Of a long
 	// backfill they may be only the next few, as Progress.OpenRuns then shows.

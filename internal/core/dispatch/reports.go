@@ -44,13 +44,17 @@ func (q *Queue) reportProgress(agent string, report api.WatermarkAdvance) error 
 		return nil
 	}
 	run := q.newRun(api.ByReport, q.Export.LastExecution)
-	run.Landed = withTotals(report.Landed)
+	if err := q.recordLanded(&run, report.Landed); err != nil {
+		return err
+	}
 	run.FirstRun = before.Watermark == "" && (before.LastExecution.IsZero() || q.Export.Plan.Mode().FollowsChanges())
 	run.FromFilterValue = before.Watermark
 	run.LastFilterValue = position.Value
 	run.Move = move
 	run.Range = q.accountReport(before.LastExecution)
-	q.judgeDelivery(run, before.Watermark)
+	q.takeInCheckpoints(&run)
+	q.Export.Carried = export.Carried{}
+	q.judgeDelivery(run, run.FromFilterValue)
 	q.recordReported(run, agent, api.Succeeded, "")
 	return nil
 }

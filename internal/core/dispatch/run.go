@@ -29,6 +29,8 @@ type Run struct {
 	OverranLease string `json:"overranLease,omitzero"`
 	// FirstRun is set if the last attempt started from no state.
 	FirstRun bool `json:"firstRun,omitzero"`
+	// Resumed is set if it has delivered what checkpoints of earlier attempts had landed.
+	Resumed bool `json:"-"`
 	// Forgiven counts the attempts that do not count against maxAttempts.
 	Forgiven int `json:"forgiven,omitzero"`
 	// Move is set if the run advanced the state. The run is then that move's history.
@@ -41,6 +43,10 @@ type Run struct {
 	Listed     bool `json:"listed,omitzero"`
 	// DeliveredUpTo is the time up to which files were delivered without a record.
 	DeliveredUpTo time.Time `json:"deliveredUpTo,omitzero"`
+
+	// ProfileOf is the id of the export that a profile is of, and Begun says what its figures will be of.
+	ProfileOf int64        `json:"profileOf,omitzero"`
+	Begun     *api.Profile `json:"begun,omitzero"`
 }
 
 // Open reports whether the run still has a say in what its queue does next.

@@ -122,9 +122,9 @@ func (e *Export) restore(edit Edit) (effects Effects, err error) {
 
 // Resolve records what the catalog has decided for the export.
 func (e *Export) Resolve(resolution api.Resolution) {
-	e.Plan.Resolution = resolution
+	e.Plan.Resolve(resolution)
 	e.Resolution = ""
-	if resolution.SyncMode != "" || resolution.FilterType != "" || len(resolution.PrimaryKey)+len(resolution.OffsetColumns) > 0 {
+	if resolution.SyncMode != "" || resolution.FilterType != "" || len(resolution.PrimaryKey)+len(resolution.OffsetColumns)+len(resolution.QuotedColumns) > 0 {
 		encoded, _ := json.Marshal(resolution) // it holds only checked text
 		e.Resolution = string(encoded)
 	}
@@ -173,6 +173,9 @@ func (e *Export) carryState(before *instruction.Export, edit Edit) (effects Effe
 		effects.Interruption = cmp.Or(effects.Interruption, "A mask was added by "+edit.Actor+".")
 		effects.MasksLanded = hasRun
 	}
+	if outdatesFiles(before, e.Plan) {
+		e.undoCheckpoints(edit.Actor, &effects)
+	}
 	return effects, err
 }
 
@@ -199,6 +202,7 @@ func (e *Export) choose(change sourceChange, edit Edit) (effects Effects, err er
 	}
 	if change.before.ReadsState() || e.Plan.ReadsState() || change.rehashes {
 		effects.Interruption = change.what + ", as saved by " + edit.Actor + "."
+		e.Full = FullLoad{}
 	}
 	readsSinceLastRun := !e.LastExecution.IsZero() && e.Plan.SelectsBy(timetoken.LastExecution)
 	hasLandedHashes := change.rehashes && e.Reached() != ""
@@ -246,7 +250,7 @@ func (e *Export) keepWatermark(before *instruction.Export) error {
 	}
 	e.Watermark = tidied
 	if before.WatermarkType() != e.Plan.WatermarkType() {
-		e.Memory = Memory{FileEpoch: e.FileEpoch}
+		e.Memory = Memory{FileEpoch: e.FileEpoch, Carried: Carried{Active: e.Carried.Active, First: e.Carried.First}}
 	}
 	return nil
 }

@@ -21,6 +21,10 @@ type Memory struct {
 	// Future is the highest value that the last run saw, if that could not be the watermark.
 	Future string `json:"future,omitzero"`
 
+	// Carried and Full are what checkpoints have left.
+	Carried Carried  `json:"carried,omitzero"`
+	Full    FullLoad `json:"full,omitzero"`
+
 	// FilesRecorded is set while the record of delivered files has all that the export has delivered.
 	FilesRecorded bool `json:"filesRecorded,omitzero"`
 	// FileEpoch changes whenever that record must start afresh.
@@ -36,6 +40,12 @@ const firstStepBack = "10000"
 
 // forget gives what is left of a memory when a person moves the state.
 func (m Memory) forget() Memory { return Memory{FileEpoch: m.FileEpoch + 1} }
+
+func (m *Memory) unsettle() {
+	m.Settled = ""
+	m.Settling = ""
+	m.SettlingSince = time.Time{}
+}
 
 // FileScope sets the files that count as delivered apart from those before the state was last moved by a person.
 func (e *Export) FileScope() string { return strconv.FormatInt(e.FileEpoch, 10) }
@@ -55,9 +65,7 @@ func (e *Export) noteRun(from string, began, now time.Time) {
 		e.Began = began
 	}
 	if !e.Plan.NeedsSettling() || e.Watermark == "" {
-		e.Settled = ""
-		e.Settling = ""
-		e.SettlingSince = time.Time{}
+		e.unsettle()
 		return
 	}
 	if e.Settling != "" && !began.Before(e.SettlingSince.Add(watermark.DefaultOverlap)) {

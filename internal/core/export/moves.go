@@ -123,6 +123,10 @@ func (e *Export) Deliver(actor string, delivery Delivery) (string, *Move, error)
 		move = e.advanceTo(actor, position)
 	}
 	e.noteRun(from, delivery.Began, delivery.Now)
+	e.Carried = Carried{}
+	if delivery.Full {
+		e.Full = FullLoad{}
+	}
 	return position.Value, move, nil
 }
 
@@ -147,6 +151,8 @@ func (e *Export) Rewind(lastExecution time.Time, reason string) *Move {
 	previous := e.Served()
 	e.LastExecution = schedule.Earlier(e.LastExecution, lastExecution)
 	e.Began = schedule.Earlier(e.Began, lastExecution)
+	e.Carried.Began = schedule.Earlier(e.Carried.Began, lastExecution)
+	e.Full = FullLoad{}
 	switch kind := e.Plan.WatermarkType(); {
 	case e.Watermark == "":
 	case lastExecution.IsZero() && e.Plan.EndsByOtherColumn():
@@ -188,8 +194,10 @@ func (e *Export) Set(actor string, override api.WatermarkOverride, now time.Time
 	previous := e.Served()
 	e.setPosition(position)
 	if position.Value != "" || !e.Plan.KeepsWatermark() {
+		carried := e.Carried // no later run need read those rows again
 		e.Began = time.Time{}
 		e.Memory = e.forget()
+		e.Carried = carried
 	}
 	e.voidWorkUnderWay()
 	return e.moved(WasSet, actor, previous, override.Reason), nil

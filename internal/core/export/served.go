@@ -26,7 +26,9 @@ func Read(definition Definition, state State, source model.Source) (Export, erro
 	if e.Resolution == "" {
 		return e, nil
 	}
-	err := json.Unmarshal([]byte(e.Resolution), &e.Plan.Resolution)
+	var resolution api.Resolution
+	err := json.Unmarshal([]byte(e.Resolution), &resolution)
+	e.Plan.Resolve(resolution)
 	return e, err
 }
 

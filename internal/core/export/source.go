@@ -70,6 +70,10 @@ func ChangedSource(before, after *instruction.Export) string {
 	if sameText(before, after) {
 		return ""
 	}
+	// To name the path for the first time only tells where the records were.
+	if before.Operator.Type == api.TypeAPI && before.RecordsPath != "" && before.RecordsPath != after.RecordsPath {
+		return "recordsPath"
+	}
 	return firstChange(partsOf(before), partsOf(after))
 }
 
@@ -97,6 +101,8 @@ func firstChange(before, after []Part) string {
 	return ""
 }
 
+const endpointPointer = "/FILE/StorageConnectionProperties/endpoint_url"
+
 // placeOf lists the fields of a connection that say where its data is, each by its JSON pointer.
 func placeOf(source model.Source) []Part {
 	switch connection := source.Connection; {
@@ -113,12 +119,23 @@ func placeOf(source model.Source) []Part {
 			return append(parts, Part{"/FILE/StorageServerAddr", strings.ToLower(file.Host)}, Part{"/FILE/StorageServerPort", file.Port})
 		case "local":
 			return parts
+		case "s3":
+			return append(parts, Part{"/FILE/StorageName", file.Name}, Part{endpointPointer, endpointOf(file)})
 		default:
 			return append(parts, Part{"/FILE/StorageName", file.Name})
 		}
 	default:
 		return nil
 	}
+}
+
+// endpointOf passes over one that is kept as a secret, whose text says nothing of where it leads.
+func endpointOf(file *api.FileConnection) string {
+	endpoint := file.Properties["endpoint_url"]
+	if endpoint == model.Mask || model.HoldsEnvelope(endpoint) {
+		return ""
+	}
+	return strings.TrimRight(endpoint, "/")
 }
 
 // ChangedPlace points to the field by which a connection leads to other data than before, or gives "".
@@ -130,7 +147,9 @@ func ChangedPlace(before, after model.Source) string {
 func placeDigest(source model.Source) string {
 	digest := sha256.New()
 	for _, part := range placeOf(source) {
-		digest.Write([]byte(part.Field + "\n" + part.Value + "\n"))
+		if part.Field != endpointPointer || part.Value != "" { // digests are stored, also from before AME knew endpoints
+			digest.Write([]byte(part.Field + "\n" + part.Value + "\n"))
+		}
 	}
 	return hex.EncodeToString(digest.Sum(nil)[:8])
 }

@@ -48,7 +48,7 @@ func (r *resolver) addFiles(out *api.Instruction) {
 	out.FilePath = r.render(r.templateAt("/filePath"))
 	out.FileName = r.render(r.templateAt("/fileName"))
 	out.FilePattern = r.render(r.templateAt("/filePattern"))
-	out.FullPath = joinPath(r.Source.Connection.File.BasePath, out.FilePath)
+	out.FullPath = JoinPath(r.Source.Connection.File.BasePath, out.FilePath)
 	out.Parameters = r.parameters()
 	out.Window = &api.Window{Start: r.windowEdge(windowStart), End: r.windowEdge(windowEnd)}
 	if r.run.ListsFiles && r.ReadsFilesSinceLastRun() {
@@ -60,8 +60,8 @@ func (r *resolver) addFiles(out *api.Instruction) {
 // WindowStart gives the time after which a run reads files, for an agent that does not ask AME which are new.
 func (e *Export) WindowStart(run Run) time.Time { return e.resolver(run).windowEdge(windowStart) }
 
-// joinPath keeps the two slashes that start the name of a network share.
-func joinPath(base, below string) string {
+// JoinPath keeps the two slashes that start the name of a network share.
+func JoinPath(base, below string) string {
 	joined := path.Join(base, below)
 	if strings.HasPrefix(base, "//") && !strings.HasPrefix(base, "///") {
 		return "/" + joined

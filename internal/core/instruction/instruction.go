@@ -29,6 +29,8 @@ type Run struct {
 	Frontier time.Time
 	// ListsFiles is set if the agent asks AME which files are new.
 	ListsFiles bool
+	// Checkpoints is set if the agent makes them.
+	Checkpoints bool
 
 	// UpTo is set for a run that reads the rows from Watermark to this value again.
 	UpTo string
@@ -63,6 +65,7 @@ func (e *Export) Instruction(run Run) api.Instruction {
 	r := e.resolver(run)
 	out := api.Instruction{Suffix: e.suffix(run), OutputFormat: e.WrittenFormat()}
 	out.OutputFileName = e.FileNameWith(out.Suffix)
+	out.Checkpoints = run.Checkpoints && e.TakesCheckpoints()
 	if e.Operator.Type != api.TypeDB {
 		out.Masks = e.Masks
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/syntax/sqltext"
@@ -55,9 +56,17 @@ func (e *Export) watermarkLiteral(mark string) string {
 		return "0x" + hexDigits.FindStringSubmatch(mark)[1]
 	case kind == watermark.Timestamp && dialect == sqltext.Oracle:
 		return "TIMESTAMP " + literal
+	case e.needsUnicode(mark):
+		return "N" + literal
 	default:
 		return literal
 	}
+}
+
+// needsUnicode reports whether SQL Server would lose letters of a value in a literal with no N.
+// Other values get none, since with it a varchar column's index cannot be used.
+func (e *Export) needsUnicode(mark string) bool {
+	return e.Operator.Dialect == sqltext.SQLServer && strings.ContainsFunc(mark, func(r rune) bool { return r > unicode.MaxASCII })
 }
 
 // upperLiteral writes the end of a range. A T sorts after a space, so with it a column of text loses no row in either spelling.

@@ -22,6 +22,8 @@ func (r *resolver) addRequest(out *api.Instruction) {
 	out.Method = strings.ToUpper(cmp.Or(web.Headers["method"], "get"))
 	out.Parameters = r.parameters()
 	out.FilterOutput = r.FilterColumn
+	out.RecordsPath = r.RecordsPath
+	out.Paging = r.Paging
 	if route := r.route(); route == "" || strings.HasPrefix(route, "?") {
 		out.URL = web.URL + route
 	} else {

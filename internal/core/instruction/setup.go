@@ -44,12 +44,12 @@ func (q *query) setupSQL() string {
 
 // readsByFilter reports whether the run goes on from a watermark, or leaves one for the next to go on from.
 func (q *query) readsByFilter() bool {
-	return q.filter.Output != "" && (q.SQLOverride == "" || q.SelectsBy(timetoken.LastFilterValue))
+	return !q.movesNothing && q.filter.Output != "" && (q.SQLOverride == "" || q.SelectsBy(timetoken.LastFilterValue))
 }
 
 // waits reports whether the run waits for open transactions.
 func (q *query) waits() bool {
-	return q.WaitsForWriters() && (q.readsByFilter() || q.Windowed() && !q.Mode().FollowsChanges()) && q.IsOneQuery()
+	return !q.movesNothing && q.WaitsForWriters() && (q.readsByFilter() || q.Windowed() && !q.Mode().FollowsChanges()) && q.IsOneQuery()
 }
 
 // reliesOnWait reports whether nothing but the wait would find a late row.

@@ -27,9 +27,21 @@ type query struct {
 	inclusive bool
 	// unique is set if the filter has no ties and no NULL.
 	unique bool
+	// movesNothing is set for a query whose result no state goes by.
+	movesNothing bool
 }
 
 func (r *resolver) addQuery(out *api.Instruction) {
+	q := r.newQuery()
+	out.FilterOutput = q.filter.Output
+	out.SQL = q.sql()
+	out.SetupSQL = q.setupSQL()
+	if out.Checkpoints {
+		out.SQL = q.inFilterOrder(out.SQL)
+	}
+}
+
+func (r *resolver) newQuery() *query {
 	q := &query{resolver: r, dialect: r.Operator.Dialect}
 	if r.Mode() == api.SyncIncremental {
 		q.filter = r.Filter()
@@ -38,9 +50,7 @@ func (r *resolver) addQuery(out *api.Instruction) {
 	if q.dialect == sqltext.MySQL && q.SQLOverride == "" && q.filter.SQL == "" {
 		q.windowColumn = q.comparedWithTime()
 	}
-	out.FilterOutput = q.filter.Output
-	out.SQL = q.sql()
-	out.SetupSQL = q.setupSQL()
+	return q
 }
 
 // findStart decides how far before the watermark the run starts.
@@ -222,6 +232,10 @@ func (q *query) fill(t Template, part sqltext.Span) string {
 		if token.End > part.End {
 			break
 		}
+		if quote := t.Around(token).Start; isCursor(token) && quote >= done && q.lacksUnicodeMark(t, token) {
+			sql.WriteString(t.Text[done:quote] + "N")
+			done = quote
+		}
 		sql.WriteString(t.Text[done:token.Start])
 		if isCursor(token) {
 			sql.WriteString(q.watermarkIn(t, token, cmp.Or(q.from, q.WatermarkType().Initial())))
@@ -231,4 +245,10 @@ func (q *query) fill(t Template, part sqltext.Span) string {
 		done = token.End
 	}
 	return sql.String() + t.Text[done:part.End]
+}
+
+// lacksUnicodeMark reports whether the watermark stands in a string that needs an N before it.
+func (q *query) lacksUnicodeMark(t Template, token timetoken.Token) bool {
+	literal := t.Around(token)
+	return q.needsUnicode(q.from) && t.Quotes(token) && literal.Text[0] == '\'' && !strings.EqualFold(t.Text[max(0, literal.Start-1):literal.Start], "N")
 }

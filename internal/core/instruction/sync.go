@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/ame/api"
+	"example.com/ame/internal/core/operator"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/internal/syntax/watermark"
@@ -46,6 +47,12 @@ func (e *Export) Needs() (needs model.Features) {
 	}
 	if e.Operator.Type == api.TypeFile && e.FilePattern != "" {
 		needs |= model.Glob
+	}
+	if e.Operator.Type == api.TypeAPI && (e.Paging != nil || e.RecordsPath != "") {
+		needs |= model.Paging
+	}
+	if e.WrittenFormat() == operator.Parquet {
+		needs |= model.Parquet
 	}
 	if len(e.Masks) > 0 {
 		needs |= model.Masks

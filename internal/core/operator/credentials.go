@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/field"
 	"example.com/ame/internal/syntax/timetoken"
 )
 
@@ -77,6 +78,13 @@ func IsTimeValue(text string) bool {
 // NamesDestination reports whether a key that no operator knows may still
 // decide where secrets are sent. Envelopes are bound to the values of such keys.
 func NamesDestination(key string) bool { return destinationWord.MatchString(words(key)) }
+
+// BindsByName reports whether envelopes are bound to a header or a property beside some known ones, where it is set.
+// That goes on for a key which an earlier release did not know, so that its envelopes are still taken.
+func BindsByName(known field.List, key string) bool {
+	wasUnknown := known.Find(key) < 0 || key == "endpoint_url" || key == "host_key"
+	return wasUnknown && NamesDestination(key)
+}
 
 // connectionKeys holds, by lower-case name, whether some operator calls a field secret.
 var connectionKeys = sync.OnceValue(func() map[string]bool {

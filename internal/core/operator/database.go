@@ -32,7 +32,7 @@ func database(id string, dialect *sqltext.Dialect, port string, fields field.Lis
 			With(helped("The select list: names, expressions with AS, or *."), "inclColumns").
 			With(helped("The columns to leave out of *. It needs a catalog, from which AME lists the others."), "exclColumns"),
 		Cycles:  schedule.Cycles,
-		Formats: everyFormat[:2],
+		Formats: []string{"json", "csv", Parquet},
 		RowUnit: "chunks of 25,000 rows",
 	}
 	if id == GenericDB {

@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"slices"
+
 	"example.com/ame/api"
 	"example.com/ame/internal/syntax/document"
 	"example.com/ame/internal/syntax/field"
@@ -15,11 +17,15 @@ func hasIdentity(v Values) bool   { return v.Identity }
 func hasNoIdentity(v Values) bool { return !v.Identity }
 
 // keyRules ask for an operator's keys, or with the agent's own identity refuse them.
-func keyRules(paths []string) []Rule {
+func keyRules(o *Operator) []Rule {
+	paths := o.Keys
 	if len(paths) == 0 {
 		return nil
 	}
-	rules := []Rule{needs(withoutIdentity, hasNoIdentity, paths...)}
+	isPublic := func(v Values) bool { return o.MayBePublic && !slices.ContainsFunc(paths, v.Has) }
+	rules := onlyIf(hasNoIdentity,
+		needs(withoutIdentity, func(v Values) bool { return !isPublic(v) }, paths...),
+		warns(paths[0], isPublic, `With no keys, only a public bucket can be read. To have the agent sign in as itself, say "auth": "identity".`))
 	for _, path := range paths {
 		rules = append(rules, onlyIf(hasIdentity,
 			refuses(path, isSet(path), "With auth identity no key is stored, and an agent would not know which to use. Remove this, or auth."))...)

@@ -57,6 +57,8 @@ var labels = map[string]Label{
 	"filterColumn": {Title: "Filter column", Group: sourceGroup}, "filterType": {Title: "Filter type", Group: sourceGroup},
 	"apiPath":  {Title: "API path", Group: sourceGroup, Timed: true},
 	"filePath": {Title: "File path", Group: sourceGroup, Timed: true}, "fileName": {Title: "File name", Group: sourceGroup, Timed: true},
+	"recordsPath": {Title: "Records path", Group: sourceGroup}, "type": {Title: "Paging type"}, "nextPath": {Title: "Next page's path"},
+	"recordField": {Title: "Cursor's field"}, "parameter": {Title: "Paging parameter"}, "start": {Title: "First page or offset"},
 	"filterCondition": {Title: "Parameters", Group: sourceGroup, Timed: true},
 	"start_timestamp": {Title: "Window start", Group: sourceGroup, Timed: true}, "end_timestamp": {Title: "Window end", Group: sourceGroup, Timed: true},
 

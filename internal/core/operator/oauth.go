@@ -23,6 +23,9 @@ const (
 	clientAssertion = property + "client_assertion"
 	bearerToken     = property + "bearer_token"
 	scope           = property + "scope"
+	assertion       = property + "assertion"
+	privateKey      = property + "private_key"
+	clientEmail     = property + "client_email"
 	clientMethod    = property + "token_auth_method"
 )
 
@@ -52,6 +55,11 @@ func usesClientSecret(v Values) bool {
 	return !v.Has(clientAssertion) && !v.Has(property+"cert_file") && v.Get(clientMethod) != "private_key_jwt"
 }
 
+// signs reports whether the agent has a JWT to make with private_key.
+func signs(v Values) bool {
+	return grantIs(jwtBearerGrant)(v) && !v.Has(assertion) || exchanges(v) && v.Get(clientMethod) == "private_key_jwt" && !v.Has(clientAssertion)
+}
+
 func basicWithoutGrant(v Values) bool {
 	return v.Get(authMethod) == authBasic && v.Has(tokenURL) && !v.Has(grantType)
 }
@@ -73,17 +81,25 @@ var authenticationRules = slices.Concat([]Rule{
 		func(v Values) bool { return grantIs(clientCredentials)(v) && usesClientSecret(v) }, clientSecret),
 	needs("for the password grant", grantIs(passwordGrant), property+"username", property+"password"),
 	needs("for the refresh_token grant", grantIs(refreshGrant), property+"refresh_token"),
-	needs("for the JWT-bearer grant", grantIs(jwtBearerGrant), property+"assertion"),
+	{Holds: func(v Values) bool { return grantIs(jwtBearerGrant)(v) && !v.Has(privateKey) },
+		When: "for the JWT-bearer grant, unless private_key is given", Needs: []string{assertion}, Instead: privateKey},
+	needs("with private_key, unless client_id is given", func(v Values) bool { return v.Has(privateKey) && signs(v) && !v.Has(clientID) }, clientEmail),
+	warns(privateKey, func(v Values) bool { return v.Has(privateKey) && !signs(v) },
+		"Nothing is signed with this key. Use the grant "+jwtBearerGrant+" with no assertion, or the token_auth_method private_key_jwt with no client_assertion."),
+	warns(tokenURL, func(v Values) bool {
+		return strings.HasSuffix(strings.TrimRight(v.url(tokenURL).Path, "/"), "/authorize")
+	},
+		"This looks like the page where people sign in. The token URL usually ends in /token."),
 }, onlyIf(exchanges, slices.Concat([]Rule{
 	needs("with client_assertion", isSet(clientAssertion), property+"client_assertion_type"),
-	needs("with client_assertion_type or private_key_jwt",
+	needs("with client_assertion_type or private_key_jwt, unless private_key is given",
 		func(v Values) bool {
-			return v.Has(property+"client_assertion_type") || v.Get(clientMethod) == "private_key_jwt"
+			return !v.Has(privateKey) && (v.Has(property+"client_assertion_type") || v.Get(clientMethod) == "private_key_jwt")
 		}, clientAssertion),
 	warns(clientMethod, func(v Values) bool {
 		return !is(clientMethod, "", "client_secret_basic", "client_secret_post", "client_secret_jwt", "private_key_jwt", "none", "tls_client_auth")(v)
 	}, "This is not a standard value, such as client_secret_basic, client_secret_post or private_key_jwt. Check that your agent knows it."),
-}, assertionRules(property+"assertion"), assertionRules(clientAssertion))...))
+}, assertionRules(assertion), assertionRules(clientAssertion))...), onlyIf(signs, privateKeyRules(privateKey)...))
 
 func assertionRules(path string) []Rule {
 	claims := func(holds func(*jwt.RegisteredClaims, Values) bool) func(Values) bool {

@@ -29,8 +29,10 @@ type Operator struct {
 	// Envelopes are bound to them, so a released list cannot change.
 	Destination []string
 	// Keys lists the paths that the agent's own cloud identity can take the place of.
-	Keys    []string
-	Presets []Preset
+	Keys []string
+	// MayBePublic is set if the source can be read with no key at all.
+	MayBePublic bool
+	Presets     []Preset
 
 	// Export is the fields of a definition.
 	Export      field.List

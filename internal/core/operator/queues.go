@@ -24,8 +24,8 @@ const (
 	brokerHost      = customProperties + "/host"
 )
 
-var queueType = field.Field{Name: "queue_type", Kind: field.Keyword, Choices: []string{"SQS", "SERVICEBUS", "REDIS", "CUSTOM"},
-	Help: "The operator: SQS, SERVICEBUS or REDIS. Leave it out for the custom template."}
+var queueType = field.Field{Name: "queue_type", Kind: field.Keyword, Choices: []string{"SQS", "SERVICEBUS", "REDIS", "KAFKA", "CUSTOM"},
+	Help: "The operator: SQS, SERVICEBUS, REDIS or KAFKA. Leave it out for the custom template."}
 
 // BatchBounds say when a batch file is closed. An export may override its connection's.
 var BatchBounds = field.List{
@@ -47,10 +47,10 @@ var queues = []*Operator{
 		Rules: serviceBusRules, Keys: []string{connectionToken}}, math.MaxInt32, math.MaxInt32, field.List{
 		secret("connection_token", "The connection string of a shared access policy."),
 		{Name: "namespace", Kind: field.Text, Help: "With auth identity, the namespace's host, such as orders.servicebus.windows.net."},
-		{Name: "queue_name", Kind: field.Text, Tidy: tidyEntity, Help: "The queue to read."},
+		{Name: "queue_name", Kind: field.Text, Tidy: orSubQueue(tidyEntity), Help: "The queue to read. Its dead letters are in NAME/$DeadLetterQueue."},
 		{Name: "topic_name", Kind: field.Text, Tidy: tidyEntity, Help: "The topic to read, in place of a queue."},
 		{Name: "subscription_name", Kind: field.Text, Help: "The topic's subscription.",
-			Tidy: matching(`^[A-Za-z0-9]([\w.-]{0,48}[A-Za-z0-9])?$`, "must be 1 to 50 letters, digits, . _ and -, with a letter or digit at each end.")},
+			Tidy: orSubQueue(matching(`^[A-Za-z0-9]([\w.-]{0,48}[A-Za-z0-9])?$`, "must be 1 to 50 letters, digits, . _ and -, with a letter or digit at each end."))},
 	}),
 
 	queue(&Operator{ID: "redis", Title: "Redis", Summary: "Drains a Redis stream or list into batch files.", Rules: redisRules}, math.MaxInt32, math.MaxInt32, field.List{
@@ -65,6 +65,7 @@ var queues = []*Operator{
 		{Name: "consumer_name", Kind: field.Text, Help: "For a stream, this consumer in the group. This name is AME's own too."},
 	}),
 
+	kafka,
 	custom(&Operator{
 		ID: customTemplate, Title: "Custom", Summary: "Hands its properties and parameters to an agent of your own.",
 		Formats: everyFormat, RowUnit: "whatever the agent counts",
@@ -85,7 +86,7 @@ func custom(o *Operator, properties field.List) *Operator {
 
 // queue adds what all brokers share, given the most that one receive takes and waits.
 func queue(o *Operator, maxReceive, maxWait int64, own field.List) *Operator {
-	o.Rules = append(keyRules(o.Keys), o.Rules...)
+	o.Rules = append(keyRules(o), o.Rules...)
 	o.Queue, o.Formats, o.RowUnit = true, jsonOnly, "messages"
 	o.Export = export(field.List{{Name: "filterCondition", Kind: field.Pairs, Fields: BatchBounds, Help: "Overrides the connection's batch bounds."}}, timetoken.Timestamp).
 		With(ignored("A message is read once, so there is nothing to compare it with."), "enableCDC")
@@ -96,6 +97,18 @@ func queue(o *Operator, maxReceive, maxWait int64, own field.List) *Operator {
 }
 
 var tidyEntity = matching(`^[A-Za-z0-9]([\w./-]{0,258}[A-Za-z0-9])?$`, "must be 1 to 260 letters, digits, . _ - and /, with a letter or digit at each end.")
+
+// subQueue matches the end of the name of a queue's or a subscription's dead letters.
+var subQueue = regexp.MustCompile(`(?i)(/\$Transfer)?/\$DeadLetterQueue$`)
+
+func orSubQueue(tidy func(string) (string, string)) func(string) (string, string) {
+	return func(text string) (stored, fix string) {
+		if _, fix := tidy(subQueue.ReplaceAllString(text, "")); fix != "" {
+			return "", fix
+		}
+		return text, ""
+	}
+}
 
 // connectionString reads a Service Bus string; ok is false if it is not known.
 func connectionString(v Values) (parts map[string]string, ok bool) {
@@ -128,7 +141,8 @@ var serviceBusRules = []Rule{
 	}, "This must be a whole connection string: Endpoint=sb://HOST/;SharedAccessKeyName=NAME;SharedAccessKey=KEY, or with SharedAccessSignature in place of the last two."),
 	refuses(connectionToken, func(v Values) bool {
 		parts, _ := connectionString(v)
-		return parts["entitypath"] != "" && v.Has(queueName) != v.Has(topicName) && parts["entitypath"] != v.Get(queueName)+v.Get(topicName)
+		entity := subQueue.ReplaceAllString(v.Get(queueName)+v.Get(topicName), "")
+		return parts["entitypath"] != "" && v.Has(queueName) != v.Has(topicName) && !strings.EqualFold(subQueue.ReplaceAllString(parts["entitypath"], ""), entity)
 	}, "The string's EntityPath is another queue or topic. Use a string for this one, or for the namespace."),
 }
 

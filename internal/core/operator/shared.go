@@ -19,6 +19,9 @@ const (
 	CatchUpLatest = "latest"
 )
 
+// Parquet is the outputFormat that an agent must name as a feature.
+const Parquet = "parquet"
+
 // What a definition that does not say gets.
 const (
 	DefaultMaxAttempts       = 3
@@ -26,8 +29,8 @@ const (
 )
 
 var (
-	everyFormat = []string{"json", "csv", "binary"}
-	jsonOnly    = everyFormat[:1]
+	everyFormat = []string{"json", "csv", "binary", Parquet}
+	jsonOnly    = []string{"json"}
 
 	sourceSystem = field.Field{Name: "sourceSystem", Kind: field.Text,
 		Help: "The system's name. It may be left out, and must otherwise match the path."}

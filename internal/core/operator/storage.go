@@ -3,6 +3,7 @@ package operator
 import (
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 
 	"example.com/ame/api"
@@ -15,6 +16,9 @@ const (
 	storageProperties = "StorageConnectionProperties"
 	sftpMethod        = storageProperties + "/connection_method"
 	sftpKeyPath       = storageProperties + "/private_ssh_id_path"
+	sftpKey           = storageProperties + "/private_key"
+	sftpHostKey       = storageProperties + "/host_key"
+	s3Endpoint        = storageProperties + "/endpoint_url"
 	byPassword        = "user/pass"
 	byPrivateKey      = "private_ssh_id"
 )
@@ -50,11 +54,14 @@ var fileSystems = []*Operator{
 	fileSystem(&Operator{
 		ID: "s3", Title: "Amazon S3", Summary: "Reads objects from an S3 bucket.",
 		Section: storageSection.With(required("The bucket's name alone, without s3://.", nil), "StorageName").
-			With(required("The bucket's AWS region.", tidyRegion), "StorageRegion").With(noServer, "StorageServerAddr", "StorageServerPort").
+			With(required("The bucket's AWS region. With endpoint_url, the store's own name for it, such as auto.", nil), "StorageRegion").
+			With(ignored("Put the address of another store than AWS in the property endpoint_url."), "StorageServerAddr", "StorageServerPort").
+			With(keys(field.Field{Name: "endpoint_url", Kind: field.Text, Help: "The URL of a store that is not AWS's own, such as R2 or MinIO."}), storageProperties).
 			With(helped("The access key's id."), "StorageUsr").With(helped("The secret access key."), "StorageUsrPwd").
 			With(helped("The prefix of the keys to read."), "StorageBasePath"),
-		Rules:       bucketRules,
+		Rules:       slices.Concat(bucketRules, endpointRules),
 		Keys:        []string{"StorageUsr", "StorageUsrPwd"},
+		MayBePublic: true,
 		Destination: []string{"StorageRegion"},
 		Presets: []Preset{{ID: "s3", Title: "Amazon S3", Values: []Entry{{"StorageType", "S3"}},
 			StillNeeded: left("StorageName StorageRegion StorageUsr StorageUsrPwd")}},
@@ -85,11 +92,11 @@ var fileSystems = []*Operator{
 				field.Field{Name: "connection_method", Kind: field.Keyword, Use: field.Required, Choices: []string{byPassword, byPrivateKey},
 					Help: "Use user/pass for a password, or private_ssh_id for a key."},
 				field.Field{Name: "private_ssh_id_path", Kind: field.Text, Tidy: tidyKeyPath, Help: "The path of the private key, on the agent."},
+				secret("private_key", "The private key itself, with its line breaks, in place of private_ssh_id_path."),
+				field.Field{Name: "host_key", Kind: field.Text,
+					Help: "The server's public keys as ssh-keyscan prints them, or a SHA256: fingerprint. The agent is to refuse any other server."},
 			), storageProperties),
-		Rules: []Rule{
-			needs("with user/pass", is(sftpMethod, byPassword), "StorageUsrPwd"),
-			needs("with private_ssh_id", is(sftpMethod, byPrivateKey), sftpKeyPath),
-		},
+		Rules:       sftpRules,
 		Destination: []string{"StorageServerAddr", "StorageServerPort", sftpMethod},
 		Presets: []Preset{
 			{ID: "sftp-password", Title: "SFTP with a password", Values: sftpValues(byPassword), StillNeeded: left("StorageServerAddr StorageUsr StorageUsrPwd")},
@@ -97,6 +104,19 @@ var fileSystems = []*Operator{
 		},
 	}),
 }
+
+var sftpRules = append([]Rule{
+	needs("with user/pass", is(sftpMethod, byPassword), "StorageUsrPwd"),
+	{Holds: func(v Values) bool { return v.Get(sftpMethod) == byPrivateKey && !v.Has(sftpKey) },
+		When: "with private_ssh_id, unless private_key is given", Needs: []string{sftpKeyPath}, Instead: sftpKey},
+	refuses(sftpKey, func(v Values) bool { return v.Has(sftpKey) && v.Has(sftpKeyPath) }, "The key is given twice. Remove private_key or private_ssh_id_path."),
+	refuses(sftpMethod, func(v Values) bool { return v.Has(sftpKey) && v.Get(sftpMethod) == byPassword },
+		"With user/pass the private key would not be used. Use private_ssh_id, or remove private_key."),
+	refuses(sftpHostKey, func(v Values) bool {
+		text, ok := v.readable(sftpHostKey)
+		return ok && !isHostKey(text)
+	}, "This must be the server's public key, such as ssh-ed25519 AAAA…, or its fingerprint, such as SHA256:…. ssh-keyscan prints the keys."),
+}, privateKeyRules(sftpKey)...)
 
 func sftpValues(method string) []Entry {
 	return []Entry{{"StorageType", "SFTP"}, {"StorageServerPort", "22"}, {sftpMethod, method}}
@@ -109,14 +129,16 @@ func fileSystem(o *Operator) *Operator {
 		conditions = conditions.With(ignored("Only S3 lists partitions."), "find_partitions")
 	}
 	o.Type, o.Destination = api.TypeFile, append([]string{"StorageType"}, o.Destination...)
-	o.Rules = append(keyRules(o.Keys), o.Rules...)
+	o.Rules = append(keyRules(o), o.Rules...)
 	o.Export, o.ExportRules = export(fileExport.With(keys(conditions...), "filterCondition"), timetoken.Timestamp), fileRules
 	o.Cycles, o.Formats, o.RowUnit = schedule.Cycles, everyFormat, "rows, or whole files with the binary format"
 	return o
 }
 
 var (
-	tidyRegion = matching(`^[a-z]{2,4}(-[a-z]+){1,2}-\d{1,2}$`, "must be an AWS region's code, such as eu-north-1.")
+	awsRegion   = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+){1,2}-\d{1,2}$`)
+	tidyRegion  = matching(awsRegion.String(), "must be an AWS region's code, such as eu-north-1.")
+	otherRegion = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,62}$`)
 
 	bucketName      = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
 	olderBucketName = regexp.MustCompile(`^[\w.-]{3,255}$`)
@@ -146,8 +168,34 @@ var bucketRules = onlyIf(isSet("StorageName"),
 		"AWS reserves this ending for access points and special buckets. Check that your agent can read one."),
 )
 
+// hasEndpoint also counts the places where people put one for an agent of their own.
+func hasEndpoint(v Values) bool {
+	return v.Has(s3Endpoint) || v.Has(storageProperties+"/endpoint") || v.Has("StorageServerAddr")
+}
+
+var endpointRules = []Rule{
+	refuses("StorageRegion", func(v Values) bool {
+		return v.Has("StorageRegion") && !hasEndpoint(v) && !awsRegion.MatchString(v.Get("StorageRegion"))
+	},
+		"StorageRegion must be an AWS region's code, such as eu-north-1. For another store, give its URL in the property endpoint_url."),
+	refuses("StorageRegion", func(v Values) bool { return v.Has("StorageRegion") && !otherRegion.MatchString(v.Get("StorageRegion")) },
+		"StorageRegion must be one word, such as auto or us-east-1."),
+	refuses(s3Endpoint, func(v Values) bool {
+		text, ok := v.readable(s3Endpoint)
+		_, fix := tidyBaseURL(text)
+		return ok && fix != ""
+	}, "This must be a whole URL with no user or query, such as https://minio.example.test:9000."),
+	unencrypted(s3Endpoint),
+}
+
+// systemContainers are those that Azure makes itself.
+var systemContainers = []string{"$logs", "$web", "$root", "$blobchangefeed"}
+
 func tidyFileSystem(text string) (stored, fix string) {
 	name, _, _ := strings.Cut(text, "/")
+	if slices.Contains(systemContainers, name) {
+		return text, ""
+	}
 	if len(name) < 3 || len(name) > 63 || !fileSystemName.MatchString(name) {
 		return "", "must start with the file system's name: 3 to 63 lower-case letters, digits and single hyphens between them."
 	}
@@ -156,7 +204,7 @@ func tidyFileSystem(text string) (stored, fix string) {
 
 func tidyKeyPath(text string) (stored, fix string) {
 	if strings.Contains(text, "PRIVATE KEY") {
-		return "", "is the path of a file on the agent, and is not stored as a secret. Put the key in that file."
+		return "", "is the path of a file on the agent, and is not stored as a secret. Put the key itself in the property private_key."
 	}
 	return text, ""
 }

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -25,7 +26,22 @@ const graphScope = "https://graph.microsoft.com/.default"
 var (
 	graphHosts      = regexp.MustCompile(`^graph\.microsoft\.com$`)
 	graphTokenHosts = regexp.MustCompile(`^login\.microsoft(online)?\.com$`)
+	graphTokenPath  = regexp.MustCompile(`(?i)^/[\w.-]+/oauth2/(v2\.0/)?token/?$`)
+	anyTenant       = regexp.MustCompile(`(?i)^/(common|organizations|consumers)/`)
 )
+
+const resource = property + "resource"
+
+func isFirstGraphVersion(v Values) bool {
+	return strings.HasSuffix(strings.TrimRight(strings.ToLower(v.url(tokenURL).Path), "/"), "/oauth2/token")
+}
+
+// placeholder refuses a URL that still has the word from a preset's note in place of a name.
+func placeholder(path, word, meant string) Rule {
+	return refuses(path, func(v Values) bool {
+		return slices.Contains(strings.FieldsFunc(v.Get(path), func(r rune) bool { return r == '/' || r == '.' }), word)
+	}, "This still has "+word+" from the example. Put "+meant+" in its place.")
+}
 
 func graph(id, title, summary string) *Operator {
 	const registration = "From the app registration in Entra ID: "
@@ -33,7 +49,17 @@ func graph(id, title, summary string) *Operator {
 		ID: id, Title: title, Summary: summary, apiHosts: graphHosts, Formats: everyFormat,
 		Rules: vendorRules("Microsoft Graph", graphHosts, graphTokenHosts,
 			needs("for any grant", always, clientID),
-			needs("for the client_credentials grant", func(v Values) bool { return grantIs(clientCredentials)(v) && !v.Has(property+"resource") }, scope),
+			placeholder(tokenURL, "TENANT", "your directory's id"),
+			refuses(tokenURL, func(v Values) bool { return v.Has(tokenURL) && !graphTokenPath.MatchString(v.url(tokenURL).Path) },
+				"Microsoft's token URL is https://login.microsoftonline.com/, your directory's id, and /oauth2/v2.0/token."),
+			refuses(tokenURL, func(v Values) bool {
+				return grantIs(clientCredentials)(v) && anyTenant.MatchString(v.url(tokenURL).Path)
+			},
+				"With client credentials nobody signs in, so the URL must name your directory. Put its id in place of common, organizations or consumers."),
+			needs("for the client_credentials grant at a v2.0 token URL", func(v Values) bool { return grantIs(clientCredentials)(v) && !isFirstGraphVersion(v) }, scope),
+			needs("for the client_credentials grant at a token URL with no v2.0", func(v Values) bool { return grantIs(clientCredentials)(v) && isFirstGraphVersion(v) }, resource),
+			refuses(resource, func(v Values) bool { return v.Has(resource) && v.Has(tokenURL) && !isFirstGraphVersion(v) },
+				"A v2.0 token URL refuses resource. Remove it, and give the scope "+graphScope+"."),
 			refuses(scope, func(v Values) bool {
 				return grantIs(clientCredentials)(v) && v.Has(scope) && !strings.HasSuffix(v.Get(scope), ".default")
 			}, "With client credentials the scope must be "+graphScope+". Grant permissions such as Sites.Selected in the app registration."),
@@ -65,6 +91,9 @@ var salesforce = &Operator{
 	ID: "salesforce", Title: "Salesforce Service Cloud", Summary: "Reads records from Salesforce's REST API.", apiHosts: salesforceHosts,
 	Rules: vendorRules("Salesforce", salesforceHosts, salesforceHosts,
 		needs("for the password grant", grantIs(passwordGrant), clientID, clientSecret),
+		needs("with private_key", isSet(privateKey), clientID, property+"subject"),
+		placeholder(apiURL, "NAME", "your My Domain"),
+		placeholder(tokenURL, "NAME", "your My Domain"),
 		refuses(tokenURL, func(v Values) bool {
 			return v.Has(tokenURL) && !strings.HasSuffix(v.url(tokenURL).Path, "/services/oauth2/token")
 		},
@@ -91,6 +120,7 @@ var (
 var talkdesk = &Operator{
 	ID: "talkdesk", Title: "Talkdesk", Summary: "Reads Talkdesk's API.", apiHosts: talkdeskHosts,
 	Rules: vendorRules("Talkdesk", talkdeskHosts, talkdeskTokenHosts,
+		placeholder(tokenURL, "ACCOUNT", "your account's name"),
 		refuses(tokenURL, func(v Values) bool {
 			region, tokenRegion := talkdeskHosts.FindStringSubmatch(v.host(apiURL)), talkdeskTokenHosts.FindStringSubmatch(v.host(tokenURL))
 			documented := func(match []string) bool {
@@ -105,6 +135,8 @@ var talkdesk = &Operator{
 		Entry{tokenURL, "https://ACCOUNT.talkdeskid.com/oauth/token; in Europe talkdeskid.eu, in Canada talkdeskidca.com."})}},
 }
 
+const googleTokenURL = "https://oauth2.googleapis.com/token"
+
 var googleHosts = regexp.MustCompile(`^(www|sheets)\.googleapis\.com$`)
 
 var googleDrive = &Operator{
@@ -113,5 +145,18 @@ var googleDrive = &Operator{
 	Rules: vendorRules("Google", googleHosts, regexp.MustCompile(`^oauth2\.googleapis\.com$`),
 		refuses(grantType, grantIs(clientCredentials, passwordGrant), "Google does not offer this grant. Use refresh_token, or "+jwtBearerGrant+" for a service account."),
 		needs("for the refresh_token grant", grantIs(refreshGrant), clientID),
+		needs("with private_key", isSet(privateKey), clientEmail, scope),
+		refuses(tokenURL, func(v Values) bool { return v.Has(tokenURL) && v.url(tokenURL).Path != "/token" }, "Google's token URL is "+googleTokenURL+"."),
+		warns(assertion, func(v Values) bool { return grantIs(jwtBearerGrant)(v) && v.Has(assertion) },
+			"Google takes a signed JWT for an hour at most, and runs fail from then on. Give the service account's private_key and client_email in its place."),
 	),
+	Presets: []Preset{{
+		ID: "google-service-account", Title: "Google Drive, service account",
+		Values: oauthValues(jwtBearerGrant, Entry{apiURL, "https://www.googleapis.com/drive/v3"}, Entry{tokenURL, googleTokenURL},
+			Entry{scope, "https://www.googleapis.com/auth/drive.readonly"}),
+		StillNeeded: []Entry{
+			{clientEmail, "From the service account's key file: client_email. Share the files with this address."},
+			{privateKey, "From the service account's key file: private_key."},
+		},
+	}},
 }

@@ -46,10 +46,10 @@ func webAPI(o *Operator) *Operator {
 	o.Type, o.Section, o.RowUnit = api.TypeAPI, webSection, "items"
 	o.Rules = slices.Concat(transportRules, authenticationRules, o.Rules)
 	o.Destination = []string{apiURL, tokenURL, property + "verify_ssl"}
-	o.Export = export(webExport, timetoken.Timestamp)
+	o.Export, o.ExportRules = export(webExport, timetoken.Timestamp), pagingRules
 	o.Cycles = []string{schedule.Never, schedule.Hourly, schedule.Daily, schedule.Cron}
 	if o.Formats == nil {
-		o.Formats = jsonOnly
+		o.Formats = []string{"json", Parquet}
 	}
 	return o
 }
@@ -81,7 +81,11 @@ var webSection = section(
 		secret("refresh_token", "The long-lived token of the refresh-token grant."),
 		{Name: "scope", Kind: field.Text, Help: "What the token may reach."},
 		{Name: "audience", Kind: field.Text, Help: "The API that the token is for. Auth0 needs it."},
-		secret("assertion", "The signed JWT of the JWT-bearer grant."),
+		secret("assertion", "The signed JWT of the JWT-bearer grant. It expires, so prefer private_key."),
+		secret("private_key", "A key in PEM, with which the agent signs a new JWT for each token. It is never sent."),
+		{Name: "private_key_id", Kind: field.Text, Help: "That key's id, for the JWT's kid."},
+		{Name: "client_email", Kind: field.Text, Help: "The service account, for the JWT's iss. Left out, client_id is."},
+		{Name: "subject", Kind: field.Text, Help: "The user to act as, for the JWT's sub."},
 		secret("client_assertion", "A signed JWT that stands in for client_secret."),
 		{Name: "client_assertion_type", Kind: field.Text, Help: "For a JWT: " + jwtAssertionType + "."},
 		{Name: "resource", Kind: field.Text, Help: "The API's identifier, for older providers."},
@@ -93,7 +97,7 @@ var webSection = section(
 	}},
 )
 
-var webExport = field.List{
+var webExport = append(field.List{
 	{Name: "apiUrl", Kind: field.Text, Help: "Served from the connection's APIUrl."},
 	{Name: "apiPath", Kind: field.Text, Use: field.Required, Help: "The route below the connection's URL, such as /v1/orders."},
 	{Name: "filterCondition", Kind: field.Pairs, Open: true,
@@ -104,7 +108,7 @@ var webExport = field.List{
 		Help: "What the cursor is: a number, a timestamp, or an opaque value."},
 	{Name: "filterOverlap", Kind: field.Text, Sparse: true,
 		Help: "How much before the cursor to read again: an amount, or for a timestamp seconds or a span such as 2h. Unless this is 0, times from the 5 minutes before the last run are read again."},
-}
+}, pagingFields...)
 
 var transportRules = []Rule{
 	refuses(header+"allow_redirects", is(header+"allow_redirects", "false"),

@@ -4,9 +4,11 @@
 package localdb
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/rs/zerolog"
@@ -26,7 +28,9 @@ type Options struct {
 	DataDir string
 	// BinDir holds the PostgreSQL programs. Empty, they are searched for.
 	BinDir string
-	Log    zerolog.Logger
+	// LoopbackPort, if set, has a new server also take passwords at 127.0.0.1. It is for one that plays a source.
+	LoopbackPort int
+	Log          zerolog.Logger
 
 	// searchPatterns and mirror replace the usual places and the download's origin, in tests.
 	searchPatterns []string
@@ -35,7 +39,18 @@ type Options struct {
 
 func (o Options) directory() string { return filepath.Join(o.DataDir, directoryName) }
 
-func socketURL(directory string) string {
-	settings := url.Values{"host": {directory}, "port": {"5432"}, "user": {superuser}, "sslmode": {"disable"}}
+// port also names the socket.
+func (o Options) port() string { return strconv.Itoa(cmp.Or(o.LoopbackPort, 5432)) }
+
+// network gives the addresses to listen at, and how to sign in there. The superuser has no password, so never can.
+func (o Options) network() (addresses, method string) {
+	if o.LoopbackPort == 0 {
+		return "", "reject"
+	}
+	return "127.0.0.1", "scram-sha-256"
+}
+
+func (o Options) socketURL(directory string) string {
+	settings := url.Values{"host": {directory}, "port": {o.port()}, "user": {superuser}, "sslmode": {"disable"}}
 	return "postgres:///postgres?" + strings.ReplaceAll(settings.Encode(), "+", "%20") // libpq reads + as itself
 }

@@ -71,7 +71,7 @@ func (db *DB) prepare(ctx context.Context) (err error) {
 	if db.directory, err = os.Open(db.options.directory()); err != nil {
 		return err
 	}
-	db.URL = socketURL(pathFromHere(db.directory))
+	db.URL = db.options.socketURL(pathFromHere(db.directory))
 	return nil
 }
 
@@ -99,8 +99,9 @@ func (db *DB) create(ctx context.Context) error {
 	if err := os.RemoveAll(db.path(unfinished)); err != nil {
 		return err
 	}
+	_, method := db.options.network()
 	initdb, err := db.run(ctx, "initdb", "--pgdata", db.childPath(unfinished), "--username", superuser,
-		"--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C", "--data-checksums")
+		"--auth-local=trust", "--auth-host="+method, "--encoding=UTF8", "--locale=C", "--data-checksums")
 	if err != nil {
 		return err
 	}
@@ -113,8 +114,9 @@ func (db *DB) create(ctx context.Context) error {
 // serve starts the server and waits until it is ready, however long its
 // recovery from a crash takes.
 func (db *DB) serve(ctx context.Context) (*process, error) {
+	addresses, _ := db.options.network()
 	server, err := db.run(ctx, "postgres", "-D", db.childPath("data"),
-		"-c", "listen_addresses=", "-c", "port=5432", "-c", `unix_socket_directories="`+db.childPath()+`"`, "-c", "unix_socket_permissions=0700",
+		"-c", "listen_addresses="+addresses, "-c", "port="+db.options.port(), "-c", `unix_socket_directories="`+db.childPath()+`"`, "-c", "unix_socket_permissions=0700",
 		"-c", "fsync=on", "-c", "synchronous_commit=on", "-c", "jit=off", "-c", "log_checkpoints=off")
 	if err != nil {
 		return nil, err

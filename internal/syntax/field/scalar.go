@@ -53,7 +53,7 @@ func spell(f *Field, text string) (stored, fix string) {
 		if choice, ok := f.Choose(text); ok {
 			return choice, ""
 		}
-		return "", "does not take this value. " + suggestChoice(text, f.Choices)
+		return "", "does not take this value. " + SuggestChoice(text, f.Choices)
 	case Integer, IntegerText:
 		// Spreadsheets and data frames write 5 as 5.0.
 		whole, fraction, _ := strings.Cut(text, ".")

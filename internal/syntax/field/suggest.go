@@ -12,8 +12,13 @@ import (
 // maxTypoBytes keeps the edit distance, which is quadratic, off long input.
 const maxTypoBytes = 64
 
-// Suggest says which of the known names a mistyped one probably means, or
-// lists them all.
+// mostListed is how many names a message lists. Of more it gives the nearestFew.
+const (
+	mostListed = 8
+	nearestFew = 4
+)
+
+// Suggest says which of the known names a mistyped one probably means, or else lists some.
 func Suggest(typed string, known []string) string {
 	if question := DidYouMean(typed, known); question != "" {
 		return strings.TrimSpace(question)
@@ -21,7 +26,28 @@ func Suggest(typed string, known []string) string {
 	if len(known) == 0 {
 		return "Remove it."
 	}
-	return "Use one of: " + strings.Join(known, ", ") + "."
+	if len(known) <= mostListed {
+		return "Use one of: " + strings.Join(known, ", ") + "."
+	}
+	return "The nearest are " + strings.Join(byLikeness(typed, known)[:nearestFew], ", ") + "."
+}
+
+// byLikeness orders names by the runs of three letters that they share with a typed one, so that table
+// finds inclTables, and then by their edit distance.
+func byLikeness(typed string, known []string) []string {
+	typed = fold(typed)
+	typed = typed[:min(len(typed), maxTypoBytes)]
+	unlikeness := make(map[string]int, len(known))
+	for _, name := range known {
+		folded := fold(name)
+		unlikeness[name] = levenshtein.ComputeDistance(typed, folded[:min(len(folded), maxTypoBytes)])
+		for i := 0; i+3 <= len(typed); i++ {
+			if strings.Contains(folded, typed[i:i+3]) {
+				unlikeness[name] -= maxTypoBytes
+			}
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(known), func(a, b string) int { return unlikeness[a] - unlikeness[b] })
 }
 
 // MeantBy gives the field that has a key among its Mistaken, or "".
@@ -56,7 +82,8 @@ func (l List) describe() string {
 	return " Its fields are " + strings.Join(l.Names(), ", ") + "."
 }
 
-func suggestChoice(typed string, choices []string) string {
+// SuggestChoice lists all choices, after a question about the nearest.
+func SuggestChoice(typed string, choices []string) string {
 	return DidYouMean(typed, choices) + "Use one of: " + strings.Join(choices, ", ") + "."
 }
 

@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -110,4 +111,32 @@ func looksLikeName(lexemes []Lexeme, labelled bool) bool {
 		}
 	}
 	return true
+}
+
+// labelAtEnd matches the name that AS gives an item.
+var labelAtEnd = regexp.MustCompile(`(?i)\s+as\s+\S.*$`)
+
+// QuoteKnown quotes an item of a select list that spells one of a table's columns, with or without a label, and
+// that ReadColumn would take for something else. It gives that column too. Any other item stays as it is.
+func (d *Dialect) QuoteKnown(text string, columns []string) (item, quoted string) {
+	if d.bare(text) {
+		return text, ""
+	}
+	whole := strings.TrimSpace(text)
+	label := labelAtEnd.FindString(whole)
+	for _, label := range []string{"", label} {
+		typed := strings.TrimSuffix(whole, label)
+		i := slices.Index(columns, typed)
+		if i < 0 {
+			i = slices.IndexFunc(columns, func(name string) bool { return strings.EqualFold(name, typed) })
+		}
+		if i < 0 {
+			continue
+		}
+		if read, _ := d.ReadColumn(typed); read.Star || read.Source.Name == typed {
+			return text, ""
+		}
+		return d.quote(columns[i]) + label, columns[i]
+	}
+	return text, ""
 }

@@ -38,6 +38,18 @@ func (d *Dialect) Finds(part Part, name string) bool {
 	}
 }
 
+// Folded gives a name as the database keeps it, where that folds the letter case of a bare one.
+func (d *Dialect) Folded(part Part) string {
+	switch bare := part.SQL == part.Name; {
+	case bare && d == PostgreSQL:
+		return strings.ToLower(part.Name)
+	case bare && d == Oracle:
+		return strings.ToUpper(part.Name)
+	default:
+		return part.Name
+	}
+}
+
 func (d *Dialect) quote(name string) string {
 	closer := string(closerOf(d.nameQuotes[0]))
 	return d.nameQuotes[:1] + strings.ReplaceAll(name, closer, closer+closer) + closer

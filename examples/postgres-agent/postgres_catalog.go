@@ -9,7 +9,8 @@ import (
 )
 
 // catalogQuery gives each table with its columns in their order, its parent, and for a view all that it reads.
-// AME needs these to follow a protected column through renames, partitions and views.
+// AME needs these to follow a protected column through renames, partitions and views. It has
+// only what the user can read, which for one table may be some of its columns.
 const catalogQuery = `
 	WITH RECURSIVE direct (view, base) AS (
 		SELECT r.ev_class, d.refobjid FROM pg_rewrite r
@@ -25,22 +26,20 @@ const catalogQuery = `
 	SELECT json_build_object(
 		'schema', n.nspname, 'name', c.relname, 'kind', CASE WHEN c.relkind IN ('v', 'm') THEN 'view' ELSE 'table' END,
 		'primaryKey', ARRAY(SELECT a.attname FROM pg_constraint k, unnest(k.conkey) WITH ORDINALITY key (number, place), pg_attribute a
-			WHERE k.conrelid = c.oid AND k.contype = 'p' AND a.attrelid = c.oid AND a.attnum = key.number ORDER BY key.place),
-		'columns', described.columns,
+			WHERE k.conrelid = c.oid AND k.contype = 'p' AND a.attrelid = c.oid AND a.attnum = key.number
+			AND k.conkey <@ described.numbers ORDER BY key.place),
+		'columns', described.columns, 'partial', described.partial,
 		'parent', (SELECT name FROM pg_inherits JOIN names ON oid = inhparent WHERE inhrelid = c.oid AND inhseqno = 1),
 		'dependsOn', bases.names)
 	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN bases ON bases.view = c.oid, LATERAL (
-		SELECT json_agg(json_build_object('name', attname, 'type', format_type(atttypid, atttypmod), 'nullable', NOT attnotnull) ORDER BY attnum)
-		FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) described (columns)
-	WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND described.columns IS NOT NULL
-		AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND has_table_privilege(c.oid, 'SELECT')`
+		SELECT json_agg(json_build_object('name', attname, 'type', format_type(atttypid, atttypmod), 'nullable', NOT attnotnull) ORDER BY attnum) FILTER (WHERE readable),
+			array_agg(attnum) FILTER (WHERE readable), bool_or(NOT readable)
+		FROM pg_attribute, has_column_privilege(attrelid, attnum, 'SELECT') readable
+		WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) described (columns, numbers, partial)
+	WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relispopulated AND described.columns IS NOT NULL
+		AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND has_schema_privilege(n.oid, 'USAGE')`
 
-// discover reports the tables that the agent may read.
-func (a agent) discover(ctx context.Context, conn *pgx.Conn) error {
-	rows, _ := conn.Query(ctx, catalogQuery) // the rows carry the error
-	tables, err := pgx.CollectRows(rows, pgx.RowTo[api.Table])
-	if err == nil {
-		_, err = a.ame.ReportCatalog(ctx, a.system, api.Catalog{Tables: tables})
-	}
-	return err
+func (p postgres) tables(ctx context.Context) ([]api.Table, error) {
+	rows, _ := p.conn.Query(ctx, catalogQuery) // the rows carry the error
+	return pgx.CollectRows(rows, pgx.RowTo[api.Table])
 }

@@ -1,0 +1,133 @@
+package export
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"example.com/ame/internal/core/instruction"
+	"example.com/ame/internal/model"
+	"example.com/ame/internal/syntax/watermark"
+)
+
+// A checkpoint moves the watermark, so that any later attempt or run goes on from there. Its files
+// wait for the next run that succeeds, so that a loader gets them once, in order, and as one delivery.
+
+// Carried is set while checkpoints have delivered files that no event has told of.
+// It is stored as JSON, so the names of its fields are a stored format.
+type Carried struct {
+	Active bool `json:"active"`
+	// Opened is when the attempt with the first of those checkpoints began.
+	Opened time.Time `json:"opened,omitzero"`
+	// From and Began are the state's from before the first of those checkpoints.
+	From  string    `json:"from,omitzero"`
+	Began time.Time `json:"began,omitzero"`
+	// First is set if that one was of a first run, so that the delivery is all there is.
+	First bool `json:"first,omitzero"`
+}
+
+// FullLoad is how far a full run has got. The watermark stays, so that scheduled
+// runs go on as before if that run is cancelled. It is stored as Carried is.
+type FullLoad struct {
+	Run     string    `json:"run"`
+	Opened  time.Time `json:"opened,omitzero"`
+	Reached string    `json:"reached,omitzero"`
+	Began   time.Time `json:"began,omitzero"`
+}
+
+// Checkpoint takes a value up to which an attempt that began at some time has landed every row.
+// isFirst is set if it started from no state. The move is nil if the watermark was already there.
+func (e *Export) Checkpoint(actor string, delivery Delivery, isFirst bool) (*Move, error) {
+	value, err := e.checkpointValue(delivery)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.checkForward(Position{Value: value}, e.Plan.MayEndLower()); err != nil {
+		return nil, err
+	}
+	if !e.Carried.Active {
+		e.Carried = Carried{Active: true, Opened: delivery.Began, From: e.Watermark, Began: e.Began, First: isFirst}
+	}
+	from := e.Watermark
+	move := e.advanceTo(actor, Position{Value: value})
+	// Below the watermark it has not yet come to all of the late rows, so the next attempt must start as this one did.
+	if move == nil {
+		return nil, nil
+	}
+	if e.Carried.First {
+		from = ""
+		e.unsettle()
+	}
+	e.noteRun(from, delivery.Began, delivery.Now)
+	return move, nil
+}
+
+// CheckpointFull is Checkpoint for a full run. It reports whether that has got further.
+func (e *Export) CheckpointFull(run string, delivery Delivery) (bool, error) {
+	value, err := e.checkpointValue(delivery)
+	if err != nil {
+		return false, err
+	}
+	if e.Full.Run != run {
+		e.Full = FullLoad{Run: run, Opened: delivery.Began}
+	}
+	if value == "" || e.Full.Reached != "" && e.Plan.WatermarkType().Compare(value, e.Full.Reached, e.Plan.Zone) <= 0 {
+		return false, nil
+	}
+	e.Full.Reached = value
+	e.Full.Began = delivery.Began
+	return true, nil
+}
+
+func (e *Export) checkpointValue(delivery Delivery) (string, error) {
+	var report model.Report
+	usable, _ := e.usable(delivery.Value, delivery.Began, delivery.Now)
+	value := readValue(e.Plan, usable, &report)
+	return value, report.Err()
+}
+
+// FullRun gives what the full run with an id is resolved against: the start, or its last checkpoint.
+func (e *Export) FullRun(id string) instruction.Run {
+	if e.Full.Run != id || e.Full.Reached == "" {
+		return instruction.Run{Began: e.Began}
+	}
+	run := instruction.Run{Watermark: e.Full.Reached, Began: e.Full.Began}
+	if e.Plan.NeedsSettling() && e.Plan.WatermarkType() == watermark.Number {
+		run.Settled = watermark.Before(run.Watermark, firstStepBack)
+	}
+	return run
+}
+
+// outdatesFiles reports whether files that landed under one definition may not be delivered under
+// the next: they have another format or sync mode, or a column that is now masked or left out.
+func outdatesFiles(before, after *instruction.Export) bool {
+	isDropped := func(column string) bool { return !slices.Contains(after.InclColumns, column) }
+	dropsColumn := !slices.Contains(after.InclColumns, "*") && slices.ContainsFunc(before.InclColumns, isDropped)
+	excludesMore := slices.ContainsFunc(after.ExclColumns, func(column string) bool { return !slices.Contains(before.ExclColumns, column) })
+	return before.WrittenFormat() != after.WrittenFormat() || before.Mode() != after.Mode() || masksMore(before, after) || dropsColumn || excludesMore
+}
+
+// undoCheckpoints goes back to before them, for a save after which their files must not be delivered.
+func (e *Export) undoCheckpoints(actor string, effects *Effects) {
+	if !e.Carried.Active && e.Full == (FullLoad{}) {
+		return
+	}
+	const reason = "the files of its checkpoints no longer have the export's format, sync mode, masks or columns"
+	effects.Interruption = cmp.Or(effects.Interruption, "It starts again, because "+reason+".")
+	e.Full = FullLoad{}
+	if !e.Carried.Active {
+		return
+	}
+	previous := e.Served()
+	e.Watermark = e.Carried.From
+	e.Began = e.Carried.Began
+	e.Carried = Carried{}
+	e.unsettle()
+	if e.Watermark != "" && e.Plan.NeedsSettling() {
+		e.Settled = watermark.Before(e.Watermark, firstStepBack)
+	}
+	if e.Served() != previous {
+		e.Version++
+		effects.Move = e.moved(WasSet, actor, previous, reason)
+	}
+}
