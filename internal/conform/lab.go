@@ -51,6 +51,8 @@ type lab struct {
 
 	agent   *process
 	printed *transcript
+
+	checksMade int
 }
 
 func startLab(ctx context.Context, options Options) (_ *lab, err error) {

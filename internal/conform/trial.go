@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"example.com/ame/api"
@@ -56,9 +57,10 @@ func (t *trial) attempt(check func(*trial)) (err error) {
 	}()
 	must(t.ctx.Err())
 	t.proxy.reset()
+	t.checksMade++
 	// The new revision has an agent read the connection again, also one that keeps it.
 	connection := t.connectionWith(t.secret, t.maskKey)
-	connection.PlainKeys = []string{"check-" + t.name}
+	connection.PlainKeys = []string{"check-" + strconv.Itoa(t.checksMade)}
 	t.connect(connection)
 	must(t.keepAgentRunning())
 	check(t)
