@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: AME
-  version: 0.6.0
+  version: 0.7.0
   description: |
     The Active Metadata Engine stores source connections and exports, and serves
     them, with their watermarks, to agents.
@@ -37,7 +37,7 @@ paths:
   /api/v3/encrypt:
     post:
       tags: [Connections]
-      operationId: encrypt
+      operationId: encryptSecret
       summary: Seal a secret for one system
       description: Given an envelope, it returns one layer under the current key. The system need not exist yet.
       x-roles: [editor, admin]
@@ -45,25 +45,14 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              required: [sourceSystem, value]
-              properties:
-                sourceSystem: { type: string }
-                value: { type: string }
+            schema: { $ref: "#/components/schemas/EncryptRequest" }
             example: { sourceSystem: Shop, value: example-password }
       responses:
         "200":
           description: The envelope.
           content:
             application/json:
-              schema:
-                type: object
-                additionalProperties: false
-                required: [value]
-                properties:
-                  value: { type: string, pattern: "^ame:v1:[0-9a-f]{8}:[A-Za-z0-9_-]+$" }
-                  warnings: { $ref: "#/components/schemas/Faults" }
+              schema: { $ref: "#/components/schemas/EncryptResult" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -174,7 +163,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: { $ref: "#/components/schemas/Purge" }
+            schema: { $ref: "#/components/schemas/PurgeRequest" }
             example: { revision: 1 }
       responses:
         "200":
@@ -302,14 +291,7 @@ paths:
           description: The slots.
           content:
             application/json:
-              schema:
-                type: object
-                additionalProperties: false
-                required: [slots, timezone, timeValues]
-                properties:
-                  slots: { $ref: "#/components/schemas/Slots" }
-                  timezone: { type: string }
-                  timeValues: { $ref: "#/components/schemas/TimeValues" }
+              schema: { $ref: "#/components/schemas/Preview" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -343,7 +325,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: { $ref: "#/components/schemas/Purge" }
+            schema: { $ref: "#/components/schemas/PurgeRequest" }
             example: { revision: 1 }
       responses:
         "200":
@@ -372,11 +354,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                revision: { type: integer, format: int64 }
-                secrets: { $ref: "#/components/schemas/Pairs" }
+            schema: { $ref: "#/components/schemas/RollbackRequest" }
             example: { revision: 1 }
       responses:
         "200": { $ref: "#/components/responses/Saved" }
@@ -397,10 +375,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                refresh_token: { type: string }
+            schema: { $ref: "#/components/schemas/RefreshTokenRequest" }
             example: { refresh_token: newly-issued }
       responses:
         "200": { $ref: "#/components/responses/Saved" }
@@ -427,11 +402,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                revision: { type: integer, format: int64 }
-                secrets: { $ref: "#/components/schemas/Pairs" }
+            schema: { $ref: "#/components/schemas/RollbackRequest" }
             example: { revision: 1 }
       responses:
         "200": { $ref: "#/components/responses/Saved" }
@@ -455,10 +426,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                to: { type: string }
+            schema: { $ref: "#/components/schemas/RenameRequest" }
             example: { to: Shop.Sales }
       responses:
         "200": { $ref: "#/components/responses/Saved" }
@@ -468,7 +436,7 @@ paths:
   /api/v3.1/ingest/apply:
     post:
       tags: [Definitions]
-      operationId: apply
+      operationId: applyBundle
       summary: Save many documents in one transaction
       description: |
         All of them are saved, or none. A dry run gives the plan. The body may be 64 MiB.
@@ -505,11 +473,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                reason: { type: string }
-                watermarks: { type: array, items: { $ref: "#/components/schemas/LoadedWatermark" } }
+            schema: { $ref: "#/components/schemas/LoadWatermarksRequest" }
             example: { reason: Cut-over, watermarks: [{ sourceSystem: Shop, alias: Shop.Orders, lastFilterValue: "4711" }] }
       responses:
         "200":
@@ -550,19 +514,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                lastFilterValue: { type: string }
-                lastExecution: { type: string, description: The run's scheduled time. Without an offset it is in the export's zone. }
-                stateVersion: { type: integer, format: int64 }
-                rows: { type: integer, format: int64 }
-                bytes: { type: integer, format: int64 }
-                files: { type: integer, format: int64 }
-                outputs: { $ref: "#/components/schemas/Outputs" }
-                pointerExpired: { type: boolean, description: "Alone, it has the next run read everything." }
-                scheduledTime: { type: string }
-                error: { type: string }
+            schema: { $ref: "#/components/schemas/AdvanceWatermarkRequest" }
             example: { lastFilterValue: "4711" }
       responses:
         "200": { $ref: "#/components/responses/Watermark" }
@@ -577,14 +529,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              required: [reason]
-              properties:
-                lastFilterValue: { type: string }
-                lastExecution: { type: string }
-                reason: { type: string }
-                stateVersion: { type: integer, format: int64, description: "If given and old, the answer is 409." }
+            schema: { $ref: "#/components/schemas/SetWatermarkRequest" }
             example: { lastFilterValue: "4000", reason: Read the corrected orders again }
       responses:
         "200": { $ref: "#/components/responses/Watermark" }
@@ -620,12 +565,7 @@ paths:
           description: The moves, newest first.
           content:
             application/json:
-              schema:
-                type: object
-                required: [items]
-                properties:
-                  items: { type: array, items: { $ref: "#/components/schemas/WatermarkMove" } }
-                  next: { $ref: "#/components/schemas/Next" }
+              schema: { $ref: "#/components/schemas/WatermarkMovePage" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -753,7 +693,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: { $ref: "#/components/schemas/Purge" }
+            schema: { $ref: "#/components/schemas/PurgeRequest" }
             example: { revision: 1 }
       responses:
         "200":
@@ -800,11 +740,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              required: [decisions]
-              properties:
-                decisions: { type: array, items: { $ref: "#/components/schemas/DriftDecision" } }
+            schema: { $ref: "#/components/schemas/ResolveDriftsRequest" }
             example:
               decisions: [{ id: the id of a drift, action: accept }]
       responses:
@@ -812,7 +748,7 @@ paths:
           description: What it did to the exports.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Resolved" }
+              schema: { $ref: "#/components/schemas/DriftResolution" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -838,7 +774,7 @@ paths:
           description: What it did to the exports.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Resolved" }
+              schema: { $ref: "#/components/schemas/DriftResolution" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -855,12 +791,12 @@ paths:
           description: The columns.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Masks" }
+              schema: { $ref: "#/components/schemas/ProtectedColumnList" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
     delete:
       tags: [Masks]
-      operationId: unmask
+      operationId: unmaskColumns
       summary: End the protection of columns that no document masks any more
       x-roles: [editor, admin]
       parameters:
@@ -876,7 +812,7 @@ paths:
           description: The columns that are no longer protected.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Unmasked" }
+              schema: { $ref: "#/components/schemas/UnmaskResult" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -885,7 +821,7 @@ paths:
       - $ref: "#/components/parameters/system"
     post:
       tags: [Agents]
-      operationId: claim
+      operationId: claimRuns
       summary: Lease the runs that are due
       description: |
         An export has at most one live run. Secrets in the definition and the instruction are open.
@@ -893,21 +829,14 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                agent: { type: string, description: The token's name if left out. }
-                max: { type: integer, minimum: 1, maximum: 1000, default: 1 }
-                leaseSeconds: { type: integer, minimum: 1, maximum: 86400, default: 60 }
-                waitSeconds: { type: integer, minimum: 0, maximum: 300, default: 0 }
-                supports: { $ref: "#/components/schemas/Features" }
+            schema: { $ref: "#/components/schemas/ClaimRequest" }
             example: { agent: shop-agent, max: 1, leaseSeconds: 60 }
       responses:
         "200":
           description: The runs; none if nothing is due.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Claimed" }
+              schema: { $ref: "#/components/schemas/ClaimedRuns" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -916,25 +845,23 @@ paths:
       - $ref: "#/components/parameters/id"
     post:
       tags: [Agents]
-      operationId: heartbeat
+      operationId: sendHeartbeat
       summary: Extend a lease
       description: |
-        Answers 409 if the lease has ended for any reason but a cancellation.
+        Answers 409 if the lease has ended for any reason but a cancellation. A `checkpoint`
+        moves the watermark, and needs an instruction that has `checkpoints`.
       x-roles: [agent]
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                lease: { type: string }
+            schema: { $ref: "#/components/schemas/HeartbeatRequest" }
             example: { lease: from-the-claim }
       responses:
         "200":
           description: The new end of the lease, or that the run is cancelled.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Heartbeat" }
+              schema: { $ref: "#/components/schemas/HeartbeatResult" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -952,23 +879,14 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                lease: { type: string }
-                files: { type: array, items: { $ref: "#/components/schemas/File" } }
+            schema: { $ref: "#/components/schemas/NewFilesRequest" }
             example: { lease: from-the-claim, files: [{ path: orders_1.csv, size: 48000, modifiedAt: "2026-08-12T01:30:00Z" }] }
       responses:
         "200":
           description: The files to deliver.
           content:
             application/json:
-              schema:
-                type: object
-                additionalProperties: false
-                required: [files]
-                properties:
-                  files: { type: array, items: { $ref: "#/components/schemas/File" } }
+              schema: { $ref: "#/components/schemas/NewFiles" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1006,17 +924,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              required: [runs]
-              properties:
-                runs:
-                  type: array
-                  maxItems: 1000
-                  items:
-                    allOf:
-                      - $ref: "#/components/schemas/Completion"
-                      - { type: object, required: [id], properties: { id: { type: string } } }
+            schema: { $ref: "#/components/schemas/CompletionBatch" }
             example: { runs: [{ id: from-the-claim, lease: from-the-claim, lastFilterValue: "4711", rows: 120 }] }
       responses:
         "200":
@@ -1040,13 +948,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                lease: { type: string }
-                error: { type: string }
-                retryable: { type: boolean, default: true }
-                pointerExpired: { type: boolean, description: The run starts again and reads everything. }
+            schema: { $ref: "#/components/schemas/Failure" }
             example: { lease: from-the-claim, error: The source timed out., retryable: true }
       responses:
         "200": { $ref: "#/components/responses/Run" }
@@ -1060,11 +962,12 @@ paths:
     post:
       tags: [Runs]
       operationId: triggerRun
-      summary: Run now, backfill, or load in full
+      summary: Run now, backfill, load in full, or profile
       description: |
         With `from` and `to`, one run for each past slot of that period, up to 10,000.
         With `full`, a run that reads as a first run does. With `fromFilterValue` and `toFilterValue`,
         a run that reads the rows above the one, up to and with the other, and moves no state.
+        With the `kind` profile, a run that returns the source's figures and no rows.
         An agent may ask only for a run now, and its request joins one that is queued.
       x-roles: [editor, admin, agent]
       parameters:
@@ -1072,14 +975,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                from: { type: string }
-                to: { type: string }
-                full: { type: boolean }
-                fromFilterValue: { type: string }
-                toFilterValue: { type: string }
+            schema: { $ref: "#/components/schemas/RunRequest" }
             example: { full: false }
       responses:
         "200": { $ref: "#/components/responses/Runs" }
@@ -1100,10 +996,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                kind: { type: string, enum: [probe, discover], default: probe }
+            schema: { $ref: "#/components/schemas/SystemRunRequest" }
             example: { kind: probe }
       responses:
         "200": { $ref: "#/components/responses/Runs" }
@@ -1234,7 +1127,7 @@ paths:
   /api/v3.1/ingest/status:
     get:
       tags: [Runs]
-      operationId: status
+      operationId: getStatus
       summary: Compare expected with executed
       description: |
         The period is the last 7 days if left out, and never reaches back past pruned runs.
@@ -1243,7 +1136,7 @@ paths:
         - $ref: "#/components/parameters/systemFilter"
         - $ref: "#/components/parameters/aliasFilter"
         - { name: search, in: query, description: Text that the alias must contain., schema: { type: string } }
-        - { name: state, in: query, schema: { $ref: "#/components/schemas/Health" } }
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/ExportState" } }
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/limit"
@@ -1288,10 +1181,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                reason: { type: string }
+            schema: { $ref: "#/components/schemas/DismissGapRequest" }
             example: { reason: The source was empty then. }
       responses:
         "200":
@@ -1323,7 +1213,7 @@ paths:
           description: A page of the feed.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Events" }
+              schema: { $ref: "#/components/schemas/EventPage" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1355,7 +1245,7 @@ paths:
           description: All of them, with their secrets in envelopes.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Notifiers" }
+              schema: { $ref: "#/components/schemas/NotifierList" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1439,12 +1329,7 @@ paths:
           description: The systems in the token's reach, by name.
           content:
             application/json:
-              schema:
-                type: object
-                required: [items]
-                properties:
-                  items: { type: array, items: { $ref: "#/components/schemas/System" } }
-                  next: { $ref: "#/components/schemas/Next" }
+              schema: { $ref: "#/components/schemas/SystemPage" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1464,11 +1349,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              properties:
-                description: { type: string }
-                masks: { $ref: "#/components/schemas/Protections" }
+            schema: { $ref: "#/components/schemas/SystemRequest" }
             example: { description: The web shop's order database. }
       responses:
         "200": { $ref: "#/components/responses/Saved" }
@@ -1520,11 +1401,7 @@ paths:
           description: The operators.
           content:
             application/json:
-              schema:
-                type: object
-                required: [items]
-                properties:
-                  items: { type: array, items: { $ref: "#/components/schemas/Operator" } }
+              schema: { $ref: "#/components/schemas/OperatorList" }
         "304": { $ref: "#/components/responses/NotModified" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -1558,15 +1435,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              required: [name, role]
-              properties:
-                name: { type: string }
-                role: { $ref: "#/components/schemas/Role" }
-                systems: { type: array, items: { type: string }, description: None means all. An agent needs at least one. }
-                allowCode: { type: boolean }
-                expires: { type: string, description: "A span such as 12h or 90d, or a date or time." }
+            schema: { $ref: "#/components/schemas/TokenRequest" }
             example: { name: shop-agent, role: agent, systems: [Shop], expires: 90d }
       responses:
         "201":
@@ -1589,12 +1458,7 @@ paths:
           description: The tokens, oldest first, without their text.
           content:
             application/json:
-              schema:
-                type: object
-                required: [items]
-                properties:
-                  items: { type: array, items: { $ref: "#/components/schemas/Token" } }
-                  next: { $ref: "#/components/schemas/Next" }
+              schema: { $ref: "#/components/schemas/TokenPage" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1623,7 +1487,7 @@ paths:
           description: The keys, the sealing one first.
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Keys" }
+              schema: { $ref: "#/components/schemas/KeyList" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
@@ -1665,38 +1529,35 @@ paths:
           description: The entries, newest first.
           content:
             application/json:
-              schema:
-                type: object
-                required: [items]
-                properties:
-                  items: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } }
-                  next: { $ref: "#/components/schemas/Next" }
+              schema: { $ref: "#/components/schemas/AuditPage" }
         4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
   /healthz:
     get:
       tags: [Server]
-      operationId: health
+      operationId: getHealth
       summary: Whether the process is up
       security: []
       responses:
         "200": { $ref: "#/components/responses/Healthy" }
+        4XX: { $ref: "#/components/responses/Refused" }
 
   /readyz:
     get:
       tags: [Server]
-      operationId: ready
+      operationId: getReadiness
       summary: Whether the database answers
       security: []
       responses:
         "200": { $ref: "#/components/responses/Healthy" }
+        4XX: { $ref: "#/components/responses/Refused" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
   /metrics:
     get:
       tags: [Server]
-      operationId: metrics
+      operationId: getMetrics
       summary: Prometheus metrics
       x-roles: [viewer, editor, admin]
       responses:
@@ -1711,7 +1572,7 @@ paths:
   /openapi.yaml:
     get:
       tags: [Server]
-      operationId: spec
+      operationId: getSpec
       summary: This description
       security: []
       responses:
@@ -1719,6 +1580,7 @@ paths:
           description: OpenAPI 3.0.3.
           content:
             application/yaml: {}
+        4XX: { $ref: "#/components/responses/Refused" }
 
 components:
   securitySchemes:
@@ -1840,12 +1702,12 @@ components:
       description: The runs that were queued or cancelled.
       content:
         application/json:
-          schema: { $ref: "#/components/schemas/Runs" }
+          schema: { $ref: "#/components/schemas/AffectedRuns" }
     Pause:
       description: Whether it is now paused.
       content:
         application/json:
-          schema: { $ref: "#/components/schemas/Pause" }
+          schema: { $ref: "#/components/schemas/PauseState" }
     Revisions:
       description: The revisions, newest first, with their secrets masked.
       content:
@@ -1855,14 +1717,21 @@ components:
             required: [items]
             properties:
               items: { type: array, items: { $ref: "#/components/schemas/Revision" } }
-              next: { $ref: "#/components/schemas/Next" }
+              next: { $ref: "#/components/schemas/NextCursor" }
 
   schemas:
     Time: { type: string, format: date-time }
-    Next: { type: string, description: "The cursor of the next page, if there is one." }
+    NextCursor: { type: string, description: "The cursor of the next page, if there is one." }
     Strings: { type: array, items: { type: string } }
     Pairs: { type: object, additionalProperties: { type: string } }
     NotSecret: { type: array, items: { type: string }, description: JSON pointers to values that look like credentials and are none. It is audited. }
+    AnyJSON:
+      anyOf:
+        - { type: string, nullable: true }
+        - { type: number }
+        - { type: boolean }
+        - { type: array, items: {} }
+        - { type: object, additionalProperties: true }
     YesNo: { type: string, enum: ["yes", "no"] }
     Role: { type: string, enum: [viewer, editor, admin, agent] }
     ConnectionType: { type: string, enum: [DB, API, FILE, CUSTOM] }
@@ -1879,14 +1748,15 @@ components:
         requestId: { type: string }
     Faults:
       type: array
-      items:
-        type: object
-        additionalProperties: false
-        required: [pointer, code, message]
-        properties:
-          pointer: { type: string, description: A JSON pointer into the request; empty for all of it. }
-          code: { $ref: "#/components/schemas/FaultCode" }
-          message: { type: string, minLength: 1 }
+      items: { $ref: "#/components/schemas/Fault" }
+    Fault:
+      type: object
+      additionalProperties: false
+      required: [pointer, code, message]
+      properties:
+        pointer: { type: string, description: A JSON pointer into the request; empty for all of it. }
+        code: { $ref: "#/components/schemas/FaultCode" }
+        message: { type: string, minLength: 1 }
 
     FaultCode:
       type: string
@@ -1935,9 +1805,11 @@ components:
         - cursor_expired
         - lease_lost
         - no_backfill
+        - no_checkpoints
         - no_connection
         - no_database
         - no_filter_column
+        - no_profile
         - no_refresh_token
         - no_retry
         - no_slots
@@ -2021,6 +1893,10 @@ components:
         - taken_over
         - unselected
         - waits
+        # A profile has found something in a source.
+        - key_not_unique
+        - key_null
+        - watermark_ahead
         # The command line has found something in a directory.
         - passed_over
         - plaintext
@@ -2032,7 +1908,7 @@ components:
       additionalProperties: false
       required: [result, revision, warnings, encrypted]
       properties:
-        exports: { $ref: "#/components/schemas/Expansion" }
+        exports: { $ref: "#/components/schemas/ExportCounts" }
         result: { type: string, enum: [created, updated, unchanged] }
         revision: { type: integer, format: int64 }
         warnings: { $ref: "#/components/schemas/Faults" }
@@ -2048,15 +1924,16 @@ components:
         secret: { type: string, description: "A webhook's signing secret, if AME has made it. It is shown only here." }
     Changes:
       type: array
-      items:
-        type: object
-        additionalProperties: false
-        required: [pointer]
-        properties:
-          pointer: { type: string }
-          from: { nullable: true }
-          to: { nullable: true }
-          note: { type: string, description: Stands in for a secret's values. }
+      items: { $ref: "#/components/schemas/Change" }
+    Change:
+      type: object
+      additionalProperties: false
+      required: [pointer]
+      properties:
+        pointer: { type: string }
+        from: { $ref: "#/components/schemas/AnyJSON" }
+        to: { $ref: "#/components/schemas/AnyJSON" }
+        note: { type: string, description: Stands in for a secret's values. }
     Revision:
       type: object
       additionalProperties: false
@@ -2067,9 +1944,9 @@ components:
         actor: { type: string }
         action: { type: string, enum: [created, updated, deleted] }
         changes: { $ref: "#/components/schemas/Changes" }
-        document: { type: object }
+        document: { type: object, additionalProperties: true }
         purged: { type: boolean, description: An admin has blanked the document. }
-    Purge:
+    PurgeRequest:
       type: object
       required: [revision]
       properties:
@@ -2111,64 +1988,68 @@ components:
               days: { type: array, items: { type: string, enum: [mon, tue, wed, thu, fri, sat, sun] } }
               from: { type: string, example: "08:00" }
               to: { type: string, example: "17:00" }
-        DB:
-          type: object
-          additionalProperties: false
-          required: [DBNm, DBServerAddr, DBServerPort, DBUsr, DBUsrPwd]
-          properties:
-            sourceSystem: { type: string }
-            DBNm: { type: string }
-            DBAlias: { type: string }
-            DBServerAddr: { type: string }
-            DBServerPort: { type: string }
-            DBUsr: { type: string }
-            DBUsrPwd: { type: string }
-            DBEncryptedConnection: { $ref: "#/components/schemas/YesNo" }
-            DBTrustCertificate: { $ref: "#/components/schemas/YesNo" }
-            AddServiceColVal: { type: string }
-            ColumnDelimiter: { type: string }
-            LineDelimiter: { type: string }
-        API:
-          type: object
-          additionalProperties: false
-          required: [APIUrl, APIAuthMethod]
-          properties:
-            sourceSystem: { type: string }
-            APIUrl: { type: string }
-            APIAuthMethod: { type: string, enum: [OAuth 2.0, Token, Basic, None] }
-            APITokenUrl: { type: string }
-            APIHeader: { $ref: "#/components/schemas/Pairs" }
-            APIConnectionProperties: { $ref: "#/components/schemas/Pairs" }
-            AddServiceColVal: { type: string }
-            ColumnDelimiter: { type: string }
-            LineDelimiter: { type: string }
-        FILE:
-          type: object
-          additionalProperties: false
-          required: [StorageType]
-          properties:
-            sourceSystem: { type: string }
-            StorageType: { type: string, enum: [LOCAL, S3, ADLS, SFTP] }
-            StorageName: { type: string }
-            StorageRegion: { type: string }
-            StorageServerAddr: { type: string }
-            StorageServerPort: { type: string }
-            StorageUsr: { type: string }
-            StorageUsrPwd: { type: string }
-            StorageBasePath: { type: string }
-            StorageConnectionProperties: { $ref: "#/components/schemas/Pairs" }
-            AddServiceColVal: { type: string }
-            ColumnDelimiter: { type: string }
-            LineDelimiter: { type: string }
-        CUSTOM:
-          type: object
-          additionalProperties: false
-          properties:
-            sourceSystem: { type: string }
-            CustomConnectionProperties: { $ref: "#/components/schemas/Pairs" }
-            AddServiceColVal: { type: string }
-            ColumnDelimiter: { type: string }
-            LineDelimiter: { type: string }
+        DB: { $ref: "#/components/schemas/DBConnection" }
+        API: { $ref: "#/components/schemas/APIConnection" }
+        FILE: { $ref: "#/components/schemas/FileConnection" }
+        CUSTOM: { $ref: "#/components/schemas/CustomConnection" }
+    DBConnection:
+      type: object
+      additionalProperties: false
+      required: [DBNm, DBServerAddr, DBServerPort, DBUsr, DBUsrPwd]
+      properties:
+        sourceSystem: { type: string }
+        DBNm: { type: string }
+        DBAlias: { type: string }
+        DBServerAddr: { type: string }
+        DBServerPort: { type: string }
+        DBUsr: { type: string }
+        DBUsrPwd: { type: string }
+        DBEncryptedConnection: { $ref: "#/components/schemas/YesNo" }
+        DBTrustCertificate: { $ref: "#/components/schemas/YesNo" }
+        AddServiceColVal: { type: string }
+        ColumnDelimiter: { type: string }
+        LineDelimiter: { type: string }
+    APIConnection:
+      type: object
+      additionalProperties: false
+      required: [APIUrl, APIAuthMethod]
+      properties:
+        sourceSystem: { type: string }
+        APIUrl: { type: string }
+        APIAuthMethod: { type: string, enum: [OAuth 2.0, Token, Basic, None] }
+        APITokenUrl: { type: string }
+        APIHeader: { $ref: "#/components/schemas/Pairs" }
+        APIConnectionProperties: { $ref: "#/components/schemas/Pairs" }
+        AddServiceColVal: { type: string }
+        ColumnDelimiter: { type: string }
+        LineDelimiter: { type: string }
+    FileConnection:
+      type: object
+      additionalProperties: false
+      required: [StorageType]
+      properties:
+        sourceSystem: { type: string }
+        StorageType: { type: string, enum: [LOCAL, S3, ADLS, SFTP] }
+        StorageName: { type: string }
+        StorageRegion: { type: string }
+        StorageServerAddr: { type: string }
+        StorageServerPort: { type: string }
+        StorageUsr: { type: string }
+        StorageUsrPwd: { type: string }
+        StorageBasePath: { type: string }
+        StorageConnectionProperties: { $ref: "#/components/schemas/Pairs" }
+        AddServiceColVal: { type: string }
+        ColumnDelimiter: { type: string }
+        LineDelimiter: { type: string }
+    CustomConnection:
+      type: object
+      additionalProperties: false
+      properties:
+        sourceSystem: { type: string }
+        CustomConnectionProperties: { $ref: "#/components/schemas/Pairs" }
+        AddServiceColVal: { type: string }
+        ColumnDelimiter: { type: string }
+        LineDelimiter: { type: string }
 
     Definition:
       type: object
@@ -2192,13 +2073,15 @@ components:
         masks: { type: array, items: { $ref: "#/components/schemas/Mask" } }
         apiUrl: { type: string, description: From the connection. }
         apiPath: { type: string }
+        recordsPath: { type: string, description: Where each answer has its list of records. }
+        paging: { $ref: "#/components/schemas/Paging" }
         filePath: { type: string }
         fileName: { type: string }
         filePattern: { type: string, description: "A glob, in place of fileName." }
         filterCondition: { $ref: "#/components/schemas/Pairs" }
         suffix: { type: string }
         dateTimeFormat: { type: string }
-        outputFormat: { type: string, enum: [json, csv, binary] }
+        outputFormat: { type: string, enum: [json, csv, binary, parquet] }
         inclColumns: { $ref: "#/components/schemas/Strings" }
         exclColumns: { $ref: "#/components/schemas/Strings" }
         stopAtRow: { type: integer }
@@ -2237,7 +2120,7 @@ components:
             minRows: { type: integer, format: int64, minimum: 0 }
             newRowsWithin: { type: string, example: 2d }
         refreshType: { type: string, enum: [full, key, timestamp, sequence, none, custom] }
-        load: { $ref: "#/components/schemas/Load" }
+        load: { $ref: "#/components/schemas/LoadHints" }
         metadata: { type: object, additionalProperties: true }
         notSecret: { $ref: "#/components/schemas/NotSecret" }
         lastFilterValue: { type: string, description: "The watermark. Posted, it only seeds a new export." }
@@ -2262,14 +2145,25 @@ components:
             binaryFilter: { type: boolean, description: "It holds bytes, as a rowversion does." }
             targetPolicy: { type: array, items: { type: string, enum: [extend, clone] } }
             offsetColumns: { type: array, items: { type: string }, description: "Columns that must be compared with a time that has its UTC offset." }
+            quotedColumns: { type: array, items: { type: string }, description: "Columns that only the catalog shows to be names, and no expressions." }
             primaryKey: { type: array, items: { type: string } }
     ServedDefinition:
       allOf:
         - $ref: "#/components/schemas/Definition"
-        - type: object
-          required:
-            [sourceSystem, alias, dateTimeFormat, outputFormat, inclColumns, exclColumns, stopAtRow, substitutions, enableCDC,
-             scheduleCycle, scheduleCycleInterval, scheduleDoNotStartBeforeTime, lastFilterValue, state]
+      required:
+        [sourceSystem, alias, dateTimeFormat, outputFormat, inclColumns, exclColumns, stopAtRow, substitutions, enableCDC,
+         scheduleCycle, scheduleCycleInterval, scheduleDoNotStartBeforeTime, lastFilterValue, state]
+    Paging:
+      type: object
+      description: How an API leads to its next page.
+      additionalProperties: false
+      required: [type]
+      properties:
+        type: { type: string, enum: [link, nextUrl, cursor, offset, page] }
+        nextPath: { type: string, description: Where the answer has the next URL or cursor. }
+        recordField: { type: string, description: "In place of nextPath, the field of a page's last record that is the next cursor." }
+        parameter: { type: string, description: "The request's parameter for the cursor, the offset or the page's number." }
+        start: { type: integer, format: int64, minimum: 0, description: "The first offset, or the number of the first page." }
 
     Watermark:
       type: object
@@ -2316,7 +2210,7 @@ components:
         action: { type: string }
         system: { type: string }
         alias: { type: string }
-        detail: { type: object }
+        detail: { type: object, additionalProperties: true }
         requestId: { type: string }
         count:
           type: integer
@@ -2326,22 +2220,24 @@ components:
 
     Slots:
       type: array
-      items:
-        type: object
-        additionalProperties: false
-        required: [scheduledTime, instruction]
-        properties:
-          scheduledTime: { $ref: "#/components/schemas/Time" }
-          instruction: { $ref: "#/components/schemas/Instruction" }
+      items: { $ref: "#/components/schemas/Slot" }
+    Slot:
+      type: object
+      additionalProperties: false
+      required: [scheduledTime, instruction]
+      properties:
+        scheduledTime: { $ref: "#/components/schemas/Time" }
+        instruction: { $ref: "#/components/schemas/Instruction" }
     TimeValues:
       type: array
-      items:
-        type: object
-        required: [pointer, token, reading]
-        properties:
-          pointer: { type: string }
-          token: { type: string }
-          reading: { type: string, description: What it resolves to in plain English. }
+      items: { $ref: "#/components/schemas/TimeValue" }
+    TimeValue:
+      type: object
+      required: [pointer, token, reading]
+      properties:
+        pointer: { type: string }
+        token: { type: string }
+        reading: { type: string, description: What it resolves to in plain English. }
     Instruction:
       type: object
       description: One run's work with every time value resolved. Only the fields of the connection's type are set.
@@ -2350,10 +2246,11 @@ components:
       properties:
         suffix: { type: string }
         outputFileName: { type: string }
-        outputFormat: { type: string, enum: [json, csv, binary] }
+        outputFormat: { type: string, enum: [json, csv, binary, parquet] }
         setupSql: { type: string, description: "One statement, or on SQL Server one batch, to run first in the same session. It may wait for the source's writers." }
         sql: { type: string }
         filterOutput: { type: string, description: "The result's column, or the API's field, whose highest value to report." }
+        checkpoints: { type: boolean, description: The agent may make checkpoints. The rows of sql then come in the order of filterOutput. }
         masks: { type: array, items: { $ref: "#/components/schemas/Mask" } }
         syncMode: { type: string, enum: [full, incremental, ct, cdc], description: This run's. A first run is full. }
         changePointer: { type: string }
@@ -2361,6 +2258,8 @@ components:
         noKeyStrategy: { type: string }
         url: { type: string }
         method: { type: string, enum: [GET, POST] }
+        recordsPath: { type: string, description: Where each answer has its list of records. }
+        paging: { $ref: "#/components/schemas/Paging" }
         parameters: { $ref: "#/components/schemas/Pairs" }
         filePath: { type: string }
         fullPath: { type: string, description: filePath below the connection's base path. }
@@ -2408,7 +2307,7 @@ components:
             properties:
               id: { type: string }
               title: { type: string }
-              connection: { type: object }
+              connection: { type: object, additionalProperties: true }
               stillNeeded:
                 type: array
                 items:
@@ -2418,33 +2317,34 @@ components:
                     pointer: { type: string }
                     secret: { type: boolean }
                     note: { type: string, minLength: 1 }
-        connectionSchema: { type: object, description: JSON Schema 2020-12. }
-        definitionSchema: { type: object, description: JSON Schema 2020-12. }
+        connectionSchema: { type: object, additionalProperties: true, description: JSON Schema 2020-12. }
+        definitionSchema: { type: object, additionalProperties: true, description: JSON Schema 2020-12. }
     Fields:
       type: array
-      items:
-        type: object
-        additionalProperties: false
-        required: [pointer, name, type, use, secret, help]
-        properties:
-          pointer: { type: string }
-          name: { type: string }
-          type: { type: string }
-          use: { type: string, enum: [required, read, ignored] }
-          secret: { type: boolean }
-          default: { type: string }
-          choices: { $ref: "#/components/schemas/Strings" }
-          help: { type: string, minLength: 1 }
+      items: { $ref: "#/components/schemas/Field" }
+    Field:
+      type: object
+      additionalProperties: false
+      required: [pointer, name, type, use, secret, help]
+      properties:
+        pointer: { type: string }
+        name: { type: string }
+        type: { type: string }
+        use: { type: string, enum: [required, read, ignored] }
+        secret: { type: boolean }
+        default: { type: string }
+        choices: { $ref: "#/components/schemas/Strings" }
+        help: { type: string, minLength: 1 }
 
     Features:
       type: array
-      description: Any of probe, discover, masks, timestamp, opaque, overlap, ct, cdc, files, glob, cursor, keyedMasks and references; and for an agent with its own clock cron, after, blackouts and maxConcurrentRuns.
+      description: Any of probe, discover, masks, timestamp, opaque, overlap, ct, cdc, files, glob, cursor, keyedMasks, references, paging, checkpoints, profile and parquet; and for an agent with its own clock cron, after, blackouts and maxConcurrentRuns.
       items: { type: string }
-    RunKind: { type: string, enum: [export, probe, discover] }
+    RunKind: { type: string, enum: [export, probe, discover, profile] }
     Trigger: { type: string, enum: [schedule, manual, full, backfill, reported, fill] }
     RunStatus: { type: string, enum: [queued, running, succeeded, failed, cancelled] }
-    Health: { type: string, enum: [missed, failed, held, gap, stalled, retrying, late, paused, onTime, unscheduled] }
-    Claimed:
+    ExportState: { type: string, enum: [missed, failed, held, gap, stalled, retrying, late, paused, onTime, unscheduled] }
+    ClaimedRuns:
       type: object
       additionalProperties: false
       required: [runs]
@@ -2466,7 +2366,7 @@ components:
         firstRun: { type: boolean }
         definition: { $ref: "#/components/schemas/ServedDefinition" }
         instruction: { $ref: "#/components/schemas/Instruction" }
-    Heartbeat:
+    HeartbeatResult:
       type: object
       additionalProperties: false
       required: [leaseExpiresAt, cancelled]
@@ -2493,12 +2393,13 @@ components:
         note: { type: string, description: "Why AME or an editor ended it." }
         fromFilterValue: { type: string, description: "The watermark that it read from." }
         toFilterValue: { type: string, description: "The end of a range of rows that it was asked to read again." }
-        range: { $ref: "#/components/schemas/Range" }
+        range: { $ref: "#/components/schemas/TimeRange" }
         lastFilterValue: { type: string }
         rows: { type: integer, format: int64 }
         bytes: { type: integer, format: int64 }
         files: { type: integer, format: int64 }
         outputs: { $ref: "#/components/schemas/Outputs" }
+        profile: { $ref: "#/components/schemas/Profile" }
         attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
         instruction: { $ref: "#/components/schemas/Instruction" }
     Attempt:
@@ -2519,8 +2420,8 @@ components:
       required: [items]
       properties:
         items: { type: array, items: { $ref: "#/components/schemas/Run" } }
-        next: { $ref: "#/components/schemas/Next" }
-    Runs:
+        next: { $ref: "#/components/schemas/NextCursor" }
+    AffectedRuns:
       type: object
       additionalProperties: false
       required: [id, runs, warnings]
@@ -2529,7 +2430,7 @@ components:
         runs: { type: array, items: { $ref: "#/components/schemas/Run" } }
         warnings: { $ref: "#/components/schemas/Faults" }
         dryRun: { type: boolean }
-    Pause:
+    PauseState:
       type: object
       additionalProperties: false
       required: [paused, warnings]
@@ -2545,7 +2446,7 @@ components:
         to: { $ref: "#/components/schemas/Time" }
         totals: { type: object, additionalProperties: true, description: "The number of exports in each state, on all pages." }
         exports: { type: array, items: { $ref: "#/components/schemas/ExportStatus" } }
-        next: { $ref: "#/components/schemas/Next" }
+        next: { $ref: "#/components/schemas/NextCursor" }
         agents: { type: array, items: { $ref: "#/components/schemas/Agent" } }
     ExportStatus:
       type: object
@@ -2554,7 +2455,7 @@ components:
       properties:
         system: { type: string }
         alias: { type: string }
-        state: { $ref: "#/components/schemas/Health" }
+        state: { $ref: "#/components/schemas/ExportState" }
         reason: { type: string, description: "What is wrong with it, why it waits, and what would release it." }
         gaps: { type: array, items: { $ref: "#/components/schemas/Gap" } }
         faults: { $ref: "#/components/schemas/Faults" }
@@ -2568,7 +2469,7 @@ components:
         failed: { type: integer, format: int64 }
         cancelled: { type: integer, format: int64 }
         pending: { type: integer, format: int64 }
-    Range:
+    TimeRange:
       type: object
       description: The time from `from` up to, but not with, `to`.
       additionalProperties: false
@@ -2591,10 +2492,10 @@ components:
       additionalProperties: false
       required: [ranges, gaps, filling]
       properties:
-        ranges: { type: array, description: The newest 100., items: { $ref: "#/components/schemas/Range" } }
+        ranges: { type: array, description: The newest 100., items: { $ref: "#/components/schemas/TimeRange" } }
         gaps: { type: array, items: { $ref: "#/components/schemas/Gap" } }
-        filling: { type: array, description: What runs with the trigger `fill` are yet to read., items: { $ref: "#/components/schemas/Range" } }
-    File:
+        filling: { type: array, description: What runs with the trigger `fill` are yet to read., items: { $ref: "#/components/schemas/TimeRange" } }
+    SourceFile:
       type: object
       additionalProperties: false
       required: [path, size, modifiedAt]
@@ -2641,10 +2542,10 @@ components:
       properties:
         id: { type: string }
         dryRun: { type: boolean }
-        steps: { type: array, items: { $ref: "#/components/schemas/Step" } }
+        steps: { type: array, items: { $ref: "#/components/schemas/PlanStep" } }
         unchanged: { type: integer, format: int64 }
         warnings: { $ref: "#/components/schemas/Faults" }
-    Step:
+    PlanStep:
       type: object
       additionalProperties: false
       required: [kind, system, result, revision]
@@ -2672,7 +2573,7 @@ components:
       required: [count]
       properties:
         count: { type: integer, format: int64 }
-    Keys:
+    KeyList:
       type: object
       additionalProperties: false
       required: [items]
@@ -2708,6 +2609,7 @@ components:
         changeTracking: { type: boolean }
         cdc: { type: boolean }
         columns: { type: array, items: { $ref: "#/components/schemas/Column" }, description: In the table's own order. }
+        partial: { type: boolean, description: "It has more columns, which the agent may not read." }
         parent: { $ref: "#/components/schemas/TableName" }
         dependsOn: { type: array, items: { $ref: "#/components/schemas/TableName" }, description: The tables and views that a view reads. }
     TableName:
@@ -2731,12 +2633,12 @@ components:
       required: [column, algorithm]
       properties:
         column: { type: string }
-        algorithm: { $ref: "#/components/schemas/Algorithm" }
+        algorithm: { $ref: "#/components/schemas/MaskAlgorithm" }
         keyed: { type: boolean, description: "A hash is HMAC-SHA-256 under the connection's maskKey, or with false a plain SHA-256. It is served with every hash." }
         param: { type: string }
         ifPresent: { type: boolean, description: "Whether the column may be missing. Left out, it may only in a selection's defaults and wildcards." }
-    Algorithm: { type: string, enum: [hash, partial, redact, round] }
-    Masks:
+    MaskAlgorithm: { type: string, enum: [hash, partial, redact, round] }
+    ProtectedColumnList:
       type: object
       additionalProperties: false
       required: [items, undeclared]
@@ -2751,7 +2653,7 @@ components:
         name: { type: string, description: The one to give in unmask. }
         table: { type: string, description: "schema.table, or for a source with no tables the export that first masked the field." }
         column: { type: string }
-        algorithm: { $ref: "#/components/schemas/Algorithm" }
+        algorithm: { $ref: "#/components/schemas/MaskAlgorithm" }
         keyed: { type: boolean }
         param: { type: string }
         mayBe: { type: string, description: The protected column that this one may be under a new name. }
@@ -2769,21 +2671,22 @@ components:
     Protections:
       type: array
       description: Columns that stay protected while no definition or selection masks them.
-      items:
-        type: object
-        additionalProperties: false
-        required: [column, algorithm]
-        properties:
-          column: { type: string }
-          algorithm: { $ref: "#/components/schemas/Algorithm" }
-          keyed: { type: boolean }
-          param: { type: string }
-          tables: { $ref: "#/components/schemas/Strings" }
-          export: { type: string, description: "With places, it stands for tables in a source that has none." }
-          places: { type: array, items: { type: object, properties: { path: { type: string }, files: { type: string } } } }
-          mayBe: { type: string }
-          readThrough: { type: array, items: { type: string }, description: "Views and child tables whose exports are held until a catalog tells what they are." }
-    Unmasked:
+      items: { $ref: "#/components/schemas/Protection" }
+    Protection:
+      type: object
+      additionalProperties: false
+      required: [column, algorithm]
+      properties:
+        column: { type: string }
+        algorithm: { $ref: "#/components/schemas/MaskAlgorithm" }
+        keyed: { type: boolean }
+        param: { type: string }
+        tables: { $ref: "#/components/schemas/Strings" }
+        export: { type: string, description: "With places, it stands for tables in a source that has none." }
+        places: { type: array, items: { type: object, properties: { path: { type: string }, files: { type: string } } } }
+        mayBe: { type: string }
+        readThrough: { type: array, items: { type: string }, description: "Views and child tables whose exports are held until a catalog tells what they are." }
+    UnmaskResult:
       type: object
       additionalProperties: false
       required: [columns, warnings]
@@ -2819,7 +2722,7 @@ components:
         id: { type: string, description: "The drift's, unless the path has it." }
         action: { type: string, enum: [accept, map, mask] }
         to: { type: string, description: "The new column, or the new table as schema.table." }
-    Resolved:
+    DriftResolution:
       type: object
       additionalProperties: false
       required: [created, updated, deleted, held]
@@ -2830,7 +2733,7 @@ components:
         held: { type: integer, format: int64 }
         warnings: { $ref: "#/components/schemas/Faults" }
     DriftKind: { type: string, enum: [tableAdded, tableRemoved, columnAdded, columnRemoved, typeChanged, viewOverMasks, maskLost] }
-    Expansion:
+    ExportCounts:
       type: object
       additionalProperties: false
       required: [created, updated, deleted, held]
@@ -2862,6 +2765,7 @@ components:
 
     Completion:
       type: object
+      required: [lease]
       properties:
         lease: { type: string }
         lastFilterValue: { type: string }
@@ -2869,6 +2773,35 @@ components:
         bytes: { type: integer, format: int64 }
         files: { type: integer, format: int64 }
         outputs: { $ref: "#/components/schemas/Outputs" }
+        profile: { $ref: "#/components/schemas/ProfileFigures" }
+    Checkpoint:
+      type: object
+      description: Every row up to lastFilterValue has landed, in outputs and in those of earlier checkpoints.
+      required: [lastFilterValue]
+      properties:
+        lastFilterValue: { type: string }
+        outputs: { $ref: "#/components/schemas/Outputs" }
+    ProfileFigures:
+      type: object
+      description: The one row of a profile's SQL. Those of the key or of the filter are left out if the export has none.
+      required: [rows]
+      properties:
+        rows: { type: integer, format: int64 }
+        distinctKeys: { type: integer, format: int64 }
+        nullKeys: { type: integer, format: int64, description: The rows that have a null in their key. }
+        nullFilters: { type: integer, format: int64 }
+        lowest: { type: string }
+        highest: { type: string }
+    Profile:
+      allOf:
+        - $ref: "#/components/schemas/ProfileFigures"
+        - type: object
+          required: [findings]
+          properties:
+            key: { $ref: "#/components/schemas/Strings" }
+            filter: { type: string }
+            watermark: { type: string, description: The export's when the profile began. }
+            findings: { $ref: "#/components/schemas/Faults" }
     CompletionResults:
       type: object
       additionalProperties: false
@@ -2887,16 +2820,17 @@ components:
     Outputs:
       type: array
       description: The files that landed. Left out of a completion, the one output is `outputFileName`.
-      items:
-        type: object
-        additionalProperties: false
-        required: [name]
-        properties:
-          name: { type: string }
-          rows: { type: integer, format: int64 }
-          bytes: { type: integer, format: int64 }
-          sha256: { type: string, pattern: "^[0-9a-fA-F]{64}$" }
-    Load:
+      items: { $ref: "#/components/schemas/Output" }
+    Output:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: { type: string }
+        rows: { type: integer, format: int64 }
+        bytes: { type: integer, format: int64 }
+        sha256: { type: string, pattern: "^[0-9a-fA-F]{64}$" }
+    LoadHints:
       type: object
       additionalProperties: false
       properties:
@@ -2928,7 +2862,7 @@ components:
       enum:
         [run.succeeded, run.failed, export.missed, export.held, export.stalled, export.gap, export.recovered,
          schema.changed, agent.silent, group.completed, group.failed]
-    Events:
+    EventPage:
       type: object
       additionalProperties: false
       required: [items, next]
@@ -2972,7 +2906,8 @@ components:
             fromFilterValue: { type: string }
             toFilterValue: { type: string }
         schema: { $ref: "#/components/schemas/TargetSchema" }
-        load: { $ref: "#/components/schemas/Load" }
+        load: { $ref: "#/components/schemas/LoadHints" }
+        resumed: { type: boolean, description: "The outputs are of several attempts, so a later one may have a row again. The last row of each key counts." }
         message: { type: string, description: "What has happened, in words. For a failed run, its last error." }
         attempts: { type: integer }
         gaps: { type: array, items: { $ref: "#/components/schemas/Gap" } }
@@ -3000,7 +2935,7 @@ components:
             properties:
               system: { type: string }
               alias: { type: string }
-              state: { $ref: "#/components/schemas/Health" }
+              state: { $ref: "#/components/schemas/ExportState" }
               awaited: { type: boolean, description: The group does not complete without it. }
               delivered: { type: boolean }
               failed: { type: boolean }
@@ -3031,7 +2966,7 @@ components:
             failures: { type: integer, description: The attempts that have failed in a row. }
             retryAt: { $ref: "#/components/schemas/Time" }
             rejected: { type: integer, description: "Events that the receiver has refused, and that are offered again each hour." }
-    Notifiers:
+    NotifierList:
       type: object
       additionalProperties: false
       required: [items]
@@ -3045,3 +2980,176 @@ components:
         delivered: { type: boolean }
         status: { type: integer, description: "The receiver's HTTP status, if it answered." }
         error: { type: string }
+
+    EncryptRequest:
+      type: object
+      required: [sourceSystem, value]
+      properties:
+        sourceSystem: { type: string }
+        value: { type: string }
+    RollbackRequest:
+      type: object
+      properties:
+        revision: { type: integer, format: int64 }
+        secrets: { $ref: "#/components/schemas/Pairs" }
+    RefreshTokenRequest:
+      type: object
+      properties:
+        refresh_token: { type: string }
+    RenameRequest:
+      type: object
+      properties:
+        to: { type: string }
+    LoadWatermarksRequest:
+      type: object
+      properties:
+        reason: { type: string }
+        watermarks: { type: array, items: { $ref: "#/components/schemas/LoadedWatermark" } }
+    AdvanceWatermarkRequest:
+      type: object
+      properties:
+        lastFilterValue: { type: string }
+        lastExecution: { type: string, description: The run's scheduled time. Without an offset it is in the export's zone. }
+        stateVersion: { type: integer, format: int64 }
+        rows: { type: integer, format: int64 }
+        bytes: { type: integer, format: int64 }
+        files: { type: integer, format: int64 }
+        outputs: { $ref: "#/components/schemas/Outputs" }
+        pointerExpired: { type: boolean, description: "Alone, it has the next run read everything." }
+        scheduledTime: { type: string }
+        error: { type: string }
+    SetWatermarkRequest:
+      type: object
+      required: [reason]
+      properties:
+        lastFilterValue: { type: string }
+        lastExecution: { type: string }
+        reason: { type: string }
+        stateVersion: { type: integer, format: int64, description: "If given and old, the answer is 409." }
+    ResolveDriftsRequest:
+      type: object
+      required: [decisions]
+      properties:
+        decisions: { type: array, items: { $ref: "#/components/schemas/DriftDecision" } }
+    ClaimRequest:
+      type: object
+      properties:
+        agent: { type: string, description: The token's name if left out. }
+        max: { type: integer, minimum: 1, maximum: 1000, description: 1 if left out. }
+        leaseSeconds: { type: integer, minimum: 1, maximum: 86400, description: 60 if left out. }
+        waitSeconds: { type: integer, minimum: 0, maximum: 300, description: How long to wait for work; 0 if left out. }
+        supports: { $ref: "#/components/schemas/Features" }
+    HeartbeatRequest:
+      type: object
+      required: [lease]
+      properties:
+        lease: { type: string }
+        checkpoint: { $ref: "#/components/schemas/Checkpoint" }
+    NewFilesRequest:
+      type: object
+      required: [lease, files]
+      properties:
+        lease: { type: string }
+        files: { type: array, items: { $ref: "#/components/schemas/SourceFile" } }
+    CompletionBatch:
+      type: object
+      required: [runs]
+      properties:
+        runs:
+          type: array
+          maxItems: 1000
+          items:
+            allOf:
+              - $ref: "#/components/schemas/Completion"
+              - { type: object, required: [id], properties: { id: { type: string } } }
+    Failure:
+      type: object
+      required: [lease]
+      properties:
+        lease: { type: string }
+        error: { type: string }
+        retryable: { type: boolean, description: True if left out. }
+        interrupted: { type: boolean, description: "The agent is stopping. The run is offered again at once, and the attempt does not count." }
+        pointerExpired: { type: boolean, description: The run starts again and reads everything. }
+    RunRequest:
+      type: object
+      properties:
+        kind: { type: string, enum: [export, profile], description: A profile takes no other field. }
+        from: { type: string }
+        to: { type: string }
+        full: { type: boolean }
+        fromFilterValue: { type: string }
+        toFilterValue: { type: string }
+    SystemRunRequest:
+      type: object
+      properties:
+        kind: { type: string, enum: [probe, discover], description: A probe if left out. }
+    DismissGapRequest:
+      type: object
+      properties:
+        reason: { type: string }
+    SystemRequest:
+      type: object
+      properties:
+        description: { type: string }
+        masks: { $ref: "#/components/schemas/Protections" }
+    TokenRequest:
+      type: object
+      required: [name, role]
+      properties:
+        name: { type: string }
+        role: { $ref: "#/components/schemas/Role" }
+        systems: { type: array, items: { type: string }, description: None means all. An agent needs at least one. }
+        allowCode: { type: boolean }
+        expires: { type: string, description: "A span such as 12h or 90d, or a date or time." }
+
+    EncryptResult:
+      type: object
+      additionalProperties: false
+      required: [value]
+      properties:
+        value: { type: string, pattern: "^ame:v1:[0-9a-f]{8}:[A-Za-z0-9_-]+$" }
+        warnings: { $ref: "#/components/schemas/Faults" }
+    Preview:
+      type: object
+      additionalProperties: false
+      required: [slots, timezone, timeValues]
+      properties:
+        slots: { $ref: "#/components/schemas/Slots" }
+        timezone: { type: string }
+        timeValues: { $ref: "#/components/schemas/TimeValues" }
+    WatermarkMovePage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/WatermarkMove" } }
+        next: { $ref: "#/components/schemas/NextCursor" }
+    NewFiles:
+      type: object
+      additionalProperties: false
+      required: [files]
+      properties:
+        files: { type: array, items: { $ref: "#/components/schemas/SourceFile" } }
+    SystemPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/System" } }
+        next: { $ref: "#/components/schemas/NextCursor" }
+    OperatorList:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Operator" } }
+    TokenPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Token" } }
+        next: { $ref: "#/components/schemas/NextCursor" }
+    AuditPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } }
+        next: { $ref: "#/components/schemas/NextCursor" }

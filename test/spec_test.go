@@ -185,7 +185,7 @@ func exampleWorld(t *testing.T, route *routers.Route) (w *world, path string, bo
 	case strings.HasSuffix(path, "/purge"):
 		w.admin.post(shopConnection, with(w.admin.get(shopConnection).at("").(object), object{"timezone": "Asia/Tokyo"})).is(200)
 		w.admin.post(orders, with(w.admin.get(orders).at("").(object), object{"maxAttempts": 9})).is(200)
-	case route.Operation.OperationID == "unmask":
+	case route.Operation.OperationID == "unmaskColumns":
 		w.admin.post("/api/v3/ingest/system/Shop", `{"masks":[{"column":"email","algorithm":"redact","tables":["public.customers"]}]}`).is(200)
 	case route.Operation.OperationID == "getGroup":
 		w.admin.post(orders, with(w.admin.get(orders).at("").(object), object{"groups": "nightly"})).is(200)
@@ -250,7 +250,7 @@ func TestEveryOperationAgainstEveryCaller(t *testing.T) {
 			for i, role := range allowed {
 				// The example works once; after that it may meet its own effect.
 				got := holders[role].send(route.Method, path, body)
-				if got.status >= 300 && (i == 0 || got.status != 404 && got.status != 409 && route.Operation.OperationID != "unmask") {
+				if got.status >= 300 && (i == 0 || got.status != 404 && got.status != 409 && route.Operation.OperationID != "unmaskColumns") {
 					t.Errorf("the example gave %s %d: %s", role, got.status, got.body)
 				}
 			}
