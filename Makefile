@@ -3,7 +3,8 @@ GOLANGCI_LINT := bin/tools/$(GOLANGCI_LINT_VERSION)/golangci-lint
 CONDA := $(or $(TMPDIR),/tmp)/ame-conda
 # Debian has no Vault, so it comes from conda-forge unless it is installed.
 VAULT := $(if $(shell command -v vault),,$(CONDA)/vault)
-AXE := bin/tools/node_modules/axe-core/axe.min.js
+NODE_PACKAGES := axe-core@4.10.3 @redocly/cli@2.87.0 openapi-typescript@7.13.0 openapi-fetch@0.17.0 typescript@5.9 @types/node@20
+NODE_TOOLS := bin/tools/node_modules/.bin/redocly
 CONCURRENT_TESTS := Replicas|AClaimThatWaits|AReaderWaits|ATroubledReceiver|AWaitingClaim|APollHolds|TheWorker|SystemIsLocked|ReadsOfASecret|AfterAFailover|LineageOutlasts|TwoEditors|Revocation
 
 .PHONY: build run test race lint docs demo bench chaos simulate test-newest test-mysql
@@ -14,7 +15,7 @@ build:
 run: build
 	exec bin/ame serve
 
-test: $(AXE) $(VAULT)
+test: $(NODE_TOOLS) $(VAULT)
 	scripts/need postgresql mariadb chromium curl python3 pgbouncer
 	PATH=$$PATH:$(VAULT)/bin RAPID_SEED=$${RAPID_SEED:-1} go test -count=1 -timeout 30m ./...
 
@@ -62,7 +63,7 @@ bench: build $(VAULT)
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(dir $@)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
-# Only the accessibility test needs this; building AME needs no Node.
-$(AXE):
+# Only the tests of accessibility and of the spec need these; building AME needs no Node.
+$(NODE_TOOLS):
 	scripts/need npm
-	npm install --silent --no-save --no-package-lock --prefix bin/tools axe-core@4.10.3
+	npm install --silent --no-save --no-package-lock --prefix bin/tools $(NODE_PACKAGES)

@@ -61,8 +61,9 @@ type EventData struct {
 	Range   ReadRange `json:"range,omitzero"`
 	Schema  *Schema   `json:"schema,omitzero"`
 	Load    *Load     `json:"load,omitzero"`
-	// Resumed is set if the outputs are of several attempts, so that a later one may have a row again.
-	Resumed bool `json:"resumed,omitzero"`
+	// LatestBy is set if the outputs are of several attempts, and these columns tell a row that a later one has again.
+	// Of the rows with one value in them, only those of the last attempt count.
+	LatestBy []string `json:"latestBy,omitempty"`
 
 	// Message says in words what has happened. For a failed run it is the last attempt's error.
 	Message  string    `json:"message,omitzero"`

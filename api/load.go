@@ -48,6 +48,8 @@ type Output struct {
 	Rows   *int64 `json:"rows,omitzero"`
 	Bytes  *int64 `json:"bytes,omitzero"`
 	SHA256 string `json:"sha256,omitzero"`
+	// Attempt is set by AME if a delivery has the files of several. It counts from 1.
+	Attempt int64 `json:"attempt,omitzero"`
 }
 
 // Schema is the columns that an export's target needs.

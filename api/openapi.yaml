@@ -2830,6 +2830,7 @@ components:
         rows: { type: integer, format: int64 }
         bytes: { type: integer, format: int64 }
         sha256: { type: string, pattern: "^[0-9a-fA-F]{64}$" }
+        attempt: { type: integer, format: int64, readOnly: true, description: "Set if checkpoints have joined the files of several attempts. It counts from 1." }
     LoadHints:
       type: object
       additionalProperties: false
@@ -2907,7 +2908,7 @@ components:
             toFilterValue: { type: string }
         schema: { $ref: "#/components/schemas/TargetSchema" }
         load: { $ref: "#/components/schemas/LoadHints" }
-        resumed: { type: boolean, description: "The outputs are of several attempts, so a later one may have a row again. The last row of each key counts." }
+        latestBy: { type: array, items: { type: string }, description: "For outputs of several attempts. Of the rows with one value in these columns, only those of the last attempt count." }
         message: { type: string, description: "What has happened, in words. For a failed run, its last error." }
         attempts: { type: integer }
         gaps: { type: array, items: { $ref: "#/components/schemas/Gap" } }

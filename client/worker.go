@@ -134,7 +134,9 @@ func (w Worker) reportFailure(leased context.Context, run api.ClaimedRun, cause 
 	log := w.log().With("run", run.ID, "alias", run.Alias)
 	err := persist(leased, w.log(), callTimeout, func(ctx context.Context) error {
 		record, err := w.Client.Fail(ctx, run.ID, failure)
-		if err == nil {
+		if err == nil && failure.Interrupted {
+			log.Info("the run was handed back")
+		} else if err == nil {
 			// Only AME's copy of the cause is logged, since AME has taken the secrets out of it.
 			log.Warn("the run failed", "error", record.Attempts[len(record.Attempts)-1].Error)
 		}

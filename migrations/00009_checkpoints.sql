@@ -10,5 +10,7 @@ CREATE TABLE checkpoint_outputs (
     rows      bigint,
     bytes     bigint,
     sha256    text NOT NULL,
+    -- When its attempt began, which tells the attempts apart.
+    began     timestamptz NOT NULL,
     PRIMARY KEY (export_id, of_full, name)
 );

@@ -29,7 +29,7 @@ func run(m *testing.M) int {
 		err = os.Chmod(binDir, 0o755)
 	}
 	if err == nil {
-		build := exec.Command("go", "build", "-o", binDir+string(filepath.Separator), "../cmd/...", "../examples/...")
+		build := exec.Command("go", "build", "-o", binDir+string(filepath.Separator), "../cmd/...", "../examples/...", "./kitagent")
 		build.Stderr = os.Stderr
 		err = build.Run()
 	}

@@ -88,13 +88,13 @@ func TestNoClearValueLandsFromACSVFile(t *testing.T) {
 func TestThePythonAgentMasksAsTheVectorsSay(t *testing.T) {
 	t.Parallel()
 	const script = `
-import json, records
+import json, masks
 for name in ("vectors", "keyed_vectors"):
     for v in json.load(open(f"../../mask/{name}.json", encoding="utf-8")):
-        got = records.masked({**v, "column": "c"}, v["value"], v.get("key"))
+        got = masks.masked({**v, "column": "c"}, v["value"], v.get("key"))
         assert got == v["masked"], (v, got)
     print(name)`
 	python := exec.Command("python3", "-B", "-c", script)
-	python.Dir = "../examples/file-agent"
+	python.Dir = "../examples/python-kit"
 	equal(t, "the files that were checked", stdout(t, python), "vectors\nkeyed_vectors")
 }

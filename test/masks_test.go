@@ -244,7 +244,7 @@ func TestAHashIsKeyedAndChangingThatNeedsAChoice(t *testing.T) {
 func TestAFieldOfAnAPIIsProtectedAtItsRoute(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.admin.post(shopConnection, object{"Type": "API", "API": object{"APIUrl": "https://api.example.test", "APIAuthMethod": "None"}}).is(201)
+	w.admin.post(shopConnection, restConnection()).is(201)
 	reading := func(path string, changes ...object) object {
 		return with(object{"apiPath": path, "suffix": "[__SCHEDULEDTIME__]", "scheduleCycle": "daily"}, changes...)
 	}
@@ -253,6 +253,27 @@ func TestAFieldOfAnAPIIsProtectedAtItsRoute(t *testing.T) {
 	equal(t, "the masks", len(must(w.admin.Preview(t.Context(), "Shop", "Users")).Slots[0].Instruction.Masks), 1)
 	w.admin.post(shopExports+"/Again", reading("/users/?active=1")).fails(409, "/masks", "?unmask=Users.email")
 	w.admin.post(shopExports+"/Again", reading("/teams")).is(201)
+}
+
+func TestAFieldOfAnAPIIsProtectedWhereverTheRecordsStart(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.admin.post(shopConnection, restConnection()).is(201)
+	reading := func(recordsPath string, masks any) object {
+		return object{"apiPath": "/users", "recordsPath": recordsPath, "masks": masks, "suffix": "[__SCHEDULEDTIME__]"}
+	}
+	w.admin.post(shopExports+"/Users", reading("result.items", redacted("email"))).is(201)
+
+	const unmask = "?unmask=Users.result.items.email"
+	mayLack := []object{{"column": "email", "algorithm": "redact", "ifPresent": true}}
+	w.admin.post(shopExports+"/Again", reading("", mayLack)).fails(409, "/masks", unmask)
+	w.admin.post(shopExports+"/Again", reading("result", mayLack)).fails(409, "/masks", unmask)
+	w.admin.post(shopExports+"/Again", reading("result.items", nil)).fails(409, "/masks", unmask)
+	w.admin.post(shopExports+"/Again", reading("result.items.email", mayLack)).fails(409, "/recordsPath", unmask)
+	w.admin.post(shopExports+"/Again", reading("", redacted("result.items.email"))).is(201)
+	w.admin.post(shopExports+"/Again", reading("result.items", redacted("email"))).is(200)
+	// A slip in the path can be mended.
+	w.admin.post(shopExports+"/Users", reading("result.rows", redacted("email"))).is(200)
 }
 
 func TestAFieldOfAQueueIsProtectedInEachExport(t *testing.T) {

@@ -39,6 +39,9 @@ func filledIn(operator string, preset api.Preset) string {
 		if need.Secret {
 			value = "marker"
 		}
+		if filepath.Base(need.Pointer) == "private_key" {
+			value = "-----BEGIN PRIVATE KEY-----\nmarker\n-----END PRIVATE KEY-----\n"
+		}
 		connection.Put(need.Pointer, value)
 	}
 	return string(connection.JSON())
@@ -71,7 +74,7 @@ func TestEveryPresetSavesOnceItsNeedsAreMet(t *testing.T) {
 			t.Errorf("the schema of %s takes anything", operator.ID)
 		}
 	}
-	equal(t, "the operators and presets", []int{len(operators), presets}, []int{20, 17})
+	equal(t, "the operators and presets", []int{len(operators), presets}, []int{21, 18})
 	w.admin.get("/api/v3/ingest/operator/postgres").fails(404, "", "postgresql")
 	w.holdsNo("marker")
 }

@@ -144,8 +144,8 @@ func TestAnAgentsOwnIdentityNeedsNoKey(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	bucket := object{"StorageType": "S3", "StorageName": "bucket", "StorageRegion": "eu-north-1"}
-	w.admin.post(shopConnection, object{"Type": "FILE", "FILE": bucket}).fails(422, "/FILE/StorageUsrPwd", "identity")
-	w.admin.post(shopConnection, object{"Type": "FILE", "auth": "identity", "FILE": bucket}).is(201).has("encrypted", "[]")
+	w.admin.post(shopConnection, object{"Type": "FILE", "FILE": bucket}).is(201).warns("/FILE/StorageUsr", "identity")
+	w.admin.post(shopConnection, object{"Type": "FILE", "auth": "identity", "FILE": bucket}).is(200).has("encrypted", "[]")
 	w.as(api.RoleAgent).get(shopConnection+"/decrypted").has("auth", "identity")
 }
 

@@ -47,6 +47,9 @@ func openRelease(t *testing.T, release string, schema int64) (*world, recording)
 	w.settings.RunRetention = 30 * day
 
 	migrateTo(t, w.settings.DatabaseURL, schema)
+	if schema >= 8 {
+		testdb.Exec(t, w.settings.DatabaseURL, `DELETE FROM outbox_start`) // the recording has its own row
+	}
 	testdb.Exec(t, w.settings.DatabaseURL, readFile(t, "released", release+".sql"))
 
 	w.shift.Store(int64(time.Until(recorded.At) + time.Second))

@@ -28,6 +28,8 @@ type sourceDB struct {
 	dialect       *sqltext.Dialect
 	port          int
 	owner, reader *sql.DB
+	// connection leads an agent there, as the reader.
+	connection object
 }
 
 // onEachSource runs a test on PostgreSQL and MariaDB, and with AME_TEST_MYSQLD on MySQL too.
@@ -55,7 +57,9 @@ func startPostgresSource(t *testing.T) *sourceDB {
 	server := &node{t: t, dataDir: t.TempDir()}
 	server.start()
 	s := postgresSourceAt(t, server.URL)
-	s.exec(`CREATE ROLE reader`, `CREATE SCHEMA s`, `GRANT USAGE ON SCHEMA s TO reader`, `ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO reader`)
+	s.exec(`CREATE ROLE reader LOGIN`, `CREATE SCHEMA s`, `GRANT USAGE ON SCHEMA s TO reader`, `ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO reader`)
+	s.connection = connectionTo(server.URL)
+	s.connection["DB"].(object)["DBUsr"] = "reader"
 	return s
 }
 
@@ -96,8 +100,9 @@ func startMySQLKind(t *testing.T, name, server string, install []string, flag st
 	stdout(t, exec.Command(install[0], slices.Concat(shared, install[1:])...))
 	launch(t, exec.Command(server, append(shared, "--socket="+socket, "--skip-networking", "--default-time-zone=+00:00")...))
 	s := &sourceDB{t: t, name: name, dialect: sqltext.MySQL, port: 3306, owner: awaitDB(t, must(sql.Open("mysql", "root@unix("+socket+")/")))}
-	s.exec(`CREATE SCHEMA s`, `CREATE USER reader@localhost`, `GRANT SELECT ON s.* TO reader@localhost`)
-	s.reader = must(sql.Open("mysql", "reader@unix("+socket+")/"))
+	s.exec(`CREATE SCHEMA s`, `CREATE USER reader@localhost IDENTIFIED BY '`+shopPassword+`'`, `GRANT SELECT ON s.* TO reader@localhost`)
+	s.reader = must(sql.Open("mysql", "reader:"+shopPassword+"@unix("+socket+")/"))
+	s.connection = dbConnection(object{"DBNm": "s", "DBServerAddr": socket, "DBServerPort": s.port, "DBUsr": "reader", "DBEncryptedConnection": "no"})
 	s.reader.SetMaxIdleConns(0)
 	return s
 }

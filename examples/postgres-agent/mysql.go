@@ -72,9 +72,15 @@ func (m mySQL) read(ctx context.Context, job *agent.Job) error {
 			return err
 		}
 	}
+	// Only a prepared query gives every digit of a FLOAT.
+	query, err := m.conn.PrepareContext(ctx, job.Instruction.SQL)
+	if err != nil {
+		return err
+	}
+	defer query.Close()
 	// Without this, closing a result after an error would first read all the rest of it.
 	ctx, abandon := context.WithCancel(ctx)
-	rows, err := m.conn.QueryContext(ctx, job.Instruction.SQL)
+	rows, err := query.QueryContext(ctx)
 	if err != nil {
 		abandon()
 		return err

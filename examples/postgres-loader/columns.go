@@ -42,9 +42,12 @@ func shape(ctx context.Context, tx pgx.Tx, table string, schema *api.Schema) (fi
 
 // ensureColumn gives a table a column, and gives its type. That is PostgreSQL's own spelling, so no source's text reaches a statement.
 func ensureColumn(ctx context.Context, tx pgx.Tx, table string, column api.TargetColumn) (wanted string, err error) {
+	if column.Type, err = knownType(ctx, tx, column.Type); err != nil {
+		return "", err
+	}
 	var present string
 	err = tx.QueryRow(ctx, `
-		SELECT coalesce(present, ''), coalesce(format_type(to_regtype(nullif($3, '')), -1), present, 'text')
+		SELECT coalesce(present, ''), coalesce(nullif($3, ''), present, 'text')
 		FROM (SELECT max(format_type(atttypid, -1)) FROM pg_attribute WHERE attrelid = $1::text::regclass AND attname = $2::name) found (present)`,
 		table, column.Name, column.Type).Scan(&present, &wanted)
 	name := quoted(column.Name)
@@ -56,6 +59,18 @@ func ensureColumn(ctx context.Context, tx pgx.Tx, table string, column api.Targe
 		_, err = tx.Exec(ctx, `ALTER TABLE `+table+` ALTER `+name+` TYPE `+wanted+` USING `+name+`::text::`+wanted)
 	}
 	return wanted, err
+}
+
+// knownType gives PostgreSQL's spelling of a type, or "" if it has none. Some, such as MySQL's int(11), it cannot even read.
+func knownType(ctx context.Context, tx pgx.Tx, written string) (known string, err error) {
+	savepoint, err := tx.Begin(ctx)
+	if err != nil {
+		return "", err
+	}
+	if savepoint.QueryRow(ctx, `SELECT format_type($1::text::regtype, -1)`, written).Scan(&known) != nil {
+		return "", savepoint.Rollback(ctx)
+	}
+	return known, savepoint.Commit(ctx)
 }
 
 func quoted(names ...string) string { return pgx.Identifier(names).Sanitize() }

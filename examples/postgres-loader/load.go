@@ -70,7 +70,7 @@ func (l *loader) load(ctx context.Context, tx pgx.Tx, event api.Event) error {
 
 // convert fills the temporary table delivered with the staged rows, in the target's types.
 func convert(ctx context.Context, tx pgx.Tx, columns []api.TargetColumn) error {
-	values := []string{"line AS ame_line"}
+	values := []string{"line AS ame_line", "attempt AS ame_attempt"}
 	arguments := []any{pgx.QueryExecModeExec} // the table differs each time, so the statement must not be kept
 	for i, column := range columns {
 		value := fmt.Sprintf(`(fields ->> $%d::text)::%s`, i+1, column.Type)
@@ -87,18 +87,20 @@ func convert(ctx context.Context, tx pgx.Tx, columns []api.TargetColumn) error {
 // statementsFor gives those that move the delivered rows into a table.
 func statementsFor(delivery api.EventData, table string, columns []api.TargetColumn) (statements []string) {
 	load := delivery.Load
-	var names, key []string
+	var names []string
 	for _, column := range columns {
 		names = append(names, quoted(column.Name))
 	}
-	for _, name := range load.Key {
-		key = append(key, quoted(nameIn(columns, name)))
-	}
+	key := quotedIn(columns, load.Key)
 	nameList, keyList := strings.Join(names, ", "), strings.Join(key, ", ")
 	rows := `SELECT ` + nameList + ` FROM delivered`
 	replacesByKey := load.Strategy == api.LoadMerge || load.Strategy == api.LoadDeleteInsert
-	// An attempt that goes on from a checkpoint has again each row that has changed meanwhile.
-	if len(key) > 0 && (replacesByKey || delivery.Resumed && load.Strategy == api.LoadReplace) {
+	if len(delivery.LatestBy) > 0 {
+		statements = append(statements, fmt.Sprintf(`DELETE FROM delivered WHERE ame_line IN (SELECT ame_line FROM
+			(SELECT ame_line, ame_attempt < max(ame_attempt) OVER (PARTITION BY %s) FROM delivered) rows (ame_line, is_earlier) WHERE is_earlier)`,
+			strings.Join(quotedIn(columns, delivery.LatestBy), ", ")))
+	}
+	if len(key) > 0 && replacesByKey {
 		rows = fmt.Sprintf(`SELECT DISTINCT ON (%s) %s FROM delivered ORDER BY %[1]s, ame_line DESC`, keyList, nameList)
 	}
 	if load.Strategy == api.LoadDeleteInsert {
@@ -111,6 +113,13 @@ func statementsFor(delivery api.EventData, table string, columns []api.TargetCol
 		statements = append(statements, fmt.Sprintf(`DELETE FROM %s WHERE (%s) IN (SELECT %[2]s FROM delivered)`, table, keyList))
 	}
 	return append(statements, `INSERT INTO `+table+` (`+nameList+`) `+rows)
+}
+
+func quotedIn(columns []api.TargetColumn, fields []string) (names []string) {
+	for _, field := range fields {
+		names = append(names, quoted(nameIn(columns, field)))
+	}
+	return names
 }
 
 // nameIn gives the column that a field fills. An editor may have written it in another letter case.

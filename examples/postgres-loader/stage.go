@@ -14,7 +14,7 @@ import (
 
 // stage copies a delivery's rows into the temporary table staged, and checks that they are those which the agent reported.
 func (l *loader) stage(ctx context.Context, tx pgx.Tx, delivery api.EventData) error {
-	if _, err := tx.Exec(ctx, `CREATE TEMPORARY TABLE staged (line bigserial, fields jsonb) ON COMMIT DROP`); err != nil {
+	if _, err := tx.Exec(ctx, `CREATE TEMPORARY TABLE staged (line bigserial, attempt bigint, fields jsonb) ON COMMIT DROP`); err != nil {
 		return err
 	}
 	var staged int64
@@ -37,6 +37,9 @@ func (l *loader) stageFile(ctx context.Context, tx pgx.Tx, output api.Output) (r
 		return 0, err
 	}
 	defer file.Close()
+	if _, err := tx.Exec(ctx, fmt.Sprintf(`ALTER TABLE staged ALTER attempt SET DEFAULT %d`, output.Attempt)); err != nil {
+		return 0, err
+	}
 	digest := sha256.New()
 	// JSON has no bare control character, so with these two each line is one value.
 	copied, err := tx.Conn().PgConn().CopyFrom(ctx, io.TeeReader(file, digest), `COPY staged (fields) FROM STDIN (FORMAT csv, DELIMITER E'\x01', QUOTE E'\x02')`)

@@ -7,6 +7,7 @@ from kit import Unsupported
 
 LINK = re.compile(r'<([^>]*)>((?:[^<"]|"[^"]*")*)')
 NEXT = re.compile(r';\s*rel\s*=\s*(?:next\b|"(?:[^"]*\s)?next[\s"])', re.IGNORECASE)
+MORE = re.compile(r"(next_?(page|records)?_?(link|url|cursor|token)?|has_?more)$", re.IGNORECASE)
 
 
 def at(value, path):
@@ -43,6 +44,12 @@ def next_link(headers):
     return next((url for url, attributes in links if NEXT.search(attributes)), None)
 
 
+def says_more(answer):
+    """A misspelt nextPath looks like a last page, so this looks for the usual signs of a next one."""
+    fields = answer.items() if isinstance(answer, dict) else ()
+    return any(value and (MORE.search(name) or says_more(value)) for name, value in fields)
+
+
 def followed(url, link):
     """Gives a link as a whole URL. It must stay at its server, or the credentials would go to another."""
     target = urllib.parse.urljoin(url, link)
@@ -76,6 +83,8 @@ def pages(instruction, get):
             following = at(answer, paging.get("nextPath"))
         yield answer, records
         if not following:
+            if kind and len(asked) == 1 and records and (next_link(headers) or says_more(answer)):
+                raise Unsupported("the first page tells of another, and paging does not find it: check its type and nextPath")
             return
         if kind in ("link", "nextUrl"):
             url = followed(url, following)

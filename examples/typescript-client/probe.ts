@@ -1,6 +1,6 @@
 // Claims one run and completes it, with a client that is generated from AME's description:
 //
-//   npx openapi-typescript api/openapi.yaml -o ame.d.ts
+//   npm install && npm run build && npm start
 //
 // It shows the types and the calls, and is no agent: it answers a probe without connecting, and hands back any other run.
 import createClient from "openapi-fetch";
@@ -31,5 +31,5 @@ for (const run of claimed.data.runs) {
   if (!reported.data) {
     throw new Error(reported.error.detail);
   }
-  console.log(`The ${run.kind} ${run.definition?.alias ?? run.id} is ${reported.data.status}.`);
+  console.log(`The ${run.kind} ${run.definition?.alias ?? run.id} has the status ${reported.data.status}.`);
 }

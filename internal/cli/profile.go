@@ -94,7 +94,7 @@ func showProfile(command *cobra.Command, run api.Run) error {
 			say(command, "%s", finding.Message)
 		}
 		if len(profile.Key) == 0 {
-			tell(command, "No key is known. Name one in primaryKey, or have an agent report the catalog.")
+			tell(command, "No key lands whole. Name one in primaryKey that is selected and has no mask but a whole hash, or have an agent report the catalog.")
 		}
 	})
 	if err == nil && len(profile.Findings) > 0 {

@@ -203,6 +203,9 @@ func TestATableIsNamedByItsServerAndItsFullPath(t *testing.T) {
 		{"sqlserver", host, "dbo.[Order Lines]", receivedInput{"mssql://db.example.test:5432", "shop.dbo.Order Lines"}},
 		{"sqlserver", host, "archive.dbo.Orders", receivedInput{"mssql://db.example.test:5432", "archive.dbo.Orders"}},
 		{"oracle", host, "HR.STAFF", receivedInput{"oracle://db.example.test:5432", "shop.HR.STAFF"}},
+		{"postgresql", host, "Public.Orders", receivedInput{"postgres://db.example.test:5432", "shop.public.orders"}},
+		{"oracle", host, "hr.staff", receivedInput{"oracle://db.example.test:5432", "shop.HR.STAFF"}},
+		{"sqlserver", `tcp:DB.example.test\SALES`, "Other..Orders", receivedInput{"mssql://db.example.test:5432", "Other.dbo.Orders"}},
 		// In MySQL the schema is the database.
 		{"mysql", host, "shop.orders", receivedInput{"mysql://db.example.test:5432", "shop.orders"}},
 	} {
@@ -221,16 +224,18 @@ func TestFilesAreNamedByTheirStoreAndTheirDirectory(t *testing.T) {
 	}{
 		{"s3", "in/2026", receivedInput{"s3://lake", "in/2026"}},
 		{"s3", "/in/2026", receivedInput{"s3://lake", "in/2026"}},
+		{"s3", "in/[__SCHEDULEDTIME_AS_HIVE__]", receivedInput{"s3://lake", "in"}},
+		{"s3", "in/day_[SCHEDULEDTIME_AS_DATE]/eu", receivedInput{"s3://lake", "in"}},
 		{"s3", "", receivedInput{"s3://lake", "/"}},
 		{"adls", "raw/in/2026", receivedInput{"abfss://raw@lake.dfs.core.windows.net", "in/2026"}},
 		{"adls", "raw", receivedInput{"abfss://raw@lake.dfs.core.windows.net", "/"}},
 		{"sftp", "/in/2026", receivedInput{"file://sftp.example.test", "/in/2026"}},
 		{"local", "/in/2026", receivedInput{"file", "/in/2026"}},
 	} {
-		run := runWith(api.Running)
-		run.Instruction = &api.Instruction{FullPath: c.directory}
+		export := exportFrom(c.operator, store, "")
+		export.FilePath = c.directory
 
-		sent := eventAs[received](t, run, exportFrom(c.operator, store, ""))
+		sent := eventAs[received](t, runWith(api.Running), export)
 
 		if diff := cmp.Diff([]receivedInput{c.want}, sent.Inputs); diff != "" {
 			t.Errorf("%s %q (-want +got):\n%s", c.operator, c.directory, diff)

@@ -21,6 +21,10 @@ func TestEachFeatureKeepsItsNameAndItsBit(t *testing.T) {
 		{Overlap, "overlap", 32},
 		{ChangeTracking, "ct", 64},
 		{ChangeDataCapture, "cdc", 128},
+		{Paging, "paging", 1 << 17},
+		{Checkpoints, "checkpoints", 1 << 18},
+		{Profile, "profile", 1 << 19},
+		{Parquet, "parquet", 1 << 20},
 	} {
 		if named := FeaturesNamed(c.name); named != c.bit || c.feature != c.bit {
 			t.Errorf("%s is %d by name and %d as a constant, want %d", c.name, named, c.feature, c.bit)

@@ -51,6 +51,7 @@ func (w *writer) addNotice(q *dispatch.Queue, notice dispatch.Notice) error {
 		}
 		tableKey := strings.FieldsFunc(stored.Derived.TableKey, func(r rune) bool { return r == '\n' })
 		notice.Data.Load = new(loading.Of(q.Export.Plan, tableKey, notice.Delivery))
+		notice.Data.LatestBy = loading.LatestBy(q.Export.Plan, notice.Data.Load.Key, notice.Data.Outputs)
 	}
 	notice.Data.Groups = q.Export.Plan.Groups
 	if len(notice.Data.Groups) > 0 && notice.Counts() {

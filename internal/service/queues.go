@@ -99,8 +99,10 @@ func (w *writer) storeQueue(q *dispatch.Queue) error {
 	if q.Export.Exists() && (!stored.Exists() || !q.OwedSlot.Equal(stored.OwedSlot)) {
 		w.advanced = append(w.advanced, q.Key)
 	}
-	if changes.MasksLanded && w.caller.Role != api.RoleAgent {
-		w.notices.Warn("", api.CodeCheck, "%s has run without the new mask, so what has landed is still in clear. Ask for a full run to replace it in a target, and delete the old files.", q.Export.Alias)
+	for _, warning := range changes.Warnings {
+		if w.caller.Role != api.RoleAgent {
+			w.notices.Warn("", api.CodeCheck, "%s", warning)
+		}
 	}
 	for _, run := range changes.Runs {
 		w.tx.PutRun(run)

@@ -14,9 +14,16 @@ const (
 	clientCredentials = "P/grant_type=client_credentials & P/client_id=i & P/client_secret=marker"
 	graph             = "/API/APIUrl=https://graph.microsoft.com/v1.0 & /API/APITokenUrl=https://login.microsoft.com/t/oauth2/v2.0/token & "
 	salesforce        = "/API/APIUrl=https://x.my.salesforce.com & /API/APITokenUrl=https://login.salesforce.com/services/oauth2/token & "
+	pastedKey         = "S/connection_method=private_ssh_id & S/private_key="
+	serviceAccount    = "/API/APIUrl=https://www.googleapis.com/drive/v3 & /API/APITokenUrl=https://oauth2.googleapis.com/token & " +
+		"P/grant_type=urn:ietf:params:oauth:grant-type:jwt-bearer & P/scope=s & P/client_email=a@example.test & P/private_key="
 	// The payload is {"iss":"i","sub":"s","aud":"a","exp":1}.
 	expiredJWT = "eyJhbGciOiJSUzI1NiJ9.eyJpc3MiOiJpIiwic3ViIjoicyIsImF1ZCI6ImEiLCJleHAiOjF9.c2ln"
 )
+
+func graphAt(tokenPath string) string {
+	return graph + clientCredentials + " & P/scope=https://graph.microsoft.com/.default & /API/APITokenUrl=https://login.microsoftonline.com/" + tokenPath
+}
 
 func TestConnections(t *testing.T) {
 	for _, c := range []struct{ base, changes, want string }{
@@ -76,13 +83,38 @@ func TestConnections(t *testing.T) {
 		{oauth, graph + clientCredentials + " & P/scope=Sites.Read.All", "error P/scope .default"},
 		{oauth, graph + clientCredentials + " & /API/APITokenUrl=https://gw.azure-api.net/token", "warning /API/APITokenUrl gateway"},
 		{oauth, graph + clientCredentials + " & /API/APITokenUrl=https://login.microsoft.com/<TENANT_ID>/token", "error /API/APITokenUrl placeholder & error P/scope"},
+		{oauth, graph + clientCredentials + " & P/resource=https://graph.microsoft.com", "error P/scope v2.0 & error P/resource refuses resource"},
+		{oauth, graph + clientCredentials + " & P/resource=https://graph.microsoft.com & /API/APITokenUrl=https://login.microsoftonline.com/t/oauth2/token", ""},
+		{oauth, graphAt("TENANT/oauth2/v2.0/token"), "error /API/APITokenUrl directory's id"},
+		{oauth, graphAt("t/oauth2/v2.0/authorize"), "error /API/APITokenUrl /oauth2/v2.0/token & warning /API/APITokenUrl sign in"},
+		{oauth, graphAt("YOUR_TENANT_ID/oauth2/v2.0/token"), "error /API/APITokenUrl directory's id"},
+		{oauth, graphAt("mytenant.onmicrosoft.com/oauth2/v2.0/token"), ""},
+		{oauth, graphAt("common/oauth2/v2.0/token"), "error /API/APITokenUrl nobody signs in"},
+		{oauth, serviceAccount + privateKey, ""},
+		{oauth, serviceAccount + "ame:ref:file:/run/secrets/key", ""},
+		{oauth, serviceAccount + privateKey + " & P/client_email= & P/scope=", "error P/client_email & error P/scope"},
+		{oauth, serviceAccount + strings.ReplaceAll(privateKey, "\n", `\n`), "error P/private_key line breaks"},
+		{oauth, serviceAccount + `{"type":"service_account"}`, "error P/private_key whole key file"},
+		{oauth, clientCredentials + " & P/private_key=" + privateKey, "warning P/private_key Nothing is signed"},
 		{oauth, salesforce + clientCredentials, "error /API/APITokenUrl My Domain"},
 		{oauth, salesforce + "P/grant_type=password & P/username=u & P/password=marker", "error P/client_id & error P/client_secret & warning P/grant_type 2027-02-20"},
 		{oauth, clientCredentials + " & /API/APIUrl=https://api.talkdeskapp.eu & /API/APITokenUrl=https://a.talkdeskid.com/oauth/token", "error /API/APITokenUrl regions"},
 		{oauth, clientCredentials + " & /API/APIUrl=https://sheets.googleapis.com/v4/ & /API/APITokenUrl=https://oauth2.googleapis.com/token", "error P/grant_type refresh_token"},
 
-		{s3, "/FILE/StorageRegion=eusc-de-east-1 & /FILE/StorageServerAddr=h", "warning /FILE/StorageServerAddr SFTP"},
+		{s3, "/FILE/StorageRegion=eusc-de-east-1 & /FILE/StorageServerAddr=h", "warning /FILE/StorageServerAddr endpoint_url"},
 		{s3, "/FILE/StorageRegion=Stockholm & /FILE/StorageUsrPwd=", "error /FILE/StorageRegion & error /FILE/StorageUsrPwd required"},
+		{s3, "/FILE/StorageUsr= & /FILE/StorageUsrPwd=", "warning /FILE/StorageUsr public bucket"},
+		{s3, "/FILE/StorageRegion=auto & S/endpoint_url=https://account.r2.example.test", ""},
+		{s3, "/FILE/StorageRegion=auto", "error /FILE/StorageRegion endpoint_url"},
+		{s3, "S/endpoint_url=minio:9000", "error S/endpoint_url whole URL"},
+		{adls, "/FILE/StorageBasePath=$logs/blob", ""},
+		{adls, "/FILE/StorageBasePath=$mine", "error /FILE/StorageBasePath"},
+		{sftp, pastedKey + privateKey + "\n & S/host_key=# h:22 SSH-2.0\nh ssh-ed25519 AAAAC3NzaC1lZDI1NTE5\n", ""},
+		{sftp, pastedKey + privateKey + " & S/host_key=SHA256:" + strings.Repeat("a", 43), ""},
+		{sftp, pastedKey + privateKey + " & S/host_key=yes", "error S/host_key ssh-keyscan"},
+		{sftp, pastedKey + privateKey + " & S/private_ssh_id_path=/keys/id", "error S/private_key twice"},
+		{sftp, pastedKey + "ssh-ed25519 AAAAmarker", "error S/private_key A public key"},
+		{sftp, pastedKey + "PuTTY-User-Key-File-3: marker", "error S/private_key puttygen"},
 		{s3, "/FILE/StorageName=s3://bucket", "error /FILE/StorageName s3://"},
 		{s3, "/FILE/StorageName=192.168.5.4", "error /FILE/StorageName"},
 		{s3, "/FILE/StorageName=Old_Bucket", "error /FILE/StorageName"},
@@ -96,7 +128,21 @@ func TestConnections(t *testing.T) {
 		{sftp, "S/connection_method=private_ssh_id & S/private_ssh_id_path=/keys/id", ""},
 
 		{sqs, "Q/receive_batch_size=11 & Q/receive_wait_seconds=21 & Q/queue_name=a.b", "error Q/receive_batch_size 1 to 10 & error Q/receive_wait_seconds & error Q/queue_name"},
-		{sqs, "Q/queue_type=KAFKA", "error Q/queue_type SQS"},
+		{sqs, "Q/queue_type=RABBITMQ", "error Q/queue_type SQS"},
+		{kafka, "", ""},
+		{kafka, "Q/bootstrap_servers=a:9092, [2001:db8::5]:9093", ""},
+		{kafka, "Q/bootstrap_servers=SASL_SSL://a:9092 & Q/topic_name=a,b", "error Q/bootstrap_servers host:port & error Q/topic_name one topic"},
+		{kafka, "Q/bootstrap_servers=a & Q/consumer_group=", "error Q/bootstrap_servers host:port & error Q/consumer_group required"},
+		{kafka, "Q/bootstrap_servers=,", "error Q/bootstrap_servers"},
+		{kafka, "Q/auto_offset_reset=latest", "error Q/auto_offset_reset earliest"},
+		{kafka, "Q/security_protocol=sasl_ssl", "error Q/sasl_mechanism SASL"},
+		{kafka, "Q/security_protocol=SASL_SSL & Q/sasl_mechanism=scram-sha-512", "error Q/access_id & error Q/access_key"},
+		{kafka, "Q/enable.auto.commit=True", "error Q/enable.auto.commit before their file has landed"},
+		{kafka, "Q/access_key=marker", "error Q/security_protocol nobody signs in"},
+		{kafka, "Q/security_protocol=PLAINTEXT", "warning Q/security_protocol in the clear"},
+		{serviceBus, "Q/queue_name=orders/$DeadLetterQueue", ""},
+		{serviceBus, "Q/topic_name=t & Q/subscription_name=s/$Transfer/$deadletterqueue", ""},
+		{serviceBus, "Q/queue_name=orders/$Other", "error Q/queue_name"},
 		{sqs, "Q/queue_type=", "error Q/queue_type queue_name"},
 		{`{"Type":"CUSTOM","CUSTOM":{"CustomConnectionProperties":["queue_type=redis","queue_name=q"]}}`, "", "error Q/host"},
 		{`{"Type":"CUSTOM","CUSTOM":{"CustomConnectionProperties":["marker=="]}}`, "", "error Q/0 key=value"},

@@ -30,6 +30,7 @@ const (
 	sftp       = `{"Type":"FILE","FILE":{"StorageType":"SFTP","StorageServerAddr":"h","StorageUsr":"u"}}`
 	sqs        = `{"Type":"CUSTOM","CUSTOM":{"CustomConnectionProperties":{"queue_type":"sqs","queue_name":"q.fifo","region":"us-gov-west-1","access_id":"marker","access_key":"marker"}}}`
 	serviceBus = `{"Type":"CUSTOM","CUSTOM":{"CustomConnectionProperties":{"queue_type":"SERVICEBUS","connection_token":"endpoint=sb://h/;SharedAccessKeyName=n;SharedAccessKey=marker=="}}}`
+	kafka      = `{"Type":"CUSTOM","CUSTOM":{"CustomConnectionProperties":{"queue_type":"kafka","bootstrap_servers":"a:9092","topic_name":"t","consumer_group":"g","security_protocol":"SSL"}}}`
 	redis      = `{"Type":"CUSTOM","CUSTOM":{"CustomConnectionProperties":{"queue_type":"REDIS","queue_name":"q"}}}`
 )
 

@@ -90,7 +90,6 @@ func (q *Queue) noteEnd(run Run) {
 func (q *Queue) withDelivery(data api.EventData, run Run) api.EventData {
 	data.Rows = run.Rows
 	data.Outputs = run.outputs()
-	data.Resumed = run.Resumed
 	data.Format = q.Export.Plan.WrittenFormat()
 	if run.Instruction != nil {
 		data.Format = run.Instruction.OutputFormat // the definition may have changed since

@@ -1,6 +1,9 @@
 package dispatch
 
 import (
+	"slices"
+	"time"
+
 	"example.com/ame/api"
 	"example.com/ame/internal/core/export"
 	"example.com/ame/internal/model"
@@ -18,6 +21,14 @@ type Listed struct {
 	// Begins is set for its first checkpoint. What an earlier series has left is then to be dropped.
 	Begins  bool
 	Outputs []api.Output
+	// Began is when its attempt did.
+	Began time.Time
+}
+
+// Checkpointed is a file of a Series, with the time at which its attempt began.
+type Checkpointed struct {
+	api.Output
+	Began time.Time
 }
 
 // Checkpoint takes what a run has landed so far as delivered. It gives the files to keep
@@ -25,10 +36,10 @@ type Listed struct {
 func (q *Queue) Checkpoint(run Run, actor string, checkpoint api.Checkpoint) (Listed, error) {
 	if run.Instruction == nil || !run.Instruction.Checkpoints {
 		return Listed{}, model.ErrorAt(model.Invalid, "/checkpoint", api.CodeNoCheckpoints,
-			`This run takes no checkpoint. One that does has "checkpoints":true in its instruction: it reads by a filterColumn, and its claim named checkpoints in supports.`)
+			`This run takes no checkpoint. One that does has "checkpoints":true in its instruction: it reads by a filterColumn, its claim named checkpoints in supports, and its export's columns, masks and format have not changed since.`)
 	}
 	series, exists := q.SeriesOf(run)
-	listed := Listed{Series: series, Begins: !exists, Outputs: checkpoint.Outputs}
+	listed := Listed{Series: series, Begins: !exists, Outputs: checkpoint.Outputs, Began: run.LastAttempt().StartedAt}
 	if listed.Outputs == nil {
 		listed.Outputs = []api.Output{{Name: run.Instruction.OutputFileName}}
 	}
@@ -77,33 +88,55 @@ func (q *Queue) takeInCheckpoints(run *Run) {
 	if !exists {
 		return
 	}
-	began := run.LastAttempt().StartedAt
 	if series.OfFull {
-		run.Resumed = !began.Equal(q.Export.Full.Opened)
 		run.FromFilterValue = ""
 		run.FirstRun = true
 		return
 	}
-	run.Resumed = run.Trigger == api.ByReport || !began.Equal(q.Export.Carried.Opened)
 	run.FromFilterValue = q.Export.Carried.From
 	run.FirstRun = q.Export.Carried.First
 }
 
-// joinOutputs gives those of checkpoints, and then a completion's own. A file that is in both comes once, as it was last listed.
-func joinOutputs(checkpointed, own []api.Output) []api.Output {
-	joined := append(make([]api.Output, 0, len(checkpointed)+len(own)), checkpointed...)
-	places := make(map[string]int, len(joined))
-	for i, output := range joined {
-		places[output.Name] = i
+// joinOutputs gives those of checkpoints, and then the own of an attempt that began at some time.
+// A file that is in both comes once, as it was last listed.
+func joinOutputs(checkpointed []Checkpointed, own []api.Output, began time.Time) []api.Output {
+	files := slices.Clone(checkpointed)
+	places := make(map[string]int, len(files))
+	for i, file := range files {
+		places[file.Name] = i
 	}
 	for _, output := range own {
 		if i, listed := places[output.Name]; listed {
-			joined[i] = output
+			files[i].Output = output
 		} else {
-			joined = append(joined, output)
+			files = append(files, Checkpointed{output, began})
 		}
 	}
-	return joined
+	return withAttempts(files)
+}
+
+// withAttempts numbers the attempts that some files are of, if there are several.
+func withAttempts(files []Checkpointed) []api.Output {
+	areSeveral := slices.ContainsFunc(files, func(file Checkpointed) bool { return !file.Began.Equal(files[0].Began) })
+	outputs := make([]api.Output, len(files))
+	var attempt int64
+	for i, file := range files {
+		if areSeveral && (i == 0 || !file.Began.Equal(files[i-1].Began)) {
+			attempt++
+		}
+		outputs[i] = file.Output
+		outputs[i].Attempt = attempt
+	}
+	return outputs
+}
+
+// endCheckpoints has the live run make no more, since the next attempt's files would not be like its own.
+func (q *Queue) endCheckpoints() {
+	if run, found := q.live(); found && run.Instruction != nil && run.Instruction.Checkpoints {
+		run.Instruction = new(*run.Instruction)
+		run.Instruction.Checkpoints = false
+		q.put(run)
+	}
 }
 
 // reachedBy gives the highest value that checkpoints have left for a run, or "".

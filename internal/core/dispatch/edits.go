@@ -24,7 +24,6 @@ func (q *Queue) Save(edit export.Edit, report *model.Report) (export.Effects, er
 	case before == nil:
 		q.line = timeline{Ledger: coverage.Ledger{Numbered: q.line.Numbered}}
 	}
-	q.masksLanded = effects.MasksLanded
 	q.follow(effects)
 	q.followZone()
 	if effects.NewSlots {
@@ -35,8 +34,12 @@ func (q *Queue) Save(edit export.Edit, report *model.Report) (export.Effects, er
 
 // follow does to the runs what a change to the export asks for.
 func (q *Queue) follow(effects export.Effects) {
+	q.warnings = append(q.warnings, effects.Warnings...)
 	if effects.Interruption != "" {
 		q.interrupt(effects.Interruption)
+	}
+	if effects.OutdatesFiles {
+		q.endCheckpoints()
 	}
 	if effects.Move != nil {
 		q.overrule(effects.Move)

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/loading"
@@ -12,19 +13,27 @@ import (
 // It refuses a list that a loader would lose rows by.
 func (q *Queue) recordLanded(run *Run, landed api.Landed) error {
 	run.Landed = landed
-	ownRows := total(landed.Outputs, rowsOf)
 	if _, hasCheckpoints := q.SeriesOf(*run); hasCheckpoints {
 		// An agent with its own clock may have left its files unnamed, and then all stay so.
 		if own := run.outputs(); own != nil {
-			run.Landed = api.Landed{Outputs: joinOutputs(q.Checkpointed, own)}
+			var began time.Time // a run that is reported has no attempt yet
+			if len(run.Attempts) > 0 {
+				began = run.LastAttempt().StartedAt
+			}
+			run.Landed = api.Landed{Outputs: joinOutputs(q.Checkpointed, own, began)}
 		}
 	}
 	run.Landed = withTotals(run.Landed)
+	return checkRows(landed, run.Outputs)
+}
+
+// checkRows refuses a count that is neither that of a report's own outputs, nor that of all which it delivers.
+func checkRows(landed api.Landed, delivered []api.Output) error {
+	ownRows := total(landed.Outputs, rowsOf)
 	if landed.Outputs == nil || landed.Rows == nil || ownRows == nil || *landed.Rows == *ownRows {
 		return nil
 	}
-	// After checkpoints, rows may also count theirs.
-	if allRows := total(run.Outputs, rowsOf); allRows != nil && *landed.Rows == *allRows {
+	if allRows := total(delivered, rowsOf); delivered != nil && allRows != nil && *landed.Rows == *allRows {
 		return nil
 	}
 	return model.ErrorAt(model.Invalid, "/outputs", api.CodeConflict, "The outputs have %d rows, and rows is %d. List every file that has landed.", *ownRows, *landed.Rows)

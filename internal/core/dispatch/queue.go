@@ -97,7 +97,7 @@ type Snapshot struct {
 	// Upstreams are the exports that it runs after. After a Save they must be loaded again.
 	Upstreams []Upstream
 	// Checkpointed are the files of the series that a completion or a report is about to deliver. See SeriesOf.
-	Checkpointed []api.Output
+	Checkpointed []Checkpointed
 	Progress
 	// Runs are the open runs, and any other that the request is about. Of a long
 	// backfill they may be only the next few, as Progress.OpenRuns then shows.
@@ -114,8 +114,8 @@ type Changes struct {
 	Moves    []export.Move
 	Attempts []Attempt
 	Notices  []Notice
-	// MasksLanded is that of a save's export.Effects.
-	MasksLanded bool
+	// Warnings are those of export.Effects.
+	Warnings []string
 }
 
 // Attempt tells that an attempt at an export has started or ended.
@@ -141,7 +141,7 @@ type Queue struct {
 	wasTroubled bool
 	// hasDelivered is set once this write has ended a run that moves the state.
 	hasDelivered bool
-	masksLanded  bool
+	warnings     []string
 }
 
 // Open gives a queue that is up to date with the clock. It takes over snapshot.Runs.
@@ -180,7 +180,7 @@ func (q *Queue) Settle() Changes {
 	q.Priority = q.priority()
 	q.DueAt = q.placeInLine()
 	q.settleHealth()
-	changes := Changes{Moves: q.moves, Attempts: q.attempts, Notices: q.notices, MasksLanded: q.masksLanded}
+	changes := Changes{Moves: q.moves, Attempts: q.attempts, Notices: q.notices, Warnings: q.warnings}
 	for i, run := range q.Runs {
 		if q.changed[i] {
 			changes.Runs = append(changes.Runs, run)

@@ -41,7 +41,7 @@ func (q *Queue) reportProgress(agent string, report api.WatermarkAdvance) error 
 	// Only a later LASTEXECUTION tells of a whole run.
 	if !q.Export.LastExecution.After(before.LastExecution) {
 		q.recordMove(move)
-		return nil
+		return checkRows(report.Landed, nil)
 	}
 	run := q.newRun(api.ByReport, q.Export.LastExecution)
 	if err := q.recordLanded(&run, report.Landed); err != nil {

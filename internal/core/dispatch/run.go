@@ -29,8 +29,6 @@ type Run struct {
 	OverranLease string `json:"overranLease,omitzero"`
 	// FirstRun is set if the last attempt started from no state.
 	FirstRun bool `json:"firstRun,omitzero"`
-	// Resumed is set if it has delivered what checkpoints of earlier attempts had landed.
-	Resumed bool `json:"-"`
 	// Forgiven counts the attempts that do not count against maxAttempts.
 	Forgiven int `json:"forgiven,omitzero"`
 	// Move is set if the run advanced the state. The run is then that move's history.

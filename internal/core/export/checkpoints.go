@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/ame/api"
 	"example.com/ame/internal/core/instruction"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/watermark"
@@ -17,8 +18,6 @@ import (
 // It is stored as JSON, so the names of its fields are a stored format.
 type Carried struct {
 	Active bool `json:"active"`
-	// Opened is when the attempt with the first of those checkpoints began.
-	Opened time.Time `json:"opened,omitzero"`
 	// From and Began are the state's from before the first of those checkpoints.
 	From  string    `json:"from,omitzero"`
 	Began time.Time `json:"began,omitzero"`
@@ -30,7 +29,6 @@ type Carried struct {
 // runs go on as before if that run is cancelled. It is stored as Carried is.
 type FullLoad struct {
 	Run     string    `json:"run"`
-	Opened  time.Time `json:"opened,omitzero"`
 	Reached string    `json:"reached,omitzero"`
 	Began   time.Time `json:"began,omitzero"`
 }
@@ -46,7 +44,7 @@ func (e *Export) Checkpoint(actor string, delivery Delivery, isFirst bool) (*Mov
 		return nil, err
 	}
 	if !e.Carried.Active {
-		e.Carried = Carried{Active: true, Opened: delivery.Began, From: e.Watermark, Began: e.Began, First: isFirst}
+		e.Carried = Carried{Active: true, From: e.Watermark, Began: e.Began, First: isFirst}
 	}
 	from := e.Watermark
 	move := e.advanceTo(actor, Position{Value: value})
@@ -69,7 +67,7 @@ func (e *Export) CheckpointFull(run string, delivery Delivery) (bool, error) {
 		return false, err
 	}
 	if e.Full.Run != run {
-		e.Full = FullLoad{Run: run, Opened: delivery.Began}
+		e.Full = FullLoad{Run: run}
 	}
 	if value == "" || e.Full.Reached != "" && e.Plan.WatermarkType().Compare(value, e.Full.Reached, e.Plan.Zone) <= 0 {
 		return false, nil
@@ -98,22 +96,26 @@ func (e *Export) FullRun(id string) instruction.Run {
 	return run
 }
 
-// outdatesFiles reports whether files that landed under one definition may not be delivered under
-// the next: they have another format or sync mode, or a column that is now masked or left out.
+// outdatesFiles reports whether files that landed under one definition may not be delivered with those of
+// the next: they have another format or sync mode, other columns or other masks.
 func outdatesFiles(before, after *instruction.Export) bool {
-	isDropped := func(column string) bool { return !slices.Contains(after.InclColumns, column) }
-	dropsColumn := !slices.Contains(after.InclColumns, "*") && slices.ContainsFunc(before.InclColumns, isDropped)
-	excludesMore := slices.ContainsFunc(after.ExclColumns, func(column string) bool { return !slices.Contains(before.ExclColumns, column) })
-	return before.WrittenFormat() != after.WrittenFormat() || before.Mode() != after.Mode() || masksMore(before, after) || dropsColumn || excludesMore
+	sameMask := func(a, b api.Mask) bool {
+		return a.Column == b.Column && a.Algorithm == b.Algorithm && a.Param == b.Param && a.IsKeyed() == b.IsKeyed()
+	}
+	sameColumns := slices.Equal(before.InclColumns, after.InclColumns) && slices.Equal(before.ExclColumns, after.ExclColumns)
+	sameValues := slices.EqualFunc(before.Masks, after.Masks, sameMask) && slices.Equal(before.Substitutions, after.Substitutions)
+	return before.WrittenFormat() != after.WrittenFormat() || before.Mode() != after.Mode() || !sameColumns || !sameValues
 }
 
 // undoCheckpoints goes back to before them, for a save after which their files must not be delivered.
 func (e *Export) undoCheckpoints(actor string, effects *Effects) {
+	effects.OutdatesFiles = true
 	if !e.Carried.Active && e.Full == (FullLoad{}) {
 		return
 	}
 	const reason = "the files of its checkpoints no longer have the export's format, sync mode, masks or columns"
-	effects.Interruption = cmp.Or(effects.Interruption, "It starts again, because "+reason+".")
+	effects.Interruption = cmp.Or(effects.Interruption, "The next run starts over, because "+reason+".")
+	effects.Warnings = append(effects.Warnings, "The load of "+e.Alias+" starts over, because "+reason+". A run that was under way is cancelled: ask for it again, or wait for the next slot.")
 	e.Full = FullLoad{}
 	if !e.Carried.Active {
 		return

@@ -52,8 +52,10 @@ type Effects struct {
 	NewSlots bool
 	// NewVersion is set if a report of work that began earlier must not count.
 	NewVersion bool
-	// MasksLanded is set if the save masks a column that earlier runs may have landed in clear.
-	MasksLanded bool
+	// Warnings tell the editor what the save means for the files that have landed.
+	Warnings []string
+	// OutdatesFiles is set if later files are not like earlier ones.
+	OutdatesFiles bool
 	// Restored is set if a deleted export has got its state back.
 	Restored bool
 }
@@ -171,7 +173,10 @@ func (e *Export) carryState(before *instruction.Export, edit Edit) (effects Effe
 	}
 	if addsMask {
 		effects.Interruption = cmp.Or(effects.Interruption, "A mask was added by "+edit.Actor+".")
-		effects.MasksLanded = hasRun
+	}
+	if addsMask && hasRun {
+		effects.Warnings = append(effects.Warnings,
+			e.Alias+" has run without the new mask, so what has landed is still in clear. Ask for a full run to replace it in a target, and delete the old files.")
 	}
 	if outdatesFiles(before, e.Plan) {
 		e.undoCheckpoints(edit.Actor, &effects)
@@ -182,7 +187,11 @@ func (e *Export) carryState(before *instruction.Export, edit Edit) (effects Effe
 // Relocate decides what becomes of the state when the field of the connection at pointer leads to other data, or to other hashes.
 func (e *Export) Relocate(actor, pointer string, choice Choice) (Effects, error) {
 	change := sourceChange{pointer: pointer, what: path.Base(pointer) + " changes", before: e.Plan, rehashes: pointer == MaskKeyPointer}
-	return e.choose(change, Edit{Actor: actor, Choice: choice})
+	effects, err := e.choose(change, Edit{Actor: actor, Choice: choice})
+	if change.rehashes {
+		e.undoCheckpoints(actor, &effects)
+	}
+	return effects, err
 }
 
 // sourceChange is a change to which data an export reads.

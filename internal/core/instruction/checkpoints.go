@@ -43,9 +43,16 @@ func (e *Export) canNest(sql string) bool {
 
 // inFilterOrder has the run's query give its rows from the lowest filter value to the highest.
 func (q *query) inFilterOrder(sql string) string {
+	order, value := q.dialect.QuoteExact(q.filter.Output), q.filter.SQL
 	if q.SQLOverride != "" {
 		nested, _ := q.dialect.Nested(sql) // or the run would take no checkpoints
 		sql = "SELECT * FROM (" + nested + ") ame_ordered"
+		value = order
 	}
-	return sql + " ORDER BY " + q.dialect.QuoteExact(q.filter.Output)
+	// Here no setup can refuse text, which would be ordered as such and compared as numbers. A catalog does refuse it.
+	isKnownKey := len(q.Resolution.PrimaryKey) == 1 && q.Resolution.PrimaryKey[0] == q.filter.Source
+	if q.ordersNumbers() && !q.WaitsForWriters() && !isKnownKey {
+		order = value + " + 0"
+	}
+	return sql + " ORDER BY " + order
 }

@@ -67,7 +67,7 @@ func (e *Export) Instruction(run Run) api.Instruction {
 	out.OutputFileName = e.FileNameWith(out.Suffix)
 	out.Checkpoints = run.Checkpoints && e.TakesCheckpoints()
 	if e.Operator.Type != api.TypeDB {
-		out.Masks = e.Masks
+		out.Masks = e.RecordMasks()
 	}
 	switch {
 	case e.Operator.Type == api.TypeDB:

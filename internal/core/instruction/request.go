@@ -97,3 +97,20 @@ func (e *Export) cursorInPath() bool {
 	path, _, _ := strings.Cut(t.Text, "?")
 	return slices.ContainsFunc(t.Tokens, func(token timetoken.Token) bool { return isCursor(token) && token.Start < len(path) })
 }
+
+// RecordMasks gives the masks of an export's records. One that may lack its field, and whose name starts with
+// recordsPath, may have been written from the top of the answer, and would then never apply. So it is there both ways.
+func (e *Export) RecordMasks() []api.Mask {
+	masks := slices.Clip(e.Masks)
+	for _, m := range e.Masks {
+		below, startsAbove := strings.CutPrefix(strings.ToLower(m.Column), strings.ToLower(e.RecordsPath)+".")
+		if e.RecordsPath == "" || !startsAbove || !m.IsOptional() {
+			continue
+		}
+		if _, isMasked := e.MaskOf(below); !isMasked {
+			m.Column = below
+			masks = append(masks, m)
+		}
+	}
+	return masks
+}

@@ -20,6 +20,7 @@ const longestWait = "30"
 const (
 	writerStillOpen = "AME waited " + longestWait + " seconds for a transaction that writes to the table and is still open. Nothing was read or skipped."
 	writersUnseen   = "AME cannot see the open transactions behind a replica or a foreign table. Read from the primary or set filterOverlap."
+	textAsNumber    = "filterColumn holds text in which 10 comes before 9. Filter on a CAST of it to a number"
 )
 
 // StockPhrases are the long parts of setupSql that no run differs in. Stored runs refer to
@@ -55,6 +56,11 @@ func (q *query) waits() bool {
 // reliesOnWait reports whether nothing but the wait would find a late row.
 func (q *query) reliesOnWait() bool {
 	return q.readsByFilter() && q.WatermarkType() != watermark.Timestamp && q.FilterOverlap == ""
+}
+
+// ordersNumbers reports whether rows would be skipped if a filter that is to hold numbers held text.
+func (q *query) ordersNumbers() bool {
+	return q.run.Checkpoints && q.TakesCheckpoints() && q.WatermarkType() == watermark.Number
 }
 
 // notesHighest reports whether the setup leaves the highest settled value for the query.

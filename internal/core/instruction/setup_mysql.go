@@ -99,6 +99,10 @@ func (q *query) mySQLSettings() (settings []string) {
 	if q.reliesOnWait() {
 		settings = append(settings, mySQLFailIf("@@read_only", writersUnseen))
 	}
+	if q.ordersNumbers() {
+		source, filter := q.candidates(func(string) []string { return []string{"FALSE"} })
+		settings = append(settings, mySQLFailIf("(SELECT CHARSET(MAX("+filter+"))"+source+") <> 'binary'", textAsNumber))
+	}
 	for _, column := range q.mustHoldTimes() {
 		holdsDates := "EXISTS (SELECT 1 FROM information_schema.columns WHERE " + q.mySQLTableRows() +
 			" AND column_name = " + q.dialect.Literal(column) + " AND data_type = 'date')"

@@ -90,6 +90,10 @@ func (q *query) postgresProbe() string {
 	case q.notesHighest() && q.WatermarkType() == watermark.Opaque:
 		source, _ = q.candidates(func(filter string) []string { return []string{filter + " IS NOT NULL"} })
 		return "SELECT " + filter + "::text AS ame_highest" + source + " ORDER BY " + filter + " DESC LIMIT 1"
+	case q.notesHighest() && q.WatermarkType() == watermark.Number:
+		// The message is no number, so the cast fails with it.
+		zero := "(CASE WHEN pg_typeof(max(" + filter + ")) IN ('text', 'character') THEN '" + textAsNumber + "' ELSE '0' END)::numeric"
+		return "SELECT max(" + filter + ")::numeric + " + zero + source
 	case q.notesHighest():
 		return "SELECT max(" + filter + ")::" + q.postgresType() + source
 	case q.SQLOverride == "" && q.table().Rest != "":

@@ -41,6 +41,10 @@ func (q *query) sqlServerSetup() string {
 	for _, column := range q.mustHoldTimes() {
 		batch = append(batch, failIf(q.columnIsOf(column, "= 'date'"), TimeOnDates))
 	}
+	if q.ordersNumbers() {
+		source, filter := q.candidates(func(filter string) []string { return []string{filter + " IS NOT NULL"} })
+		batch = append(batch, failIf("SQL_VARIANT_PROPERTY((SELECT TOP 1 "+filter+source+"), 'BaseType') IN ('char', 'varchar', 'nchar', 'nvarchar')", textAsNumber))
+	}
 	if q.respellsTime() {
 		batch = append(batch, failIf(q.columnIsOf(q.filter.Source, "LIKE '%char'"),
 			"The filter holds times as text, which would be compared with another spelling. Make filterColumn CAST(column AS datetime2)."))

@@ -20,6 +20,8 @@ func TestWatermarksInEachDialect(t *testing.T) {
 		{"sqlserver", "WHERE [SCHEDULEDTIME] = 1", "timestamp", "2026-08-12 14:30:45.120000", "[SCHEDULEDTIME] = 1 AND (c > '2026-08-12T14:30:45.12' AND"},
 		{"sqlserver", "", "opaque", "0x07D1", "WHERE c > 0x07D1 AND"},
 		{"sqlserver", "", "opaque", "00000000000007d1", "WHERE c > 0x00000000000007d1 AND"},
+		{"sqlserver", "", "opaque", "Łódź", "(c > N'Łódź' AND"},
+		{"sqlserver", "", "opaque", "Oslo", "(c > 'Oslo' AND"},
 		{"oracle", "", "timestamp", "2026-08-12", "(c >= TIMESTAMP '2026-08-12 00:00:00' OR c IS NULL)"},
 	} {
 		got := dbExport(c.operator, api.Definition{WhereClause: c.where, FilterColumn: "c", FilterType: c.filterType}).Instruction(Run{Watermark: c.mark})

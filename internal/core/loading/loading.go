@@ -166,3 +166,19 @@ func ReadsWholeValues(plan *instruction.Export, column string) bool {
 		return !ReportsDeletes(plan) && slices.ContainsFunc(plan.ComparedColumns(), isColumn)
 	}
 }
+
+// LatestBy gives the columns by which the rows of a later attempt take the place of an earlier one's, in a delivery
+// whose load has some key. It gives none if its files are of one attempt, or if no column tells.
+func LatestBy(plan *instruction.Export, key []string, outputs []api.Output) []string {
+	filter := plan.Filter()
+	switch {
+	case len(outputs) == 0 || outputs[0].Attempt == 0:
+		return nil
+	case len(key) > 0 && Asked(plan.Definition) != api.LoadAppend:
+		return key
+	case filter.Output != "" && !filter.Added:
+		return []string{filter.Output} // an attempt that reads one row of a value again reads all of them
+	default:
+		return nil
+	}
+}

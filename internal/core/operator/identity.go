@@ -23,8 +23,12 @@ func keyRules(o *Operator) []Rule {
 		return nil
 	}
 	isPublic := func(v Values) bool { return o.MayBePublic && !slices.ContainsFunc(paths, v.Has) }
+	when := withoutIdentity
+	if o.MayBePublic {
+		when += " or the bucket is public"
+	}
 	rules := onlyIf(hasNoIdentity,
-		needs(withoutIdentity, func(v Values) bool { return !isPublic(v) }, paths...),
+		needs(when, func(v Values) bool { return !isPublic(v) }, paths...),
 		warns(paths[0], isPublic, `With no keys, only a public bucket can be read. To have the agent sign in as itself, say "auth": "identity".`))
 	for _, path := range paths {
 		rules = append(rules, onlyIf(hasIdentity,

@@ -47,6 +47,14 @@ var kafkaRules = []Rule{
 	}, "With this protocol nobody signs in, so the mechanism and the password would not be used. Use SASL_SSL, or remove them."),
 	warns(kafkaProtocol, is(kafkaProtocol, "SASL_PLAINTEXT", "PLAINTEXT"),
 		"Without SSL, credentials and messages travel in the clear. Use SASL_SSL if the brokers have it."),
+	refusesAutoCommit("enable.auto.commit"),
+	refusesAutoCommit("enable_auto_commit"),
+}
+
+func refusesAutoCommit(name string) Rule {
+	path := customProperties + "/" + name
+	return refuses(path, func(v Values) bool { return strings.EqualFold(v.Get(path), "true") },
+		"Messages would count as read before their file has landed, and a crash would lose them. Remove this.")
 }
 
 func tidyBrokers(text string) (stored, fix string) {

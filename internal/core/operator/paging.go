@@ -39,7 +39,7 @@ var pagingFields = field.List{
 }
 
 // foreignPath matches what JSONPath, JMESPath and JSON pointers have, and a name seldom does.
-var foreignPath = regexp.MustCompile(`[\[\]*]|^[/.]|\.$|\.\.`)
+var foreignPath = regexp.MustCompile(`[\[\]*/\\"']|^\.|\.$|\.\.|(^|\.)\d+(\.|$)`)
 
 // tidyAnswerPath takes a JSONPath that says no more than a path with dots.
 func tidyAnswerPath(text string) (stored, fix string) {
@@ -48,7 +48,7 @@ func tidyAnswerPath(text string) (stored, fix string) {
 	case stored == "$" || stored == "":
 		return "", "leads to the answer itself. Leave it out."
 	case foreignPath.MatchString(stored):
-		return "", "must be names with dots between, such as result.items. It cannot lead into a list."
+		return "", "must be names with dots between, such as result.items or @odata.nextLink, with no quotes, slashes or backslashes. It cannot lead into a list."
 	}
 	return stored, ""
 }
@@ -67,6 +67,10 @@ var pagingRules = slices.Concat([]Rule{
 		return pagesBy(api.PagingOffset, api.PagingPage)(v) && setsParameter(v, v.Get(pagingParameter))
 	},
 		"The agent counts this parameter up, and apiPath or filterCondition gives it a value too. Remove it there."),
+	warns("filterColumn", func(v Values) bool {
+		return v.Has("recordsPath") && strings.HasPrefix(v.Get("filterColumn"), v.Get("recordsPath")+".")
+	},
+		"filterColumn names a field of each record. Leave recordsPath out of it, unless the records have such a field themselves."),
 },
 	onlyFor(pagingNextPath, api.PagingNextURL, api.PagingCursor),
 	onlyFor(pagingField, api.PagingCursor),

@@ -42,6 +42,7 @@ func reference() string {
 		"A field of another type of connection is kept, with a warning.\n")
 	page.WriteString("\n## Every export\n")
 	sharedExport := describeFields(export(nil, timetoken.Timestamp), "")
+	sharedExport = slices.DeleteFunc(sharedExport, func(f api.Field) bool { return strings.HasPrefix(f.Pointer, "/paging/") }) // only an API has them
 	writeFields(&page, "Field", sharedExport, func(f api.Field) bool { return f.Help != otherTypeHelp })
 
 	var base api.Operator

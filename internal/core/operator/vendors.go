@@ -24,10 +24,11 @@ func vendorRules(vendor string, apiHosts, tokenHosts *regexp.Regexp, rules ...Ru
 const graphScope = "https://graph.microsoft.com/.default"
 
 var (
-	graphHosts      = regexp.MustCompile(`^graph\.microsoft\.com$`)
-	graphTokenHosts = regexp.MustCompile(`^login\.microsoft(online)?\.com$`)
-	graphTokenPath  = regexp.MustCompile(`(?i)^/[\w.-]+/oauth2/(v2\.0/)?token/?$`)
-	anyTenant       = regexp.MustCompile(`(?i)^/(common|organizations|consumers)/`)
+	graphHosts        = regexp.MustCompile(`^graph\.microsoft\.com$`)
+	graphTokenHosts   = regexp.MustCompile(`^login\.microsoft(online)?\.com$`)
+	graphTokenPath    = regexp.MustCompile(`(?i)^/[\w.-]+/oauth2/(v2\.0/)?token/?$`)
+	tenantPlaceholder = regexp.MustCompile(`(?i)^/[\w-]*tenant[\w-]*/`)
+	anyTenant         = regexp.MustCompile(`(?i)^/(common|organizations|consumers)/`)
 )
 
 const resource = property + "resource"
@@ -49,7 +50,8 @@ func graph(id, title, summary string) *Operator {
 		ID: id, Title: title, Summary: summary, apiHosts: graphHosts, Formats: everyFormat,
 		Rules: vendorRules("Microsoft Graph", graphHosts, graphTokenHosts,
 			needs("for any grant", always, clientID),
-			placeholder(tokenURL, "TENANT", "your directory's id"),
+			refuses(tokenURL, func(v Values) bool { return tenantPlaceholder.MatchString(v.url(tokenURL).Path) },
+				"This still has TENANT from an example. Put your directory's id in its place."),
 			refuses(tokenURL, func(v Values) bool { return v.Has(tokenURL) && !graphTokenPath.MatchString(v.url(tokenURL).Path) },
 				"Microsoft's token URL is https://login.microsoftonline.com/, your directory's id, and /oauth2/v2.0/token."),
 			refuses(tokenURL, func(v Values) bool {

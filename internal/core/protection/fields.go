@@ -117,46 +117,78 @@ func (r *Registry) place(name Name, place api.Place) {
 }
 
 // maskedFields gives the fields that an export masks, each under the name that it is protected by, if it is.
-func (r *Registry) maskedFields(plan *instruction.Export) (fields []Column) {
-	known := r.fieldsOf(plan)
-	for _, m := range plan.Masks {
-		field := ColumnOf(Name{Table: plan.Alias}, m)
-		if i := indexOf(known, m.Column); i >= 0 {
-			field.Table = known[i].Table
+func (r *Registry) maskedFields(plan *instruction.Export) []Column {
+	known, fields := r.fieldsOf(plan), ownFields(plan)
+	for i, field := range fields {
+		if place := indexOf(known, field.Name); place >= 0 {
+			fields[i].Table = known[place].Table
 		}
-		fields = append(fields, field)
+	}
+	return fields
+}
+
+// ownFields names those by their path in the whole answer, so that all exports of a route agree wherever their records start.
+func ownFields(plan *instruction.Export) (fields []Column) {
+	for _, m := range plan.RecordMasks() {
+		if plan.RecordsPath != "" {
+			m.Column = plan.RecordsPath + "." + m.Column
+		}
+		fields = append(fields, ColumnOf(Name{Table: plan.Alias}, m))
 	}
 	return fields
 }
 
 // fieldUses finds what becomes of some protected fields in an export that reads no database.
 func fieldUses(plan *instruction.Export, fields []Column) (uses []Use) {
-	converts := plan.WrittenFormat() != "binary"
+	converts, masks := plan.WrittenFormat() != "binary", plan.RecordMasks()
 	for _, field := range fields {
 		add := func(way Way, pointer string) {
 			uses = append(uses, Use{Column: field, Way: way, Pointer: pointer, Through: field.Table})
 		}
-		// A field such as customer.email is part of customer.
-		holdsField := func(name string) bool {
-			return strings.EqualFold(name, field.Name) || strings.HasPrefix(strings.ToLower(field.Name), strings.ToLower(name)+".")
-		}
+		inRecord := pathInRecord(plan, field.Name)
+		holdsField := func(name string) bool { return leadsTo(name, inRecord) }
 		isKept := func(name string) bool { return name == "*" || holdsField(name) }
 		// An agent drops a field only by its exact name.
-		isDropped := func(name string) bool { return name == field.Name || strings.HasPrefix(field.Name, name+".") }
+		isDropped := func(name string) bool { return name == inRecord || strings.HasPrefix(inRecord, name+".") }
 		switch {
 		case !converts:
 			add(InRow, "/outputFormat")
-		case slices.ContainsFunc(plan.Masks, func(m api.Mask) bool { return holdsField(m.Column) }):
+		case leadsTo(field.Name, plan.RecordsPath):
+			add(InRow, "/recordsPath")
+		case slices.ContainsFunc(masks, func(m api.Mask) bool { return holdsField(m.Column) }):
 			add(Masked, "/masks")
 		case slices.ContainsFunc(plan.InclColumns, isKept) && !slices.ContainsFunc(plan.ExclColumns, isDropped):
 			add(Plainly, "/masks")
 		}
-		if strings.EqualFold(plan.FilterColumn, field.Name) {
+		if strings.EqualFold(plan.FilterColumn, inRecord) || strings.EqualFold(plan.FilterColumn, field.Name) {
 			add(InFilter, "/filterColumn")
 		}
-		if pointer := substitutionOf(plan, field.Name); pointer != "" {
+		if pointer := substitutionOf(plan, inRecord); pointer != "" {
 			add(InSubstitution, pointer)
 		}
 	}
 	return uses
+}
+
+// leadsTo reports whether a field is another or holds it, as customer holds customer.email.
+func leadsTo(outer, inner string) bool {
+	return strings.HasPrefix(strings.ToLower(inner)+".", strings.ToLower(outer)+".")
+}
+
+// pathInRecord gives the name that an export's records may have for a protected field of the answer.
+func pathInRecord(plan *instruction.Export, field string) string {
+	if plan.RecordsPath == "" {
+		return field
+	}
+	if strings.EqualFold(field, plan.RecordsPath) || !leadsTo(plan.RecordsPath, field) {
+		// It was protected below another recordsPath, which may have been a slip. A mask of its ending sees to it.
+		for _, m := range plan.Masks {
+			if strings.HasSuffix(strings.ToLower(field), "."+strings.ToLower(m.Column)) {
+				return m.Column
+			}
+		}
+		return field
+	}
+	parts := strings.SplitN(field, ".", strings.Count(plan.RecordsPath, ".")+2)
+	return parts[len(parts)-1]
 }

@@ -254,6 +254,8 @@ func (u Use) FaultAndFix() (fault, fix string) {
 	switch {
 	case u.Pointer == "/outputFormat":
 		return "in clear, since binary copies records unread", "Set outputFormat to json or csv and mask it"
+	case u.Pointer == "/recordsPath":
+		return "in clear, since its records are that field's content", "Take other records"
 	case u.Pointer == "/sqlOverride":
 		return "in clear, as far as AME can tell", "Select it nowhere in sqlOverride, not in a subquery or with * either, or use inclColumns and mask it"
 	case u.Way == InFilter:

@@ -64,11 +64,7 @@ func (r *Registry) Uses(plan *instruction.Export, hasCatalog bool) []Use {
 // OwnUses finds what becomes of the columns that an export itself masks.
 func OwnUses(plan *instruction.Export) []Use {
 	if plan.Operator.Type != api.TypeDB {
-		var fields []Column
-		for _, m := range plan.Masks {
-			fields = append(fields, ColumnOf(Name{Table: plan.Alias}, m))
-		}
-		return fieldUses(plan, fields)
+		return fieldUses(plan, ownFields(plan))
 	}
 	q := ownCheck(plan)
 	own := declaredIn(plan, q.reading)

@@ -18,7 +18,7 @@ var runMutants = flag.Bool("mutants", false, "also run the histories with each r
 type mutant struct{ rule, file, text, instead string }
 
 var mutants = []mutant{
-	{"wait for open transactions", "core/instruction/setup.go", "return q.WaitsForWriters() && (", "return false && ("},
+	{"wait for open transactions", "core/instruction/setup.go", " && q.WaitsForWriters() && (", " && false && ("},
 	{"read no further than the value noted before the wait", "core/instruction/sql.go", "case bounded:", "case false:"},
 	{"read ties again", "core/instruction/sql.go", `choices = append(choices, o.sql+" = "+o.from+" AND "+ties)`, ""},
 	{"read a lone highest row once", "core/instruction/sql.go", `" = "+o.from+" AND "+ties)`, `" = "+o.from)`},

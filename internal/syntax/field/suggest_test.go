@@ -40,3 +40,10 @@ func TestANameOfMoreThan64BytesIsNotCompared(t *testing.T) {
 		t.Errorf("65 bytes gave %q", got)
 	}
 }
+
+func TestOfManyNamesOnlyTheNearestAreListed(t *testing.T) {
+	known := strings.Fields("alias suffix fromClause whereClause inclTables inclColumns exclColumns filterColumn masks priority timezone")
+	if got, want := Suggest("table", known), "The nearest are inclTables, "; !strings.HasPrefix(got, want) || strings.Count(got, ",") != nearestFew-1 {
+		t.Errorf("got %q, want %q and three more", got, want)
+	}
+}

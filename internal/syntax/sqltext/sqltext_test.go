@@ -102,3 +102,28 @@ func FuzzScan(f *testing.F) {
 		}
 	})
 }
+
+func TestAColumnThatTheCatalogKnowsIsNoExpression(t *testing.T) {
+	known := []string{"Amount (LCY)", "Qty/Unit", "Qty", "Unit", "id", "No_ as Text"}
+	for text, want := range map[string]string{
+		"Amount (LCY)": "[Amount (LCY)]", "amount (lcy) AS total": "[Amount (LCY)] AS total", " Qty/Unit": "[Qty/Unit]", "No_ as Text": "[No_ as Text]",
+		"Qty / Unit": "Qty / Unit", "[Qty/Unit]": "[Qty/Unit]", "id": "id", "*": "*",
+	} {
+		if got, _ := SQLServer.QuoteKnown(text, known); got != want {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}
+
+func FuzzAKnownColumnIsReadAsItself(f *testing.F) {
+	f.Add("Amount (LCY)")
+	f.Add("a]/b")
+	f.Fuzz(func(t *testing.T, name string) {
+		for _, dialect := range []*Dialect{SQLServer, PostgreSQL, MySQL} {
+			item, quoted := dialect.QuoteKnown(name, []string{name})
+			if read, _ := dialect.ReadColumn(item); quoted != "" && read.Source.Name != name {
+				t.Fatalf("%s reads %q as %+v", dialect.Title, item, read)
+			}
+		}
+	})
+}
