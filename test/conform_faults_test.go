@@ -59,11 +59,11 @@ var agentFaults = []agentFault{
 
 	{"files", "late-commit", fileAgent, `in_window(modified, instruction["window"])`, `modified > datetime.fromisoformat(run.definition["state"]["lastExecution"])`, "1 did not land"},
 	{"files", "files", fileAgent, `"size": status.st_size`, `"size": 0`, "did not land"},
-	{"files", "glob", fileAgent, "name.with_name(landed_name)", "landed_name", "did not land"},
+	{"files", "glob", fileAgent, "alternatives(re.sub(", "(lambda pattern: alternatives(pattern.removeprefix('**/')))(re.sub(", "1, 2 did not land"},
 	{"files", "probe", fileAgent, "return os.listdir(", "return str(", "it ended as succeeded"},
 
 	{"postgresql", "csv", "client/agent/formats.go", "e.table.Write(e.cells)\n}\n\nfunc (e csvTable) Write", `e.table.Write(faulty("csv", []string{"a", "b", "c", "d", "e", "f"}, e.cells))` + "\n}\n\nfunc (e csvTable) Write", "no field id"},
-	{"postgresql", "late-commit", "examples/postgres-agent/postgres.go", "job.Instruction.SetupSQL", `faulty("late-commit", strings.ReplaceAll(job.Instruction.SetupSQL, "pg_locks", "(TABLE pg_locks LIMIT 0) pg_locks"), job.Instruction.SetupSQL)`, "2 did not land"},
+	{"postgresql", "late-commit", "examples/postgres-agent/postgres.go", "job.Instruction.SetupSQL", `faulty("late-commit", strings.ReplaceAll(job.Instruction.SetupSQL, "RowExclusiveLock", "NoLock"), job.Instruction.SetupSQL)`, "2 did not land"},
 	{"postgresql", "timestamp", "client/agent/parts.go", "append(h.value[:0], value...)", `append(h.value[:0], faulty("timestamp", bytes.Replace(value, []byte(".999998"), []byte(".999999"), 1), value)...)`, "3 did not land"},
 	{"postgresql", "opaque", "client/agent/rows.go", "j.parts.write(values[filter], row)", `j.parts.write(faulty("opaque", bytes.TrimLeft(values[filter], "0"), values[filter]), row)`, "12 did not land"},
 	{"postgresql", "parquet", "examples/postgres-agent/parquet.go", "parquet.Int64Value(number)", `parquet.Int64Value(faulty("parquet", int64(float64(number)), number))`, "9007199254740995 did not"},

@@ -50,6 +50,7 @@ func TestOnlyAnAgentWithItsOwnClockBringsAWarningAboutCycles(t *testing.T) {
 	lacks(t, "the answer", w.admin.post(orders, often).is(201).body, api.CodeUnusualCycle)
 
 	w.holder(api.TokenRequest{Name: "clock", Role: api.RoleAgent, Systems: []string{"Shop"}}).get(shopExports).is(200)
+	w.admin.status() // which stores the visits
 
 	w.admin.post(orders, with(often, object{"priority": 1})).warns("/scheduleCycle", "its own clock")
 }

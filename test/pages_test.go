@@ -164,6 +164,26 @@ func TestAFormKeepsTheSettingsOfTheNight(t *testing.T) {
 	holds(t, "the error beside the field", b.text("#at-scheduleCron-notes"), "hour")
 }
 
+func TestAFormSetsHowAnAPIPages(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.admin.post(shopConnection, restConnection()).is(201)
+	w.admin.post(orders, restExport()).is(201)
+	b := signedIn(t, w.admin)
+	b.open("/sourceexports/Shop/Shop.Orders")
+
+	b.fill(object{"recordsPath": "data", "paging/type": "page", "paging/parameter": "page"})
+	b.press("#save")
+	holds(t, "the error beside the field", b.text("#at-paging-start-notes"), "required")
+	b.fill(object{"paging/start": "0"})
+	b.press("#save")
+
+	equal(t, "the paging", jsonText(w.admin.get(orders).has("recordsPath", "data").at("paging")), `{"parameter":"page","start":0,"type":"page"}`)
+	b.open("/sourceexports/Shop/Shop.Orders")
+	b.press("#save")
+	holds(t, "the notice", b.text(".banner"), "unchanged")
+}
+
 func TestNothingTypedIsLost(t *testing.T) {
 	t.Parallel()
 	w, agent := newShop(t, at(500))
