@@ -32,6 +32,7 @@ var sections = []section{
 	{"waiting", waiting},
 	{"catalogs", catalogs},
 	{"masks", masks},
+	{"agents", agents},
 	{"scale", scale},
 	{"pressure", pressure},
 	{"upgrade", upgrade},

@@ -142,7 +142,7 @@ func TestTheKitMasksEachFieldThatAPathMayMean(t *testing.T) {
 
 func TestTheSQLExampleReadsOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
-		s.exec(`CREATE TABLE s.t (id bigint PRIMARY KEY, total decimal(30, 10), email text, library int)`,
+		s.exec(`CREATE TABLE s.t (id bigint PRIMARY KEY, total decimal(30, 10), email text, "library" int)`,
 			insert(`(9007199254740993, 12345678901234567890.0123456789, 'é@example.test', 1), (2, NULL, NULL, 2), (1, -0.5, '', 3)`))
 		w := newWorld(t)
 		landing := s.exampleAgent(w, "-checkpoint-rows", "2")

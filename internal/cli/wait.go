@@ -116,7 +116,7 @@ func awaitRuns(command *cobra.Command, ame *client.Client, runs []api.Run) error
 	defer working(command, "Waiting for an agent")()
 	ctx := command.Context()
 	for i := range runs {
-		for pause := time.Duration(0); runs[i].FinishedAt.IsZero(); pause = runPoll {
+		for pause := time.Duration(0); runs[i].FinishedAt.IsZero(); pause = min(pause+runPoll/25, runPoll) { // so that a short run is seen to end soon
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
