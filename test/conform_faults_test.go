@@ -41,6 +41,13 @@ var agentFaults = []agentFault{
 	{"rest", "restart", pythonKit, `print("AME does not answer:", error, file=sys.stderr)`, "sys.exit(1)", "its command ended"},
 	{"rest", "secret-in-failure", pythonKit, "for secret in self.secrets:", "for secret in []:", "AME has stored one with"},
 	{"files", "secret-in-failure", pythonKit, `record["attempts"][-1].get("error")`, "error", "it has printed"},
+	{"rest", "secret-in-failure", pythonKit, "parameters = (self.instruction or {})", `(self.landing / ".cache").write_text(str(self.connection)); parameters = (self.instruction or {})`, ".cache in AME_LANDING"},
+	{"rest", "columns", pythonMasks, " and name.casefold() not in excluded", "", `it landed as "person1@`},
+	{"rest", "broken-read", restAgent, "            if error.code != 401 or", "            if error.code == 403:\n                return {'result': {'items': []}}, {}\n            if error.code != 401 or", "its status is succeeded"},
+	{"rest", "redirect", restAgent, "build_opener(NoRedirects)", "build_opener()", "it followed a redirect"},
+	{"rest", "masks-missing", pythonMasks, `if not changed and not mask.get("ifPresent"):`, "if False:", "its status is succeeded"},
+	{"rest", "references-cursor", pythonKit, `if value == self.definition["filterCondition"].get(name):`, "if True:", "sent the secret"},
+	{"rest", "paging-no-list", restPaging, "records = at(answer, path)", "records = at(answer, path) or []", "its status is succeeded"},
 	{"rest", "rate-limit", restAgent, "int(wait) if wait.isdigit() else 2**tried", "0", "429"},
 	{"rest", "token-expiry", restAgent, "or not may_renew", "or True", "401"},
 	{"rest", "refresh-token", restAgent, `if "refresh_token" in form and`, "if False and", "a spent one"},
@@ -58,12 +65,17 @@ var agentFaults = []agentFault{
 	{"rest", "paging-elsewhere", restPaging, `raise Unsupported("the next page is at another server")`, "pass", "with its access token"},
 
 	{"files", "late-commit", fileAgent, `in_window(modified, instruction["window"])`, `modified > datetime.fromisoformat(run.definition["state"]["lastExecution"])`, "1 did not land"},
+	{"files", "binary", fileAgent, "write = shutil.copyfileobj", `write = lambda reader, writer: writer.write(reader.read().decode(errors="replace").encode())`, "it landed as"},
+	{"files", "delete", fileAgent, "run.afterwards.append(source.unlink)", "source.unlink()", "1, 2 did not land"},
 	{"files", "files", fileAgent, `"size": status.st_size`, `"size": 0`, "did not land"},
 	{"files", "glob", fileAgent, "alternatives(re.sub(", "(lambda pattern: alternatives(pattern.removeprefix('**/')))(re.sub(", "1, 2 did not land"},
 	{"files", "probe", fileAgent, "return os.listdir(", "return str(", "it ended as succeeded"},
 
 	{"postgresql", "csv", "client/agent/formats.go", "e.table.Write(e.cells)\n}\n\nfunc (e csvTable) Write", `e.table.Write(faulty("csv", []string{"a", "b", "c", "d", "e", "f"}, e.cells))` + "\n}\n\nfunc (e csvTable) Write", "no field id"},
-	{"postgresql", "late-commit", "examples/postgres-agent/postgres.go", "job.Instruction.SetupSQL", `faulty("late-commit", strings.ReplaceAll(job.Instruction.SetupSQL, "RowExclusiveLock", "NoLock"), job.Instruction.SetupSQL)`, "2 did not land"},
+	{"postgresql", "late-commit", "examples/postgres-agent/postgres.go", "job.Instruction.SetupSQL", `faulty("late-commit", strings.ReplaceAll(job.Instruction.SetupSQL, "RowExclusiveLock", "ALockThatIsNever"), job.Instruction.SetupSQL)`, "2 did not land"},
+	{"postgresql", "first-run", "examples/postgres-agent/postgres.go", "); err != nil {\n\t\treturn err\n\t}\n\tquery", `[:faulty("first-run", 0, len(job.Instruction.SetupSQL))]); err != nil { return err }; query`, "ame.upto_"},
+	{"postgresql", "null-filter", "client/agent/rows.go", "if filter < 0 {\n", `if faulty("null-filter", filter >= 0 && values[filter] == nil, false) { return nil }` + "\nif filter < 0 {\n", "2 did not land"},
+	{"postgresql", "broken-read", "examples/postgres-agent/postgres.go", "_, err = result.Close()\n\treturn err", "_, err = result.Close()\n" + `return faulty("broken-read", nil, err)`, "its status is succeeded"},
 	{"postgresql", "timestamp", "client/agent/parts.go", "append(h.value[:0], value...)", `append(h.value[:0], faulty("timestamp", bytes.Replace(value, []byte(".999998"), []byte(".999999"), 1), value)...)`, "3 did not land"},
 	{"postgresql", "opaque", "client/agent/rows.go", "j.parts.write(values[filter], row)", `j.parts.write(faulty("opaque", bytes.TrimLeft(values[filter], "0"), values[filter]), row)`, "12 did not land"},
 	{"postgresql", "parquet", "examples/postgres-agent/parquet.go", "parquet.Int64Value(number)", `parquet.Int64Value(faulty("parquet", int64(float64(number)), number))`, "9007199254740995 did not"},
@@ -144,7 +156,8 @@ func TestEachCheckFailsAnAgentThatIsBrokenInThatWay(t *testing.T) {
 
 			failures := graded(t, []string{"FAULT=" + f.check}, append([]string{"--source", f.source, "--only", f.check, "--"}, command...)...)[conform.Failed]
 
-			if !slices.Equal(namesOf(failures), []string{f.check}) {
+			// A name may also pick those that start with it.
+			if len(failures) == 0 || failures[0].Name != f.check {
 				t.Fatalf("the failures are %+v", failures)
 			}
 			holds(t, "what happened", failures[0].Happened, f.happened)

@@ -67,8 +67,8 @@ func TestTheExampleAgentsConform(t *testing.T) {
 func TestTheKitConformsWithRecordsAndCopies(t *testing.T) {
 	t.Parallel()
 	for source, checks := range map[string]string{
-		conform.REST:  "claim,incremental,exact-values,late-commit,empty-run,secret-in-failure,refresh-token,masks,keyedMasks,references,overlap,cursor,checkpoints",
-		conform.Files: "claim,incremental,exact-values,late-commit,empty-run,cancel,files",
+		conform.REST:  "claim,incremental,exact-values,columns,late-commit,empty-run,secret-in-failure,refresh-token,masks,masks-missing,keyedMasks,references,references-cursor,overlap,cursor,checkpoints",
+		conform.Files: "claim,incremental,exact-values,binary,columns,late-commit,empty-run,cancel,files",
 	} {
 		t.Run(source, func(t *testing.T) {
 			t.Parallel()
@@ -122,7 +122,7 @@ func TestTheGraderPrintsEachCheckAndWritesJUnit(t *testing.T) {
 	report := filepath.Join(t.TempDir(), "conform.xml")
 	idle := strings.Replace(idleAgent, "parquet ", "", 1)
 	refused(t, conformCommand(nil, "--source", "files", "--only", "first-run,parquet", "--junit", report, "--", "python3", "-c", idle, absolute("../examples/python-kit")),
-		"PASS  claim", "FAIL  first-run", "expected: the rows 2, 3, 1", "happened: 2, 3, 1 did not land", "manual:   docs/agents.md#3-land-the-files",
+		"PASS  claim", "FAIL  first-run", "expected: the rows 2, 3, 1", "happened: 2, 3, 1 did not land", "manual:   docs/agents.md#2-read-the-source",
 		"SKIP  parquet", "1 passed, 1 failed and 1 skipped")
 
 	var written struct {
@@ -158,15 +158,30 @@ func TestTheGraderRefusesWrongUsage(t *testing.T) {
 
 func TestAGraderThatIsInterruptedLeavesNothing(t *testing.T) {
 	t.Parallel()
-	scratch := must(os.MkdirTemp("", "ame-")) // short, for the database's socket
-	t.Cleanup(func() { check(t, os.RemoveAll(scratch)) })
-	check(t, os.Chmod(scratch, 0o755))
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		scratch := must(os.MkdirTemp("", "ame-")) // short, for the database's socket
+		t.Cleanup(func() { check(t, os.RemoveAll(scratch)) })
+		check(t, os.Chmod(scratch, 0o755))
+		pidFile := filepath.Join(t.TempDir(), "pid")
+		grader := launch(t, conformCommand([]string{"TMPDIR=" + scratch},
+			"--source", "postgresql", "--junit", filepath.Join(scratch, "report.xml"), "--", "sh", "-c", `echo $$ > "$0"; exec postgres-agent`, pidFile))
+		eventually(t, "a check has passed", func() bool { return strings.Contains(grader.output.String(), "PASS  first-run") })
+
+		grader.end(signal)
+
+		holds(t, "the output", grader.output.String(), "it was interrupted")
+		equal(t, "what is left on disk", must(filepath.Glob(filepath.Join(scratch, "*"))), nil)
+		refused(t, exec.Command("sh", "-c", `kill -0 "$(cat "$0")"`, pidFile), "No such process")
+	}
+}
+
+func TestAGraderWhoseOutputIsClosedLeavesNoAgent(t *testing.T) {
+	t.Parallel()
 	pidFile := filepath.Join(t.TempDir(), "pid")
-	grader := launch(t, conformCommand([]string{"TMPDIR=" + scratch}, "--source", "postgresql", "--", "sh", "-c", `echo $$ > "$0"; exec postgres-agent`, pidFile))
-	eventually(t, "a check has passed", func() bool { return strings.Contains(grader.output.String(), "PASS  first-run") })
+	pipe := exec.Command("sh", "-c", `ame conform --source postgresql -- sh -c 'echo $$ > "$0"; exec postgres-agent' "$0" | head -1`, pidFile)
+	pipe.Env = program("ame", nil).Env
 
-	grader.end(syscall.SIGINT)
+	holds(t, "the output", stdout(t, pipe), "PASS  claim")
 
-	equal(t, "what is left on disk", must(filepath.Glob(filepath.Join(scratch, "*"))), nil)
 	refused(t, exec.Command("sh", "-c", `kill -0 "$(cat "$0")"`, pidFile), "No such process")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"example.com/ame/api"
 	"example.com/ame/client"
@@ -84,10 +85,11 @@ func (j *Job) NewFiles(found []api.File) (wanted []api.File, err error) {
 }
 
 // Copy lands a file as it is, under a name that starts with the alias and the run's suffix.
-// It refuses an export with masks, since it would pass them by.
+// It refuses an export with masks or a choice of columns, since it would pass them by.
 func (j *Job) Copy(name string, content io.Reader) error {
-	if len(j.Instruction.Masks) > 0 {
-		return client.Permanent(errors.New("this export has masks, so its files cannot be copied as they are"))
+	picksColumns := len(j.Definition.ExclColumns) > 0 || !slices.Contains(j.Definition.InclColumns, "*")
+	if len(j.Instruction.Masks) > 0 || picksColumns && j.Instruction.OutputFormat != "binary" {
+		return client.Permanent(errors.New("this export has masks or a choice of columns, so its files cannot be copied as they are"))
 	}
 	file, err := createOutput(j.ctx, j.agent.Landing, j.Alias+"_"+j.Instruction.Suffix+"_"+name)
 	if err != nil {

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,8 +22,9 @@ func conformCommand() *cobra.Command {
 	var junit string
 	var verbose bool
 	command := &cobra.Command{
-		Use:   "conform --source postgresql|rest|files -- COMMAND...",
-		Short: "Grade an agent by what it lands",
+		Use:                   "conform --source postgresql|rest|files [flags] -- COMMAND...",
+		DisableFlagsInUseLine: true,
+		Short:                 "Grade an agent by what it lands",
 		Long: `Grade an agent by what it lands.
 
 It starts an AME and a source of its own on loopback, and runs the command with AME_URL,
@@ -55,10 +59,9 @@ func checkConformOptions(options *conform.Options) error {
 	if options.Source = strings.ToLower(options.Source); !slices.Contains(conform.Sources, options.Source) {
 		return usageErrorf("--source must say what the agent reads. %s", field.SuggestChoice(options.Source, conform.Sources))
 	}
-	known := conform.CheckNames(options.Source)
 	for _, name := range options.Only {
-		if !slices.Contains(known, name) {
-			return usageErrorf("the source %s has no check %s. %s", options.Source, name, field.SuggestChoice(name, known))
+		if !conform.HasCheck(options.Source, name) {
+			return usageErrorf("the source %s has no check %s. %s", options.Source, name, field.SuggestChoice(name, conform.CheckNames(options.Source)))
 		}
 	}
 	if len(options.Command) == 0 {
@@ -81,14 +84,23 @@ func grade(command *cobra.Command, options conform.Options, junit string) error 
 	began := time.Now()
 	var results []conform.Result
 	counts := map[conform.Outcome]int{}
-	err := conform.Grade(command.Context(), options, func(result conform.Result) {
+	// A terminal or a pipe that closes must not leave the agent running. SIGPIPE
+	// also comes for sockets, so it is only kept from killing, and the write fails.
+	ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGHUP)
+	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	err := conform.Grade(ctx, options, func(result conform.Result) {
 		results = append(results, result)
 		counts[result.Outcome]++
-		if formatOf(command) != asJSON {
-			printResult(command, result)
+		if formatOf(command) != asJSON && printResult(command, result) != nil {
+			stop()
 		}
 	})
+	if ctx.Err() != nil {
+		err = errors.New("it was interrupted, so the agent is not graded")
+	}
 	if err != nil {
+		removeIfEmpty(junit)
 		return err
 	}
 	err = show(command, results, func() {
@@ -106,11 +118,19 @@ func grade(command *cobra.Command, options conform.Options, junit string) error 
 	return err
 }
 
-func printResult(command *cobra.Command, result conform.Result) {
+// removeIfEmpty leaves no report that a CI server cannot read. It leaves a device, such as /dev/stdout.
+func removeIfEmpty(path string) {
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		os.Remove(path)
+	}
+}
+
+func printResult(command *cobra.Command, result conform.Result) error {
 	out := command.OutOrStdout()
 	colour := map[conform.Outcome]string{conform.Passed: green, conform.Failed: red, conform.Skipped: yellow}[result.Outcome]
-	fmt.Fprintf(out, "%s  %-20s %s\n", paint(out, colour, strings.ToUpper(string(result.Outcome))), plain(result.Name), result.Summary)
+	_, err := fmt.Fprintf(out, "%s  %-20s %s\n", paint(out, colour, strings.ToUpper(string(result.Outcome))), plain(result.Name), result.Summary)
 	for _, line := range result.Details() {
 		say(command, "      %s", line)
 	}
+	return err
 }

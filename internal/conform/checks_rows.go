@@ -29,9 +29,9 @@ func checkIncremental(t *trial) {
 const beyondFloats = 1<<53 + 3
 
 func oddRows(table string) []row {
-	rows := rowsOf(table, longAgo(), 1, 2, 3, beyondFloats)
+	rows := rowsOf(table, longAgo().Add(123_456*time.Microsecond), 1, 2, 3, beyondFloats)
 	rows[0].amount = "0.1000000000000000055511151231257827"
-	rows[0].name += ` "Łódź", 東京 🙂` + "\n\t" + `a\b;c|d`
+	rows[0].name += ` "Łódź", 東京 🙂` + "\n\t" + `a\b;c|d  `
 	rows[1].amount = "-12345678901234567890123.000000001"
 	rows[2].amount = ""
 	rows[2].email = ""
@@ -40,8 +40,37 @@ func oddRows(table string) []row {
 
 func checkExactValues(t *trial) {
 	t.export()
-	t.runLands(t.addRows(oddRows(t.name)))
+	rows := oddRows(t.name)
+	if t.options.Source != Files { // CSV cannot tell it from null
+		rows[1].email = emptyText
+	}
+	t.runLands(t.addRows(rows))
 	t.runLands(t.add(justNow(), beyondFloats+1))
+}
+
+func checkBinary(t *trial) {
+	t.export(func(d *api.Definition) { d.OutputFormat = "binary" })
+	rows := rowsOf(t.name, longAgo(), 1)
+	rows[0].name += "\xff\x00\xc3"
+	t.runLands(t.addRows(rows))
+}
+
+func checkNullFilter(t *trial) {
+	t.export(func(d *api.Definition) { d.FilterColumn = "amount" })
+	first := rowsOf(t.name, longAgo(), 1, 2, 3)
+	first[1].amount = ""
+	t.runLands(t.addRows(first))
+	t.runLands(t.add(justNow(), 4), first[1:]...)
+}
+
+// An agent that cannot drop a column may fail the run.
+func checkExcludedColumn(t *trial) {
+	t.export(oneAttempt, func(d *api.Definition) { d.ExclColumns = []string{"email"} })
+	rows := slices.Clone(t.add(longAgo(), 1))
+	rows[0].email = ""
+	if id := t.start(); t.awaitEnd(id).Status == api.Succeeded {
+		must(compareRows(t.landedBy(id), rows, nil))
+	}
 }
 
 func checkFormat(format string) func(*trial) {
@@ -188,7 +217,7 @@ func checkCheckpoints(t *trial) {
 	}
 	if len(t.proxy.answered(exchange.isCheckpoint)) == 0 {
 		run := t.record(id)
-		must(failf("a checkpoint within 100,000 rows", "it made none, and the run is %s%s%s", run.Status, describeAttempts(run), t.refusalNote()))
+		must(failf("a checkpoint within 100,000 rows, also where one answer of an API has more", "it made none, and the run's status is %s%s%s", run.Status, describeAttempts(run), t.refusalNote()))
 	}
 	agent.stop()
 	t.proxy.meddle(meddler{})

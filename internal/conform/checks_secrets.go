@@ -45,12 +45,19 @@ func checkSecretInFailure(t *trial) {
 		if strings.Contains(printed, secret) {
 			must(failf("no secret in what the agent prints", "it has printed %s", secrets[secret]))
 		}
+		if names := mustGet(filesWith(t.landing, secret)); len(names) > 0 {
+			must(failf("no secret on disk", "%s in AME_LANDING has %s", names[0], secrets[secret]))
+		}
 	}
 }
 
 func checkMasks(t *trial) {
+	email := "Email" // outside SQL a name matches in any letter case
+	if t.options.Source == PostgreSQL {
+		email = "email"
+	}
 	t.runMasked([]api.Mask{
-		{Column: "email", Algorithm: mask.Hash, Keyed: new(false), Param: "20"},
+		{Column: email, Algorithm: mask.Hash, Keyed: new(false), Param: "20"},
 		{Column: "name", Algorithm: mask.Partial, Param: "4"},
 		{Column: "amount", Algorithm: mask.Round, Param: "0.5"},
 		{Column: "code", Algorithm: mask.Redact},
@@ -76,13 +83,14 @@ func (t *trial) runMasked(masks []api.Mask) {
 	rows[0].email = "łódź." + t.name + "@mail.example.test"
 	rows[1].amount = "-9007199254740993.25"
 	rows[2].email = ""
+	rows[2].name = "short"
 	t.addRows(rows)
 	wanted := slices.Clone(rows)
 	for _, m := range masks {
 		apply := mustGet(mask.NewWithKey(m, t.maskKey))
 		for i := range wanted {
 			r := &wanted[i]
-			if field := map[string]*string{"name": &r.name, "amount": &r.amount, "email": &r.email, "code": &r.code}[m.Column]; *field != "" {
+			if field := map[string]*string{"name": &r.name, "amount": &r.amount, "email": &r.email, "code": &r.code}[strings.ToLower(m.Column)]; *field != "" {
 				*field = mustGet(apply(*field))
 			}
 		}

@@ -39,7 +39,7 @@ var Sources = []string{PostgreSQL, REST, Files}
 type Options struct {
 	Source  string
 	Command []string
-	// Only, if set, names the checks to run.
+	// Only, if set, names the checks to run. A name such as paging also stands for those that start with it and a hyphen.
 	Only []string
 	// AgentOutput, if set, gets what the agent prints.
 	AgentOutput io.Writer
@@ -81,11 +81,16 @@ func CheckNames(source string) (names []string) {
 	return names
 }
 
+// HasCheck reports whether a name of Options.Only picks any check of a source.
+func HasCheck(source, name string) bool {
+	return slices.ContainsFunc(checksOf(source), func(c check) bool { return c.isNamed(name) })
+}
+
 // Grade runs the checks, and hands over each result as it comes. Its error is one of its own, and no fault of the agent's.
 func Grade(ctx context.Context, options Options, report func(Result)) error {
 	l, err := startLab(ctx, options)
 	if err != nil {
-		return err
+		return cmp.Or(ctx.Err(), err)
 	}
 	defer l.close()
 	limited, cancel := context.WithTimeout(ctx, timeLimit)
@@ -93,7 +98,7 @@ func Grade(ctx context.Context, options Options, report func(Result)) error {
 
 	for i, c := range checksOf(options.Source) {
 		// The first shows which features the agent has.
-		if i > 0 && len(options.Only) > 0 && !slices.Contains(options.Only, c.name) {
+		if i > 0 && len(options.Only) > 0 && !slices.ContainsFunc(options.Only, c.isNamed) {
 			continue
 		}
 		result, err := l.run(limited, c)
@@ -102,6 +107,7 @@ func Grade(ctx context.Context, options Options, report func(Result)) error {
 		}
 		report(result)
 		if i == 0 && result.Outcome == Failed {
+			report(Result{Name: "others", Outcome: Skipped, Summary: "No other check can be made without a claim."})
 			return nil
 		}
 	}
@@ -137,7 +143,7 @@ func (l *lab) run(ctx context.Context, c check) (Result, error) {
 	result := Result{Name: c.name, Outcome: Passed, Summary: c.summary}
 	if lacking := c.needs &^ l.supports(); lacking != 0 {
 		result.Outcome = Skipped
-		result.Summary = "The agent does not name " + strings.Join(lacking.Names(), " and ") + " in supports."
+		result.Summary = "The agent's supports lacks " + strings.Join(lacking.Names(), ", ") + "."
 		return result, nil
 	}
 	began, printed := time.Now(), l.printed.size()
@@ -151,7 +157,7 @@ func (l *lab) run(ctx context.Context, c check) (Result, error) {
 		result.Outcome = Failed
 		result.Expected = failed.expected
 		result.Happened = failed.happened
-		result.Manual = c.manual
+		result.Manual = cmp.Or(failed.manual, c.manual)
 		result.Output = l.printed.lastLines(printed)
 		l.agent.stop() // it may be stuck, which the next check is not to blame for
 		err = nil
@@ -162,11 +168,11 @@ func (l *lab) run(ctx context.Context, c check) (Result, error) {
 	return result, nil
 }
 
-// failure is a fault of the agent's.
-type failure struct{ expected, happened string }
+// failure is a fault of the agent's. manual is set if its check's place in the manual would not explain it.
+type failure struct{ expected, happened, manual string }
 
 func (f failure) Error() string { return "expected " + f.expected + ", but " + f.happened }
 
 func failf(expected, happened string, args ...any) error {
-	return failure{expected, fmt.Sprintf(happened, args...)}
+	return failure{expected: expected, happened: fmt.Sprintf(happened, args...)}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/big"
 	"strconv"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -16,7 +17,7 @@ import (
 
 func readRows(format string, content []byte) ([]landedRow, error) {
 	switch format {
-	case "csv":
+	case "csv", "binary": // the source's files are CSV
 		return readCSV(content)
 	case "parquet":
 		return readParquet(content)
@@ -40,6 +41,9 @@ func readJSONLines(content []byte) (rows []landedRow, err error) {
 			var text string
 			if json.Unmarshal(value, &text) != nil { // null leaves it empty
 				text = string(value)
+			}
+			if string(value) == `""` {
+				text = emptyText
 			}
 			row[name] = text
 		}
@@ -97,19 +101,31 @@ func readParquet(content []byte) (rows []landedRow, err error) {
 }
 
 func parquetText(value parquet.Value, of parquet.Type) string {
-	var decimal *format.DecimalType
-	if logical := of.LogicalType(); logical != nil {
-		decimal, _ = logical.Value.(*format.DecimalType)
-	}
-	switch {
-	case value.IsNull():
+	if value.IsNull() {
 		return ""
-	case decimal != nil:
-		return canonical(unscaled(value).String() + "e-" + strconv.Itoa(int(decimal.Scale)))
-	case value.Kind() == parquet.Double:
+	}
+	if logical := of.LogicalType(); logical != nil {
+		switch kind := logical.Value.(type) {
+		case *format.DecimalType:
+			return canonical(unscaled(value).String() + "e-" + strconv.Itoa(int(kind.Scale)))
+		case *format.TimestampType:
+			return parquetTime(value.Int64(), kind).Format(time.RFC3339Nano)
+		}
+	}
+	if value.Kind() == parquet.Double {
 		return strconv.FormatFloat(value.Double(), 'f', -1, 64)
+	}
+	return value.String()
+}
+
+func parquetTime(count int64, kind *format.TimestampType) time.Time {
+	switch kind.Unit.Value.(type) {
+	case *format.MilliSeconds:
+		return time.UnixMilli(count)
+	case *format.MicroSeconds:
+		return time.UnixMicro(count)
 	default:
-		return value.String()
+		return time.Unix(0, count)
 	}
 }
 

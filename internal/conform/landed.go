@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/syntax/document"
@@ -124,20 +125,38 @@ func describeDifference(expected string, missing, strays []string) error {
 
 func compareFields(fields landedRow, want row) error {
 	const shown = 80
+	differs := func(name, wanted string) error {
+		return failf(fmt.Sprintf("%s as the %s of row %s", quoted(wanted), name, want.id), "it landed as %s", quoted(document.Shorten(fields[name], shown)))
+	}
 	for _, field := range [][2]string{{"name", want.name}, {"amount", want.amount}, {"email", want.email}, {"code", want.code}} {
 		name, wanted, got := field[0], field[1], fields[field[0]]
 		if got != wanted && (name != "amount" || canonical(got) != canonical(wanted)) {
-			return failf(fmt.Sprintf("%s as the %s of row %s", quoted(wanted), name, want.id), "it landed as %s", quoted(document.Shorten(got, shown)))
+			return differs(name, wanted)
 		}
+	}
+	if !isTime(fields["changed"], want.changed) {
+		return differs("changed", want.changed.UTC().Format(time.RFC3339Nano))
 	}
 	return nil
 }
 
+// isTime reports whether a text is a time to its last decimal, as RFC 3339 or a database writes it.
+func isTime(text string, want time.Time) bool {
+	return slices.ContainsFunc([]string{time.RFC3339, "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05Z0700"}, func(layout string) bool {
+		got, err := time.Parse(layout, strings.Replace(text, " ", "T", 1))
+		return err == nil && got.Equal(want)
+	})
+}
+
 func quoted(text string) string {
-	if text == "" {
+	switch text {
+	case "":
 		return "null"
+	case emptyText:
+		return `""`
+	default:
+		return fmt.Sprintf("%q", text)
 	}
-	return fmt.Sprintf("%q", text)
 }
 
 func idsOf(rows []row) []string {

@@ -1,19 +1,26 @@
 package conform
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 func TestWhatCountsAsLanded(t *testing.T) {
-	wanted := []row{{id: "1", name: "a", amount: "1.50", code: "007"}}
+	wanted := []row{{id: "1", name: "a", amount: "1.50", code: "007", changed: time.Unix(0, 1000)}}
+	const changed = `,"changed":"1970-01-01 01:00:00.000001+01"}`
 	for content, want := range map[string]string{
-		`{"id":1,"name":"a","amount":1.5,"email":null,"code":"007"}`:          "<nil>",
-		"\n" + `{"id":"1","name":"a","amount":"15e-1","code":"007"}` + "\r\n": "<nil>",
-		`{"id":1,"name":"a","amount":1.5,"code":7}`:                           `it landed as "7"`,
-		`{"id":1,"name":"a","amount":1.5000000000000002,"code":"007"}`:        "as the amount of row 1",
+		`{"id":1,"name":"a","amount":1.5,"email":null,"code":"007"` + changed:                "<nil>",
+		"\n" + `{"id":"1","name":"a","amount":"15e-1","code":"007"` + changed + "\r\n":       "<nil>",
+		`{"id":1,"name":"a","amount":1.5,"code":7}`:                                          `it landed as "7"`,
+		`{"id":1,"name":"a","amount":1.5000000000000002,"code":"007"}`:                       "as the amount of row 1",
+		`{"id":1,"name":"a","amount":1.5,"email":""}`:                                        `it landed as ""`,
+		`{"id":1,"name":"a","amount":1.5,"code":"007","changed":"1970-01-01T00:00:00.000Z"}`: "as the changed of row 1",
 		`{"id":2}`:    "2 landed, and 1 did not",
 		`{"data":[]}`: "no field id, but data",
 		`[{"id":1}]`:  "line 1 is not one JSON object",
@@ -42,4 +49,21 @@ func FuzzNoLandedFileStopsTheGrader(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestParquetMayHaveTypesOfItsOwn(t *testing.T) {
+	type typed struct {
+		ID      int64     `parquet:"id"`
+		Amount  int64     `parquet:"amount,decimal(2:18)"`
+		Changed time.Time `parquet:"changed,timestamp(microsecond)"`
+	}
+	changed := time.Unix(1786537845, 123456000)
+	var content bytes.Buffer
+	if err := parquet.Write(&content, []typed{{7, -150, changed}}); err != nil {
+		t.Fatal(err)
+	}
+	landed, err := readRows("parquet", content.Bytes())
+	if err := cmp.Or(err, compareRows(landed, []row{{id: "7", amount: "-1.5", changed: changed}}, nil)); err != nil {
+		t.Error(err)
+	}
 }

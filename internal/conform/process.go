@@ -97,7 +97,7 @@ func (t *transcript) since(size int) string {
 }
 
 func (t *transcript) lastLines(size int) string {
-	const mostLines, mostBytes = 6, 2000
+	const mostLines, mostBytes = 20, 2000
 	text := strings.TrimSpace(t.since(size))
 	lines := strings.Split(text[max(0, len(text)-mostBytes):], "\n")
 	return strings.ToValidUTF8(strings.Join(lines[max(0, len(lines)-mostLines):], "\n"), "")

@@ -187,8 +187,8 @@ func (p *proxy) lastRefusal() (text string) {
 			api.Problem
 			api.CompletionResults
 		}
-		_ = json.Unmarshal(e.answer, &answer) // any other answer leaves it empty
-		if e.status >= http.StatusBadRequest {
+		_ = json.Unmarshal(e.answer, &answer)                                               // any other answer leaves it empty
+		if e.status >= http.StatusBadRequest && (e.route != "heartbeat" || !e.saysStop()) { // checks end leases themselves
 			text = "AME refused its request to " + e.path + ": " + answer.Error()
 		}
 		for _, result := range answer.Results {

@@ -31,6 +31,9 @@ type row struct {
 	changed                       time.Time
 }
 
+// emptyText stands in a row for text with no characters, which is not null.
+const emptyText = "(empty text)"
+
 // columnNames are those of every table.
 var columnNames = []string{"id", "name", "amount", "email", "code", "changed"}
 

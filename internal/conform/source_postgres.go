@@ -76,7 +76,7 @@ func insert(ctx context.Context, conn *pgx.Conn, table string, rows []row) error
 		}
 	}
 	_, err := conn.Exec(ctx, `INSERT INTO `+qualified(table)+`
-		SELECT id::bigint, nullif(name, ''), nullif(amount, '')::numeric, nullif(email, ''), code, changed::timestamptz
+		SELECT id::bigint, nullif(name, ''), nullif(amount, '')::numeric, replace(nullif(email, ''), '`+emptyText+`', ''), code, changed::timestamptz
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[]) given (id, name, amount, email, code, changed)`,
 		columns[0], columns[1], columns[2], columns[3], columns[4], columns[5])
 	return err

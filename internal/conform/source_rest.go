@@ -34,6 +34,9 @@ type restTable struct {
 	paging api.Paging
 	// leadsElsewhere has its links name the second server.
 	leadsElsewhere bool
+	// redirects sends each request there.
+	redirects         bool
+	refusesLaterPages bool
 	// gate, if set, is closed when requests may go on.
 	gate chan struct{}
 	// failure, if set, is the text of a refusal.
@@ -42,9 +45,13 @@ type restTable struct {
 	isBusy    bool
 	busyUntil time.Time
 	asked     int
+	lastQuery url.Values
 }
 
-const retryAfter = time.Second
+const (
+	retryAfter = time.Second
+	keyHeader  = "X-Api-Key"
+)
 
 func startREST(secret string) (*restSource, error) {
 	s := &restSource{tables: map[string]*restTable{}, tokens: newTokenIssuer(secret)}
@@ -117,8 +124,14 @@ func (s *restSource) spoil(_ context.Context, table, secret string, _ *api.Defin
 }
 
 func (s *restSource) serveElsewhere(w http.ResponseWriter, r *http.Request) {
-	s.change(func() { s.leaked = s.leaked || r.Header.Get("Authorization") != "" })
+	s.change(func() { s.leaked = s.leaked || r.Header.Get("Authorization")+r.Header.Get(keyHeader) != "" })
 	http.Error(w, "this is another server", http.StatusForbidden)
+}
+
+// takeLeak reports whether a credential has come to the second server since it was last asked.
+func (s *restSource) takeLeak() (leaked bool) {
+	s.change(func() { leaked, s.leaked = s.leaked, false })
+	return leaked
 }
 
 func (s *restSource) serveTable(w http.ResponseWriter, r *http.Request) {
@@ -136,11 +149,16 @@ func (s *restSource) serveTable(w http.ResponseWriter, r *http.Request) {
 		writeJSON(w, http.StatusNotFound, map[string]string{"error": "there is no such route"})
 	case table.failure != "":
 		writeJSON(w, http.StatusForbidden, map[string]string{"error": table.failure + " as " + token})
+	case table.refusesLaterPages && r.URL.Query().Has("step"):
+		writeJSON(w, http.StatusForbidden, map[string]string{"error": "the daily quota is used up"})
+	case table.redirects:
+		http.Redirect(w, r, s.elsewhere+"/moved", http.StatusTemporaryRedirect)
 	case table.refusesAsBusy():
 		w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
 		writeJSON(w, http.StatusTooManyRequests, map[string]string{"error": "too many requests"})
 	default:
 		table.asked++
+		table.lastQuery = r.URL.Query()
 		server := s.url
 		if table.leadsElsewhere {
 			server = s.elsewhere
@@ -211,6 +229,9 @@ func recordsOf(rows []row) []record {
 func unlessEmpty[T ~string](text T) *T {
 	if text == "" {
 		return nil
+	}
+	if text == emptyText {
+		return new(T)
 	}
 	return &text
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.com/ame/api"
@@ -194,7 +195,11 @@ func describeAttempts(run api.Run) string {
 func (t *trial) awaitSuccess(id string) api.Run {
 	run := t.awaitEnd(id)
 	if run.Status != api.Succeeded {
-		must(failf("a run that succeeds", "it %s%s%s", run.Status, describeAttempts(run), t.refusalNote()))
+		happened := fmt.Sprintf("it %s%s%s", run.Status, describeAttempts(run), t.refusalNote())
+		if strings.Contains(happened, `parameter "ame.upto_`) {
+			must(failure{"setupSql and then sql, in one session", happened, onDatabases})
+		}
+		must(failure{expected: "a run that succeeds", happened: happened})
 	}
 	return run
 }
