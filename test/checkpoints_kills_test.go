@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -69,6 +70,18 @@ func TestAFirstLoadOfAMillionRowsOutlastsAnyNumberOfKills(t *testing.T) {
 		return postgresAgent(t, address, token, landing, "-checkpoint-rows", strconv.Itoa(checkpointRows))
 	}
 
+	seen := map[string]bool{}
+	// highestRead looks at the files that are new, also the unfinished.
+	highestRead := func() (highest int) {
+		for _, path := range must(filepath.Glob(filepath.Join(landing, "*"))) {
+			if !seen[path] {
+				highest = slices.Max(append(idsIn(t, path), highest))
+			}
+			seen[path] = true
+		}
+		return highest
+	}
+
 	// Each attempt dies at its second or third checkpoint: before AME has it, about then, or in the file after.
 	random, kills := rand.New(rand.NewPCG(testSeed(), 16)), 0
 	agent, left := start(), 1
@@ -87,6 +100,9 @@ func TestAFirstLoadOfAMillionRowsOutlastsAnyNumberOfKills(t *testing.T) {
 			time.Sleep(time.Duration(random.IntN(20)) * time.Millisecond)
 			agent.end(syscall.SIGKILL)
 			kills++
+			if again := highestRead() - must(strconv.Atoi(w.admin.get(ordersMark).text("lastFilterValue"))); again > checkpointRows {
+				t.Errorf("after kill %d, %d rows lie beyond the checkpoint", kills, again)
+			}
 			w.pass(2 * time.Minute)
 			agent, left = start(), 1+random.IntN(2)
 		}
