@@ -75,7 +75,9 @@ func checkpoints(l *lab) {
 		check(json.Unmarshal(c.call("POST", ingest+"/claim/for/"+system, agent, `{"supports":["checkpoints"]}`, `"alias":"Long"`), &claimed))
 		report := func(what, fields, want string) float64 {
 			run := claimed.Runs[0]
-			return milliseconds(timed(func() { c.call("POST", ingest+"/run/"+run.ID+"/"+what, agent, `{"lease":"`+run.Lease+`"`+fields+`}`, want) }))
+			return milliseconds(timed(func() {
+				c.call("POST", ingest+"/run/"+run.ID+"/"+what, agent, `{"lease":"`+run.Lease+`"`+fields+`}`, want)
+			}))
 		}
 		var plain, last []float64
 		for i := 1; i <= count; i++ {
