@@ -83,36 +83,40 @@ func TestATargetEqualsItsSourceAfterAnyHistoryOfCheckpoints(t *testing.T) {
 	t.Parallel()
 	s := startPostgresSource(t)
 	for seed := range uint64(6) {
-		s.exec(`DROP TABLE IF EXISTS s.t`, `CREATE TABLE s.t (id int PRIMARY KEY, v int)`, `INSERT INTO s.t SELECT n, n / 2 FROM generate_series(1, 40) n`)
-		h := checkpointHistory{
-			pipeline: s.pipeline(t, object{"filterColumn": "v", "primaryKey": "id", "retryDelaySeconds": 0}),
-			random:   rand.New(rand.NewPCG(testSeed(), seed)),
-			version:  21,
-			files:    map[string][]resultRow{},
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { playCheckpoints(t, s, seed) })
+	}
+}
+
+func playCheckpoints(t *testing.T, s *sourceDB, seed uint64) {
+	s.exec(`DROP TABLE IF EXISTS s.t`, `CREATE TABLE s.t (id int PRIMARY KEY, v int)`, `INSERT INTO s.t SELECT n, n / 2 FROM generate_series(1, 40) n`)
+	h := checkpointHistory{
+		pipeline: s.pipeline(t, object{"filterColumn": "v", "primaryKey": "id", "retryDelaySeconds": 0}),
+		random:   rand.New(rand.NewPCG(testSeed(), seed)),
+		version:  21,
+		files:    map[string][]resultRow{},
+	}
+	claim := func() []api.ClaimedRun {
+		return must(h.agent.Claim(t.Context(), "Shop", api.Claim{Supports: []string{"checkpoints"}}))
+	}
+	for step := range 30 {
+		h.write()
+		if h.random.IntN(3) == 0 {
+			must(h.w.admin.Trigger(t.Context(), "Shop", "Shop.Orders", api.RunRequest{Full: h.random.IntN(3) == 0}))
 		}
-		claim := func() []api.ClaimedRun {
-			return must(h.agent.Claim(t.Context(), "Shop", api.Claim{Supports: []string{"checkpoints"}}))
+		for _, run := range claim() {
+			h.attempt(run, true)
 		}
-		for step := range 30 {
-			h.write()
-			if h.random.IntN(3) == 0 {
-				must(h.w.admin.Trigger(t.Context(), "Shop", "Shop.Orders", api.RunRequest{Full: h.random.IntN(3) == 0}))
-			}
-			for _, run := range claim() {
-				h.attempt(run, true)
-			}
-			if step%10 < 9 {
-				continue
-			}
-			h.w.admin.runNow()
-			for claimed := claim(); len(claimed) > 0; claimed = claim() {
-				h.attempt(claimed[0], false)
-			}
-			source := map[string]string{}
-			for _, row := range must(h.read(&api.Instruction{SQL: `SELECT * FROM s.t`})) {
-				source[row["id"]] = row["v"]
-			}
-			equal(t, fmt.Sprintf("the target of history %d after step %d", seed, step), h.target(), source)
+		if step%10 < 9 {
+			continue
 		}
+		h.w.admin.runNow()
+		for claimed := claim(); len(claimed) > 0; claimed = claim() {
+			h.attempt(claimed[0], false)
+		}
+		source := map[string]string{}
+		for _, row := range must(h.read(&api.Instruction{SQL: `SELECT * FROM s.t`})) {
+			source[row["id"]] = row["v"]
+		}
+		equal(t, fmt.Sprintf("the target of history %d after step %d", seed, step), h.target(), source)
 	}
 }

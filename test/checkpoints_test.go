@@ -186,15 +186,17 @@ func TestNoDeliveryHasFilesOfTwoDefinitions(t *testing.T) {
 func TestTextIsNeverOrderedInPlaceOfNumbersOnEachSource(t *testing.T) {
 	onEachSource(t, func(t *testing.T, s *sourceDB) {
 		s.exec(`CREATE TABLE s.t (id int PRIMARY KEY, v varchar(9))`, insert("(9, '9'), (10, '10')"))
-		for _, export := range []object{
+		for i, export := range []object{
 			{"filterColumn": "v"},
 			{"inclColumns": "CAST(id AS char(9)) AS id"},
 			{"filterColumn": "v", "sqlOverride": "SELECT * FROM s.t WHERE v > [__LASTFILTERVALUE__]"},
 		} {
-			p := s.pipeline(t, export)
-			p.w.admin.runNow()
-			_, err := p.read(p.agent.claim("checkpoints").Instruction)
-			holds(t, "the source's answer", fmt.Sprint(err), "Filter on a CAST of it to a number")
+			t.Run(fmt.Sprint(i), func(t *testing.T) {
+				p := s.pipeline(t, export)
+				p.w.admin.runNow()
+				_, err := p.read(p.agent.claim("checkpoints").Instruction)
+				holds(t, "the source's answer", fmt.Sprint(err), "Filter on a CAST of it to a number")
+			})
 		}
 		p := s.pipeline(t, object{"filterColumn": "CAST(v AS decimal(9))"})
 		p.w.admin.runNow()

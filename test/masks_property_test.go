@@ -327,6 +327,7 @@ func (m *maskTrial) moveToNewServer() {
 		holds(m.t, "the refusal", string(output), "--unmask ")
 		return
 	}
+	check(m.t, m.server.Stop()) // or the servers of one history use up the database's connections
 	m.world = next
 	m.agent = next.as(api.RoleAgent)
 	m.checkPreviews()
