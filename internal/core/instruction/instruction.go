@@ -62,10 +62,11 @@ func (e *Export) resolver(run Run) *resolver {
 
 // Instruction resolves everything that an agent needs for one run.
 func (e *Export) Instruction(run Run) api.Instruction {
+	run.Checkpoints = run.Checkpoints && e.TakesCheckpoints()
 	r := e.resolver(run)
 	out := api.Instruction{Suffix: e.suffix(run), OutputFormat: e.WrittenFormat()}
 	out.OutputFileName = e.FileNameWith(out.Suffix)
-	out.Checkpoints = run.Checkpoints && e.TakesCheckpoints()
+	out.Checkpoints = run.Checkpoints
 	if e.Operator.Type != api.TypeDB {
 		out.Masks = e.RecordMasks()
 	}

@@ -101,10 +101,13 @@ func (e *Export) cursorInPath() bool {
 // RecordMasks gives the masks of an export's records. One that may lack its field, and whose name starts with
 // recordsPath, may have been written from the top of the answer, and would then never apply. So it is there both ways.
 func (e *Export) RecordMasks() []api.Mask {
+	if e.RecordsPath == "" {
+		return e.Masks
+	}
 	masks := slices.Clip(e.Masks)
 	for _, m := range e.Masks {
 		below, startsAbove := strings.CutPrefix(strings.ToLower(m.Column), strings.ToLower(e.RecordsPath)+".")
-		if e.RecordsPath == "" || !startsAbove || !m.IsOptional() {
+		if !startsAbove || !m.IsOptional() {
 			continue
 		}
 		if _, isMasked := e.MaskOf(below); !isMasked {

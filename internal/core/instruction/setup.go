@@ -60,7 +60,7 @@ func (q *query) reliesOnWait() bool {
 
 // ordersNumbers reports whether rows would be skipped if a filter that is to hold numbers held text.
 func (q *query) ordersNumbers() bool {
-	return q.run.Checkpoints && q.TakesCheckpoints() && q.WatermarkType() == watermark.Number
+	return q.run.Checkpoints && q.WatermarkType() == watermark.Number
 }
 
 // notesHighest reports whether the setup leaves the highest settled value for the query.

@@ -232,7 +232,7 @@ func (q *query) fill(t Template, part sqltext.Span) string {
 		if token.End > part.End {
 			break
 		}
-		if quote := t.Around(token).Start; isCursor(token) && quote >= done && q.lacksUnicodeMark(t, token) {
+		if quote, lacks := q.lacksUnicodeMark(t, token); lacks && quote >= done {
 			sql.WriteString(t.Text[done:quote] + "N")
 			done = quote
 		}
@@ -247,8 +247,11 @@ func (q *query) fill(t Template, part sqltext.Span) string {
 	return sql.String() + t.Text[done:part.End]
 }
 
-// lacksUnicodeMark reports whether the watermark stands in a string that needs an N before it.
-func (q *query) lacksUnicodeMark(t Template, token timetoken.Token) bool {
+// lacksUnicodeMark reports whether a token is the watermark in a string that needs an N before it, and where that string starts.
+func (q *query) lacksUnicodeMark(t Template, token timetoken.Token) (quote int, lacks bool) {
+	if !isCursor(token) || !q.needsUnicode(q.from) || !t.Quotes(token) {
+		return 0, false
+	}
 	literal := t.Around(token)
-	return q.needsUnicode(q.from) && t.Quotes(token) && literal.Text[0] == '\'' && !strings.EqualFold(t.Text[max(0, literal.Start-1):literal.Start], "N")
+	return literal.Start, literal.Text[0] == '\'' && !strings.EqualFold(t.Text[max(0, literal.Start-1):literal.Start], "N")
 }

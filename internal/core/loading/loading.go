@@ -170,15 +170,14 @@ func ReadsWholeValues(plan *instruction.Export, column string) bool {
 // LatestBy gives the columns by which the rows of a later attempt take the place of an earlier one's, in a delivery
 // whose load has some key. It gives none if its files are of one attempt, or if no column tells.
 func LatestBy(plan *instruction.Export, key []string, outputs []api.Output) []string {
-	filter := plan.Filter()
-	switch {
-	case len(outputs) == 0 || outputs[0].Attempt == 0:
-		return nil
-	case len(key) > 0 && Asked(plan.Definition) != api.LoadAppend:
-		return key
-	case filter.Output != "" && !filter.Added:
-		return []string{filter.Output} // an attempt that reads one row of a value again reads all of them
-	default:
+	if len(outputs) == 0 || outputs[0].Attempt == 0 {
 		return nil
 	}
+	if len(key) > 0 && Asked(plan.Definition) != api.LoadAppend {
+		return key
+	}
+	if filter := plan.Filter(); filter.Output != "" && !filter.Added {
+		return []string{filter.Output} // an attempt that reads one row of a value again reads all of them
+	}
+	return nil
 }
