@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os/exec"
@@ -71,10 +70,8 @@ func checkpoints(l *lab) {
 		system := systemName(0)
 		c.call("POST", ingest+"/definition/for/"+system+"/Long", a.admin, `{"fromClause":"sales.long","filterColumn":"id","suffix":"[__SCHEDULEDTIME_AS_EPOCH__]"}`, `"created"`)
 		c.call("POST", ingest+"/run/for/"+system+"/Long", a.admin, "", `"queued"`)
-		var claimed struct{ Runs []struct{ ID, Lease string } }
-		check(json.Unmarshal(c.call("POST", ingest+"/claim/for/"+system, agent, `{"supports":["checkpoints"]}`, `"alias":"Long"`), &claimed))
+		run := claimedRuns(c.call("POST", ingest+"/claim/for/"+system, agent, `{"supports":["checkpoints"]}`, `"alias":"Long"`))[0]
 		report := func(what, fields, want string) float64 {
-			run := claimed.Runs[0]
 			return milliseconds(timed(func() {
 				c.call("POST", ingest+"/run/"+run.ID+"/"+what, agent, `{"lease":"`+run.Lease+`"`+fields+`}`, want)
 			}))

@@ -48,8 +48,19 @@ func (c *Client) Connection(ctx context.Context, system string) (api.Connection,
 
 // DecryptedConnection gets a connection with its secrets open. Only agents may.
 func (c *Client) DecryptedConnection(ctx context.Context, system string) (api.Connection, error) {
-	connection, err := call[api.Connection](ctx, c, http.MethodGet, path(connectionRoute, system, "decrypted"), nil)
-	if err == nil && c.References != nil {
+	connection, err := c.unresolvedConnection(ctx, system)
+	if err != nil {
+		return connection, err
+	}
+	return c.resolved(ctx, connection)
+}
+
+func (c *Client) unresolvedConnection(ctx context.Context, system string) (api.Connection, error) {
+	return call[api.Connection](ctx, c, http.MethodGet, path(connectionRoute, system, "decrypted"), nil)
+}
+
+func (c *Client) resolved(ctx context.Context, connection api.Connection) (_ api.Connection, err error) {
+	if c.References != nil {
 		err = c.References.ResolveConnection(ctx, &connection)
 	}
 	return connection, err

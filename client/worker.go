@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -188,13 +187,13 @@ func (w Worker) keepLease(leased context.Context, lose context.CancelCauseFunc, 
 // Connection gives a handler the system's connection, with its secrets open and its references resolved. It waits while AME is away.
 func (w Worker) Connection(ctx context.Context) (connection api.Connection, err error) {
 	err = persist(ctx, w.log(), callTimeout, func(ctx context.Context) (err error) {
-		connection, err = call[api.Connection](ctx, w.Client, http.MethodGet, path(connectionRoute, w.System, "decrypted"), nil)
+		connection, err = w.Client.unresolvedConnection(ctx, w.System)
 		return err
 	})
-	if err == nil && w.Client.References != nil {
-		err = w.Client.References.ResolveConnection(ctx, &connection)
+	if err != nil {
+		return connection, err
 	}
-	return connection, err
+	return w.Client.resolved(ctx, connection) // only once, since waiting does not cure a reference
 }
 
 // Checkpoint tells AME, for a handler, that every row up to some value has landed for good. It waits while AME is away.

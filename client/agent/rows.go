@@ -10,6 +10,7 @@ import (
 
 	"example.com/ame/api"
 	"example.com/ame/client"
+	"example.com/ame/internal/syntax/sqltext"
 	"example.com/ame/mask"
 )
 
@@ -78,12 +79,12 @@ func (j *Job) Rows(columns []Column) (RowWriter, error) {
 	return write, j.startParts(format, landed)
 }
 
-// findColumn prefers the exact name to one in another letter case. It gives -1 for none.
+// findColumn gives -1 for none.
 func findColumn(columns []Column, name string) int {
-	if i := slices.IndexFunc(columns, func(c Column) bool { return c.Name == name }); i >= 0 && name != "" {
-		return i
+	if name == "" {
+		return -1
 	}
-	return slices.IndexFunc(columns, func(c Column) bool { return name != "" && strings.EqualFold(c.Name, name) })
+	return sqltext.FindName(columns, func(c Column) string { return c.Name }, name)
 }
 
 // cellSource gives a landed column's value in a row.
@@ -101,7 +102,8 @@ func (j *Job) planColumns(columns []Column) (landed []Column, sources []cellSour
 			continue
 		}
 		source := func(values [][]byte) ([]byte, error) { return values[i], nil }
-		if m, isMasked := j.maskOf(column.Name); isMasked {
+		if place := sqltext.FindName(j.Instruction.Masks, func(m api.Mask) string { return m.Column }, column.Name); place >= 0 {
+			m := j.Instruction.Masks[place]
 			if source, err = masking(m, j.Connection.MaskKey, i, column.Type); err != nil {
 				return nil, nil, err
 			}
@@ -118,15 +120,6 @@ func (j *Job) keeps(name string) bool {
 	isName := func(listed string) bool { return strings.EqualFold(listed, name) }
 	included := slices.Contains(j.Definition.InclColumns, "*") || slices.ContainsFunc(j.Definition.InclColumns, isName)
 	return j.Instruction.SQL != "" || included && !slices.ContainsFunc(j.Definition.ExclColumns, isName)
-}
-
-func (j *Job) maskOf(name string) (found api.Mask, isMasked bool) {
-	for _, m := range j.Instruction.Masks {
-		if m.Column == name || !isMasked && strings.EqualFold(m.Column, name) {
-			found, isMasked = m, true
-		}
-	}
-	return found, isMasked
 }
 
 func maskedType(m api.Mask) Type {

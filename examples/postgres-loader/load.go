@@ -94,14 +94,10 @@ func statementsFor(delivery api.EventData, table string, columns []api.TargetCol
 	key := quotedIn(columns, load.Key)
 	nameList, keyList := strings.Join(names, ", "), strings.Join(key, ", ")
 	rows := `SELECT ` + nameList + ` FROM delivered`
-	replacesByKey := load.Strategy == api.LoadMerge || load.Strategy == api.LoadDeleteInsert
 	if len(delivery.LatestBy) > 0 {
 		statements = append(statements, fmt.Sprintf(`DELETE FROM delivered WHERE ame_line IN (SELECT ame_line FROM
 			(SELECT ame_line, ame_attempt < max(ame_attempt) OVER (PARTITION BY %s) FROM delivered) rows (ame_line, is_earlier) WHERE is_earlier)`,
 			strings.Join(quotedIn(columns, delivery.LatestBy), ", ")))
-	}
-	if len(key) > 0 && replacesByKey {
-		rows = fmt.Sprintf(`SELECT DISTINCT ON (%s) %s FROM delivered ORDER BY %[1]s, ame_line DESC`, keyList, nameList)
 	}
 	if load.Strategy == api.LoadDeleteInsert {
 		window := quoted(nameIn(columns, load.Window))
@@ -109,8 +105,9 @@ func statementsFor(delivery api.EventData, table string, columns []api.TargetCol
 			fmt.Sprintf(`DELETE FROM %s WHERE %s IN (SELECT %[2]s FROM delivered)`, table, window),
 			fmt.Sprintf(`DELETE FROM %s WHERE %s IS NULL AND EXISTS (SELECT FROM delivered WHERE %[2]s IS NULL)`, table, window))
 	}
-	if len(key) > 0 && replacesByKey {
+	if len(key) > 0 && (load.Strategy == api.LoadMerge || load.Strategy == api.LoadDeleteInsert) {
 		statements = append(statements, fmt.Sprintf(`DELETE FROM %s WHERE (%s) IN (SELECT %[2]s FROM delivered)`, table, keyList))
+		rows = fmt.Sprintf(`SELECT DISTINCT ON (%s) %s FROM delivered ORDER BY %[1]s, ame_line DESC`, keyList, nameList)
 	}
 	return append(statements, `INSERT INTO `+table+` (`+nameList+`) `+rows)
 }

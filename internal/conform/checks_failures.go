@@ -17,10 +17,8 @@ func (t *trial) runFails(because string) {
 	if run := t.awaitEnd(t.start()); run.Status != api.Failed {
 		must(failf("a run that fails, since "+because, "its status is %s", run.Status))
 	}
-	for _, name := range mustGet(filesWith(t.landing, marker(t.name))) {
-		if !isHidden(name) {
-			must(failf("no file of a run that has failed, unless its name starts with a dot", "readers see %s", name))
-		}
+	if name := t.strayFile(); name != "" {
+		must(failf("no file of a run that has failed, unless its name starts with a dot", "readers see %s", name))
 	}
 }
 

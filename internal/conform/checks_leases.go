@@ -91,13 +91,20 @@ func (t *trial) awaitReading(run heldRun) {
 	}
 }
 
-// wantNoStrayFile fails if a file that readers see has rows of the table, and is no output of an accepted run.
-func (t *trial) wantNoStrayFile(answer string) {
-	t.pause(settling)
+// strayFile names one that readers see, that has rows of the table, and that is no output of an accepted run; or gives "".
+func (t *trial) strayFile() string {
 	for _, name := range mustGet(filesWith(t.landing, marker(t.name))) {
 		if !isHidden(name) && !slices.Contains(t.delivered, name) {
-			must(failf("that it lands nothing more of a run once a heartbeat has answered "+answer, "it went on, and landed %s", name))
+			return name
 		}
+	}
+	return ""
+}
+
+func (t *trial) wantNoStrayFile(answer string) {
+	t.pause(settling)
+	if name := t.strayFile(); name != "" {
+		must(failf("that it lands nothing more of a run once a heartbeat has answered "+answer, "it went on, and landed %s", name))
 	}
 }
 

@@ -19,10 +19,7 @@ func checkSecretInFailure(t *trial) {
 	if t.supports().Covers(model.References) {
 		t.connect(t.connectionWith(reference(secretVariable), reference(maskKeyVariable)))
 	}
-	t.export(func(d *api.Definition) {
-		d.MaxAttempts = 1
-		must(t.source.spoil(t.ctx, t.name, t.secret, d))
-	})
+	t.export(oneAttempt, func(d *api.Definition) { must(t.source.spoil(t.ctx, t.name, t.secret, d)) })
 	t.add(longAgo(), 1)
 	run := t.awaitEnd(t.start())
 	if attempt := run.Attempts[0]; attempt.Status != api.Failed || attempt.Error == "" {

@@ -15,6 +15,7 @@ import (
 	"example.com/ame/internal/core/protection"
 	"example.com/ame/internal/model"
 	"example.com/ame/internal/syntax/document"
+	"example.com/ame/internal/syntax/sqltext"
 )
 
 // Table is a source's table with what AME remembers of it. It is stored as
@@ -126,10 +127,7 @@ func (t *Table) reviewed() []api.Column {
 func (t *Table) Column(name string) (api.Column, bool) { return find(t.Columns, name) }
 
 func find(columns []api.Column, name string) (api.Column, bool) {
-	i := slices.IndexFunc(columns, func(c api.Column) bool { return c.Name == name })
-	if i < 0 {
-		i = slices.IndexFunc(columns, func(c api.Column) bool { return strings.EqualFold(c.Name, name) })
-	}
+	i := sqltext.FindName(columns, func(c api.Column) string { return c.Name }, name)
 	if i < 0 {
 		return api.Column{}, false
 	}

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"cmp"
-	"time"
 
 	"example.com/ame/api"
 	"example.com/ame/internal/core/loading"
@@ -16,11 +15,7 @@ func (q *Queue) recordLanded(run *Run, landed api.Landed) error {
 	if _, hasCheckpoints := q.SeriesOf(*run); hasCheckpoints {
 		// An agent with its own clock may have left its files unnamed, and then all stay so.
 		if own := run.outputs(); own != nil {
-			var began time.Time // a run that is reported has no attempt yet
-			if len(run.Attempts) > 0 {
-				began = run.LastAttempt().StartedAt
-			}
-			run.Landed = api.Landed{Outputs: joinOutputs(q.Checkpointed, own, began)}
+			run.Landed = api.Landed{Outputs: joinOutputs(q.Checkpointed, own, run.LastAttempt().StartedAt)}
 		}
 	}
 	run.Landed = withTotals(run.Landed)

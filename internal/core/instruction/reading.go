@@ -79,10 +79,7 @@ func (e *Export) masksItem(item sqltext.Column) bool {
 
 // MaskOf finds the mask for a column by its exact name, or else in any letter case.
 func (e *Export) MaskOf(column string) (api.Mask, bool) {
-	i := slices.IndexFunc(e.Masks, func(m api.Mask) bool { return m.Column == column })
-	if i < 0 {
-		i = slices.IndexFunc(e.Masks, func(m api.Mask) bool { return strings.EqualFold(m.Column, column) })
-	}
+	i := sqltext.FindName(e.Masks, func(m api.Mask) string { return m.Column }, column)
 	if i < 0 {
 		return api.Mask{}, false
 	}

@@ -3,7 +3,6 @@ package profile
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -58,10 +57,7 @@ func spell(plan *instruction.Export, table *catalog.Table, column string) string
 	if table != nil {
 		known = append(known, table.ColumnNames()...)
 	}
-	i := slices.Index(known, column)
-	if i < 0 {
-		i = slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, column) })
-	}
+	i := sqltext.FindAmong(known, column)
 	if i < 0 {
 		return plan.Operator.Dialect.Quote(column)
 	}

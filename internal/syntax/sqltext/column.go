@@ -126,10 +126,7 @@ func (d *Dialect) QuoteKnown(text string, columns []string) (item, quoted string
 	label := labelAtEnd.FindString(whole)
 	for _, label := range []string{"", label} {
 		typed := strings.TrimSuffix(whole, label)
-		i := slices.Index(columns, typed)
-		if i < 0 {
-			i = slices.IndexFunc(columns, func(name string) bool { return strings.EqualFold(name, typed) })
-		}
+		i := FindAmong(columns, typed)
 		if i < 0 {
 			continue
 		}

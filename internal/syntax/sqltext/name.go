@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -169,4 +170,17 @@ func (d *Dialect) bareEnd(text string) int {
 
 func (d *Dialect) wrongQuotes() string {
 	return "quotes a name in a way that " + d.Title + " does not read. Write it like " + d.quote("Order Details") + ", or leave the quotes out."
+}
+
+// FindName gives the index of the item with a name, or else of the first that has it in another letter case, or else -1.
+func FindName[T any](items []T, nameOf func(T) string, name string) int {
+	if i := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(items, func(item T) bool { return strings.EqualFold(nameOf(item), name) })
+}
+
+// FindAmong is FindName for a list of names.
+func FindAmong(names []string, name string) int {
+	return FindName(names, func(own string) string { return own }, name)
 }
